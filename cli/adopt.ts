@@ -1,13 +1,13 @@
 // Adopting pauses Cluster API's controller, so everything must first show that we will take over.
 import type { KubeApi } from "../shared/kubernetes/api.ts";
-import { assessMachineChecks, type MachineAssessment } from "../shared/machine-health-check/assess.ts";
-import { adoptions } from "../shared/machine-health-check/hand-over.ts";
-import { type Control, coversCluster, isInForce } from "../shared/objects/guards.ts";
+import { assessMachineChecks, type MachineAssessment } from "../shared/checks/machine-health-check/assess.ts";
+import { adoptions } from "../shared/checks/machine-health-check/hand-over.ts";
+import { type Control, coversCluster, isInForce } from "../shared/snapshot/controls.ts";
 import type { KubeObject } from "../shared/objects/metadata.ts";
-import { span } from "../shared/objects/time.ts";
-import { diagnosisSchema } from "../shared/pass/doctor/diagnosis.ts";
-import { readClusterApi } from "../shared/pass/read-cluster-api.ts";
-import { type Member, unseenAfter } from "../shared/pass/roster.ts";
+import { span } from "../shared/values/time.ts";
+import { diagnosisSchema } from "../shared/operations/doctor/diagnosis.ts";
+import { readClusterApi } from "../shared/read/cluster-api.ts";
+import { type Member, unseenAfter } from "../shared/store/roster.ts";
 import { renderStop } from "./controls.ts";
 import { type DeployedFleet, openFleet } from "./deployed-fleet.ts";
 import { ownCluster, workloadIn } from "./destinations.ts";

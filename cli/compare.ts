@@ -1,6 +1,6 @@
-import { messageOf } from "../shared/objects/text.ts";
-import { recall } from "../shared/pass/on-paper.ts";
-import { compare, type Comparison, comparisonSchema } from "../shared/planner/compare.ts";
+import { messageOf } from "../shared/values/text.ts";
+import { recall } from "../shared/store/recall.ts";
+import { compare, type Comparison, comparisonSchema } from "../shared/reports/compare.ts";
 import { plan } from "../shared/planner/plan.ts";
 import { type ClusterFlags, ownCluster, readEach } from "./destinations.ts";
 import { eachCluster } from "./progress.ts";

@@ -4,7 +4,7 @@ import type { Mode } from "../shared/fleet/fleet.ts";
 import type { FoundCluster } from "../shared/fleet/lookup.ts";
 import { type Access, rbacManifests } from "../shared/manifests/rbac.ts";
 import { changeFeed, checkAdmission } from "../shared/manifests/webhooks.ts";
-import { memberOf } from "../shared/pass/members.ts";
+import { memberOf } from "../shared/read/members.ts";
 import type { StoreFlags } from "./credentials.ts";
 import { httpsUrl } from "./flags.ts";
 import { complain, EXIT, printJson, UsageError } from "./terminal.ts";

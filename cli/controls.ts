@@ -6,11 +6,11 @@ import {
   describeScope,
   isInForce,
   type Scope,
-} from "../shared/objects/guards.ts";
-import { timestamp } from "../shared/objects/time.ts";
-import { WHOLE_FLEET } from "../shared/pass/history.ts";
-import type { ClusterRecord } from "../shared/pass/store.ts";
-import { type Fault, isHandedOn } from "../shared/planner/summary.ts";
+} from "../shared/snapshot/controls.ts";
+import { timestamp } from "../shared/values/time.ts";
+import { WHOLE_FLEET } from "../shared/operations/history.ts";
+import type { ClusterRecord } from "../shared/store/store.ts";
+import { type Fault, isHandedOn } from "../shared/reports/summary.ts";
 import { lengthOf } from "./flags.ts";
 import { openStore, recordOf, type StackFlags, unknown } from "./stack.ts";
 import { complain, EXIT, plain, print, printJson, UsageError } from "./terminal.ts";

@@ -10,7 +10,7 @@ import { storedTransport } from "../shared/kubernetes/connections.ts";
 import { ownKubeconfig, storedKubeconfig, tokenKubeconfig } from "../shared/kubernetes/kubeconfig.ts";
 import { openTransport } from "../shared/kubernetes/transport.ts";
 import { TOKEN_SECRET } from "../shared/manifests/rbac.ts";
-import { digText } from "../shared/objects/parse.ts";
+import { digText } from "../shared/parsing/parse.ts";
 import { inOneLine } from "./stack.ts";
 import { EXIT, plain, print, printJson, UsageError } from "./terminal.ts";
 

@@ -1,7 +1,7 @@
 import { type Inspector, inspectorOf } from "../shared/aws/inspector.ts";
 import type { StackPlace } from "../shared/aws/stack.ts";
-import { type Member, membersOf } from "../shared/pass/roster.ts";
-import type { ClusterRecord, Store } from "../shared/pass/store.ts";
+import { type Member, membersOf } from "../shared/store/roster.ts";
+import type { ClusterRecord, Store } from "../shared/store/store.ts";
 import { inOneLine, openStore, unknown } from "./stack.ts";
 
 /** The fleet as the deployed stack knows it. */

@@ -1,10 +1,10 @@
 import { KubeApi } from "../shared/kubernetes/api.ts";
 import { ownKubeconfig } from "../shared/kubernetes/kubeconfig.ts";
 import { openTransport } from "../shared/kubernetes/transport.ts";
-import type { Snapshot } from "../shared/objects/snapshot.ts";
-import { messageOf } from "../shared/objects/text.ts";
-import type { Workload } from "../shared/pass/read-cluster-api.ts";
-import { type Destination, readSnapshot } from "../shared/pass/read.ts";
+import type { Snapshot } from "../shared/snapshot/snapshot.ts";
+import { messageOf } from "../shared/values/text.ts";
+import type { Workload } from "../shared/read/cluster-api.ts";
+import { type Destination, readSnapshot } from "../shared/read/snapshot.ts";
 import { eachCluster } from "./progress.ts";
 
 export interface ClusterFlags {

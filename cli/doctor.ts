@@ -1,7 +1,13 @@
 import type { Mode } from "../shared/fleet/fleet.ts";
-import { messageOf } from "../shared/objects/text.ts";
-import { type Diagnosis, diagnosisSchema, failed, type Finding, hasFailed } from "../shared/pass/doctor/diagnosis.ts";
-import { diagnose } from "../shared/pass/doctor/doctor.ts";
+import { messageOf } from "../shared/values/text.ts";
+import {
+  type Diagnosis,
+  diagnosisSchema,
+  failed,
+  type Finding,
+  hasFailed,
+} from "../shared/operations/doctor/diagnosis.ts";
+import { diagnose } from "../shared/operations/doctor/doctor.ts";
 import { type ClusterFlags, ownCluster, workloadIn } from "./destinations.ts";
 import { eachCluster } from "./progress.ts";
 import type { StackFlags } from "./stack.ts";
@@ -27,7 +33,7 @@ function withKubeconfig(flags: DoctorFlags): Practice {
 
 async function fromHere(cluster: string, { fleet: file, region }: DoctorFlags): Promise<Practice> {
   const { reachOf } = await import("./fleet-reach.ts");
-  const { diagnoseMember } = await import("../shared/pass/inspect.ts");
+  const { diagnoseMember } = await import("../shared/operations/inspect.ts");
   const reach = await reachOf(file, cluster, region);
   return { names: [cluster], examine: (name) => diagnoseMember(name, reach) };
 }

@@ -1,8 +1,8 @@
-import { didYouMean } from "../shared/objects/issues.ts";
-import { messageOf } from "../shared/objects/text.ts";
-import { span } from "../shared/objects/time.ts";
-import { historyOf, isAbout } from "../shared/pass/history.ts";
-import { type Cover, type Explanation, explanationSchema } from "../shared/planner/explain.ts";
+import { didYouMean } from "../shared/parsing/issues.ts";
+import { messageOf } from "../shared/values/text.ts";
+import { span } from "../shared/values/time.ts";
+import { historyOf, isAbout } from "../shared/operations/history.ts";
+import { type Cover, type Explanation, explanationSchema } from "../shared/reports/explain.ts";
 import { openFleet } from "./deployed-fleet.ts";
 import { ENTRY_HEAD, entryCells, outlineEntry } from "./history.ts";
 import type { StackFlags } from "./stack.ts";

@@ -1,5 +1,5 @@
-import { duration, durationSchema } from "../shared/objects/duration.ts";
-import { timestampSchema, HOUR } from "../shared/objects/time.ts";
+import { duration, durationSchema } from "../shared/values/duration.ts";
+import { timestampSchema, HOUR } from "../shared/values/time.ts";
 import { UsageError } from "./terminal.ts";
 
 /** In milliseconds. */

@@ -1,7 +1,7 @@
 import { clusterOpener } from "../shared/aws/access.ts";
 import { Secrets } from "../shared/aws/secrets.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
-import { memberOf, type Reach } from "../shared/pass/members.ts";
+import { memberOf, type Reach } from "../shared/read/members.ts";
 import { inOneLine } from "./stack.ts";
 
 /** The ways in that a fleet file names, taken from this machine with the user's AWS credentials. */

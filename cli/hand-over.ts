@@ -1,8 +1,8 @@
 // What `adopt` and `release` share. Both write with the user's own kubeconfig.
 import type { KubeApi } from "../shared/kubernetes/api.ts";
-import type { HandOver } from "../shared/machine-health-check/hand-over.ts";
+import type { HandOver } from "../shared/checks/machine-health-check/hand-over.ts";
 import { describeObject, type KubeObject } from "../shared/objects/metadata.ts";
-import { didYouMean } from "../shared/objects/issues.ts";
+import { didYouMean } from "../shared/parsing/issues.ts";
 import { runTasks } from "../shared/pass/writer.ts";
 import { EXIT, plain, print, printJson, UsageError } from "./terminal.ts";
 

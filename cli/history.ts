@@ -1,7 +1,7 @@
-import { didYouMean } from "../shared/objects/issues.ts";
-import { span, timestamp } from "../shared/objects/time.ts";
-import { type Entry, historyOf, isAbout, WHOLE_FLEET } from "../shared/pass/history.ts";
-import type { ClusterRecord, Store } from "../shared/pass/store.ts";
+import { didYouMean } from "../shared/parsing/issues.ts";
+import { span, timestamp } from "../shared/values/time.ts";
+import { type Entry, historyOf, isAbout, WHOLE_FLEET } from "../shared/operations/history.ts";
+import type { ClusterRecord, Store } from "../shared/store/store.ts";
 import { pastMoment } from "./flags.ts";
 import { eachCluster } from "./progress.ts";
 import { openStore, recordOf, type StackFlags } from "./stack.ts";

@@ -1,7 +1,7 @@
 // Each command is loaded only when it runs, which keeps `--help` quick.
 import { Command, CommanderError } from "commander";
 import packageJson from "../package.json" with { type: "json" };
-import { messageOf } from "../shared/objects/text.ts";
+import { messageOf } from "../shared/values/text.ts";
 import { addCheckingCommands } from "./commands/checking.ts";
 import { addDeployingCommands } from "./commands/deploying.ts";
 import { addMovingInCommands } from "./commands/moving-in.ts";

@@ -1,10 +1,10 @@
-import type { Problem } from "../shared/objects/parse.ts";
-import type { Snapshot } from "../shared/objects/snapshot.ts";
-import { MINUTE, timestamp } from "../shared/objects/time.ts";
-import { withOneEnforcer } from "../shared/pass/enforcer.ts";
-import { MemoryStore } from "../shared/pass/memory-store.ts";
-import { recall } from "../shared/pass/on-paper.ts";
-import { type ClusterOutline, outlineSnapshot } from "../shared/planner/outline.ts";
+import type { Problem } from "../shared/parsing/parse.ts";
+import { type ClusterOutline, outlineSnapshot } from "../shared/reports/outline.ts";
+import type { Snapshot } from "../shared/snapshot/snapshot.ts";
+import { withOneEnforcer } from "../shared/store/enforcer.ts";
+import { MemoryStore } from "../shared/store/memory-store.ts";
+import { recall } from "../shared/store/recall.ts";
+import { MINUTE, timestamp } from "../shared/values/time.ts";
 import { type ClusterFlags, ownCluster, readEach } from "./destinations.ts";
 import { lengthOf, momentOf } from "./flags.ts";
 import { renderCluster, renderProblem, renderTotals } from "./render.ts";

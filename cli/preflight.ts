@@ -5,7 +5,7 @@ import { InputError } from "../shared/files/input-error.ts";
 import { loadBundle, loadNodes } from "../shared/files/node-listings.ts";
 import { specsIn } from "../shared/files/preflight-specs.ts";
 import { displayName } from "../shared/files/text.ts";
-import { messageOf } from "../shared/objects/text.ts";
+import { messageOf } from "../shared/values/text.ts";
 import { analyze, type Result, type Verdict, VERDICTS, worstOf } from "../shared/preflight/analyze.ts";
 import { valuesFor } from "../shared/preflight/chart.ts";
 import type { Install } from "../shared/preflight/components.ts";
@@ -66,7 +66,7 @@ async function listNodes({ nodes, bundle, kubeconfig, context }: PreflightFlags)
   if (bundle !== undefined) return loadBundle(bundle);
   const [{ ownCluster }, { listHosts }] = await Promise.all([
     import("./destinations.ts"),
-    import("../shared/pass/preflight-fleet.ts"),
+    import("../shared/operations/preflight-fleet.ts"),
   ]);
   const destination = ownCluster({ kubeconfig, context, output: "text" })();
   return listHosts(() => destination.open());

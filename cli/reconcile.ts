@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { earliest, MINUTE, timestamp } from "../shared/objects/time.ts";
+import { earliest, MINUTE, timestamp } from "../shared/values/time.ts";
 import { type PassResult, runPass, stateAfter } from "../shared/pass/pass.ts";
-import type { Destination } from "../shared/pass/read.ts";
+import type { Destination } from "../shared/read/snapshot.ts";
 import { nextLook } from "../shared/pass/wake-up.ts";
-import { outlinePlan, outlineWrite } from "../shared/planner/outline.ts";
+import { outlinePlan, outlineWrite } from "../shared/reports/outline.ts";
 import { type ClusterFlags, ownCluster, workloadOf } from "./destinations.ts";
 import { PARALLEL_CLUSTERS } from "./progress.ts";
 import { renderCluster, renderWrites } from "./render.ts";

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { loadFleet } from "../shared/files/fleet-file.ts";
-import { release } from "../shared/machine-health-check/hand-over.ts";
+import { release } from "../shared/checks/machine-health-check/hand-over.ts";
 import { V1BETA1, V1BETA2 } from "../shared/objects/cluster-api.ts";
-import { didYouMean } from "../shared/objects/issues.ts";
+import { didYouMean } from "../shared/parsing/issues.ts";
 import { hasAnnotation, MANAGED, objectSchema } from "../shared/objects/metadata.ts";
-import { memberOf } from "../shared/pass/members.ts";
+import { memberOf } from "../shared/read/members.ts";
 import { ownCluster, workloadIn } from "./destinations.ts";
 import { finishHandOver, type HandOverFlags, wantedAmong } from "./hand-over.ts";
 import { UsageError } from "./terminal.ts";

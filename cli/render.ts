@@ -1,9 +1,9 @@
 import type { TargetReport } from "../shared/health/report.ts";
-import { groupBy } from "../shared/objects/collections.ts";
 import { describeRef } from "../shared/objects/metadata.ts";
-import type { Problem } from "../shared/objects/parse.ts";
-import { span } from "../shared/objects/time.ts";
-import type { CheckOutline, ClusterOutline, TimelineStep, WriteOutline } from "../shared/planner/outline.ts";
+import type { Problem } from "../shared/parsing/parse.ts";
+import type { CheckOutline, ClusterOutline, TimelineStep, WriteOutline } from "../shared/reports/outline.ts";
+import { groupBy } from "../shared/values/collections.ts";
+import { span } from "../shared/values/time.ts";
 import { renderControlPlane } from "./render-control-plane.ts";
 import { colour, count, plain } from "./terminal.ts";
 

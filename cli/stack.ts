@@ -1,10 +1,10 @@
 import { explainAwsFailure, stackName, type StackPlace } from "../shared/aws/stack.ts";
 import { TableStore } from "../shared/aws/table-store.ts";
 import { Table } from "../shared/aws/table.ts";
-import { didYouMean } from "../shared/objects/issues.ts";
-import type { ClusterRecord } from "../shared/pass/store.ts";
+import { didYouMean } from "../shared/parsing/issues.ts";
+import type { ClusterRecord } from "../shared/store/store.ts";
 import { UsageError } from "./terminal.ts";
-import { WHOLE_FLEET } from "../shared/pass/history.ts";
+import { WHOLE_FLEET } from "../shared/operations/history.ts";
 
 // The SDK's notice about its future releases is not ours to print.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";

@@ -1,6 +1,6 @@
-import { plain } from "../shared/objects/text.ts";
-import { span } from "../shared/objects/time.ts";
-import type { StatusRow } from "../shared/pass/status.ts";
+import { plain } from "../shared/values/text.ts";
+import { span } from "../shared/values/time.ts";
+import type { StatusRow } from "../shared/operations/status.ts";
 
 export const STATUS_HEAD = [
   "CLUSTER",

@@ -1,9 +1,9 @@
 // `status --html`: one page that loads nothing and runs nothing.
 import { htmlEscape } from "escape-goat";
-import { plain } from "../shared/objects/text.ts";
-import { timestamp } from "../shared/objects/time.ts";
-import type { Entry } from "../shared/pass/history.ts";
-import type { StatusRow } from "../shared/pass/status.ts";
+import { plain } from "../shared/values/text.ts";
+import { timestamp } from "../shared/values/time.ts";
+import type { Entry } from "../shared/operations/history.ts";
+import type { StatusRow } from "../shared/operations/status.ts";
 import { entryCells } from "./history.ts";
 import { STATUS_HEAD, statusCells } from "./status-columns.ts";
 

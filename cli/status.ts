@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { stackName } from "../shared/aws/stack.ts";
-import { isInForce } from "../shared/objects/guards.ts";
-import { HOUR, timestamp } from "../shared/objects/time.ts";
-import { readControls } from "../shared/pass/guards.ts";
-import { type StatusRow, statusRows } from "../shared/pass/status.ts";
+import { isInForce } from "../shared/snapshot/controls.ts";
+import { HOUR, timestamp } from "../shared/values/time.ts";
+import { readControls } from "../shared/store/limits.ts";
+import { type StatusRow, statusRows } from "../shared/operations/status.ts";
 import { outlineControl, renderStop } from "./controls.ts";
 import { openFleet } from "./deployed-fleet.ts";
 import { readHistory } from "./history.ts";

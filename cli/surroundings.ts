@@ -1,11 +1,11 @@
 import type { StackPlace } from "../shared/aws/stack.ts";
-import { brakeSettings, NO_BRAKES } from "../shared/brakes/settings.ts";
+import { brakeSettings, NO_BRAKES } from "../shared/arbiter/brakes/settings.ts";
 import type { Fleet, Mode } from "../shared/fleet/fleet.ts";
 import { findCluster, settingsOf } from "../shared/fleet/lookup.ts";
-import { didYouMean } from "../shared/objects/issues.ts";
-import { MINUTE } from "../shared/objects/time.ts";
-import { MemoryStore } from "../shared/pass/memory-store.ts";
-import type { Store } from "../shared/pass/store.ts";
+import { didYouMean } from "../shared/parsing/issues.ts";
+import { MINUTE } from "../shared/values/time.ts";
+import { MemoryStore } from "../shared/store/memory-store.ts";
+import type { Store } from "../shared/store/store.ts";
 import type { Settings } from "../shared/planner/plan.ts";
 import { UsageError } from "./terminal.ts";
 

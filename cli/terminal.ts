@@ -1,5 +1,5 @@
 import picocolors from "picocolors";
-import { escaped, plain } from "../shared/objects/text.ts";
+import { escaped, plain } from "../shared/values/text.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 

@@ -5,7 +5,7 @@ import { Secrets } from "../shared/aws/secrets.ts";
 import { TableStore } from "../shared/aws/table-store.ts";
 import { Table } from "../shared/aws/table.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
-import { type Answer, inspect, type Question, questionSchema } from "../shared/pass/inspect.ts";
+import { type Answer, inspect, type Question, questionSchema } from "../shared/operations/inspect.ts";
 
 const env = environment("FLEET_FILE", "TABLE_NAME");
 const fleet = await loadFleet(env.FLEET_FILE);

@@ -9,7 +9,7 @@ import {
 } from "../shared/aws/preflight.ts";
 import { Secrets } from "../shared/aws/secrets.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
-import { SECOND } from "../shared/objects/time.ts";
+import { SECOND } from "../shared/values/time.ts";
 
 const TIME_TO_ANSWER = 10 * SECOND;
 

@@ -4,7 +4,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { loadFleet } from "../../shared/files/fleet-file.ts";
-import { messageOf } from "../../shared/objects/text.ts";
+import { messageOf } from "../../shared/values/text.ts";
 import { writeAccessFiles } from "./access-files.ts";
 import { type ApiServer, startApiServer } from "./api-server.ts";
 import { readableLogLine } from "./log-line.ts";

@@ -1,10 +1,10 @@
 import { type FleetCluster, sweepMinutes } from "../fleet/fleet.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
-import { describeFaults, parseObject } from "../objects/parse.ts";
-import { MINUTE } from "../objects/time.ts";
-import { admit } from "../pass/admit.ts";
-import { openMember } from "../pass/members.ts";
+import { admit } from "../operations/admit.ts";
+import { describeFaults, parseObject } from "../parsing/parse.ts";
+import { openMember } from "../read/members.ts";
 import { checkReviewSchema } from "../validation/review.ts";
+import { MINUTE } from "../values/time.ts";
 import { callerOf, type Gatekeeper } from "./caller.ts";
 import { HttpError, type HttpEvent, type HttpReply, jsonBody, reviewReply } from "./http.ts";
 

@@ -1,7 +1,7 @@
 import type { Fleet } from "../fleet/fleet.ts";
 import { findCluster, type FoundCluster } from "../fleet/lookup.ts";
 import { derivedToken, isAmong, tokensIn } from "../fleet/tokens.ts";
-import { messageOf } from "../objects/text.ts";
+import { messageOf } from "../values/text.ts";
 import type { Log } from "../pass/log.ts";
 import { HttpError, type HttpEvent } from "./http.ts";
 import type { Secrets } from "./secrets.ts";

@@ -1,4 +1,4 @@
-import { SECOND } from "../objects/time.ts";
+import { SECOND } from "../values/time.ts";
 
 /** The SDK waits for ever by default, and a pass holds its cluster's claim meanwhile. */
 export const CLIENT_OPTIONS = {

@@ -4,8 +4,8 @@ import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { SignatureV4 } from "@smithy/signature-v4";
 import type { Eks } from "../fleet/ways-in.ts";
 import type { Endpoint } from "../kubernetes/kubeconfig.ts";
-import { messageOf } from "../objects/text.ts";
-import { HOUR, MINUTE } from "../objects/time.ts";
+import { messageOf } from "../values/text.ts";
+import { HOUR, MINUTE } from "../values/time.ts";
 import { Cache } from "./cache.ts";
 import { CLIENT_OPTIONS } from "./client-options.ts";
 

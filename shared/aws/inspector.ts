@@ -1,8 +1,8 @@
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import type * as z from "zod";
-import { digText } from "../objects/parse.ts";
-import { SECOND } from "../objects/time.ts";
-import type { Question } from "../pass/inspect.ts";
+import type { Question } from "../operations/inspect.ts";
+import { digText } from "../parsing/parse.ts";
+import { SECOND } from "../values/time.ts";
 import { CLIENT_OPTIONS } from "./client-options.ts";
 import { stackName, type StackPlace } from "./stack.ts";
 

@@ -1,7 +1,7 @@
 // Every metric is billed, so none has a cluster for a dimension. The logs and `status` have the names.
 import { Metrics } from "@aws-lambda-powertools/metrics";
 import type { PassResult } from "../pass/pass.ts";
-import type { Member } from "../pass/roster.ts";
+import type { Member } from "../store/roster.ts";
 
 /** Its one dimension, `service`, is the stack's name. */
 const metrics = new Metrics({ namespace: "FleetMedic" });

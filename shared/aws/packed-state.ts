@@ -1,8 +1,8 @@
 // A storm of thousands of nodes can outgrow a table item. A state that is refused would leave the cluster claimed and
 // lose all that its pass learnt, so what matters least is given up instead.
-import type { BrakeMemory } from "../brakes/memory.ts";
-import type { ClusterState } from "../pass/store.ts";
-import { brief } from "../planner/episodes.ts";
+import type { BrakeMemory } from "../arbiter/brakes/memory.ts";
+import type { ClusterState } from "../store/store.ts";
+import { brief } from "../reports/episodes.ts";
 import { noMemory } from "../planner/memory.ts";
 import { pack } from "./table.ts";
 

@@ -7,7 +7,7 @@ import {
 } from "@aws-sdk/client-scheduler";
 import { SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import { digest } from "../objects/metadata.ts";
-import { SECOND, timestamp } from "../objects/time.ts";
+import { SECOND, timestamp } from "../values/time.ts";
 import { type Envelope, LOOK, type Prompter, SOURCE } from "../pass/prompt.ts";
 import type { Bus } from "./bus.ts";
 import { CLIENT_OPTIONS, isNamed } from "./client-options.ts";

@@ -5,8 +5,8 @@ import {
   SecretsManagerClient,
   type SecretsManagerClientConfig,
 } from "@aws-sdk/client-secrets-manager";
-import { messageOf } from "../objects/text.ts";
-import { MINUTE } from "../objects/time.ts";
+import { messageOf } from "../values/text.ts";
+import { MINUTE } from "../values/time.ts";
 import { Cache } from "./cache.ts";
 import { CLIENT_OPTIONS, isNamed } from "./client-options.ts";
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../objects/text.ts";
+import { messageOf } from "../values/text.ts";
 import { isNamed } from "./client-options.ts";
 
 /** Where a deployed stack is. Its resources are named after its stage. */

@@ -1,9 +1,9 @@
 import type { Fleet } from "../fleet/fleet.ts";
-import { someOf } from "../objects/text.ts";
+import { someOf } from "../values/text.ts";
 import type { Log } from "../pass/log.ts";
 import { promptFor } from "../pass/prompt.ts";
-import { membersOf, updateRoster } from "../pass/roster.ts";
-import type { Store } from "../pass/store.ts";
+import { membersOf, updateRoster } from "../store/roster.ts";
+import type { Store } from "../store/store.ts";
 import type { Bus } from "./bus.ts";
 import { measureFleet } from "./metrics.ts";
 

@@ -1,9 +1,9 @@
 // Episodes that have ended. A cluster has one partition, in order of time; an item holds those of one pass.
 import * as z from "zod";
 import { digest } from "../objects/metadata.ts";
-import { timestamp } from "../objects/time.ts";
-import { HISTORY_KEPT_FOR } from "../pass/store.ts";
-import { type Episode, episodeSchema } from "../planner/episodes.ts";
+import { timestamp } from "../values/time.ts";
+import { HISTORY_KEPT_FOR } from "../store/store.ts";
+import { type Episode, episodeSchema } from "../reports/episodes.ts";
 import { expiry, ITEM_VERSION, pack, readItem, type Table, unpack } from "./table.ts";
 
 /** An item holds 400 kB, and an episode is under 2. */

@@ -1,7 +1,7 @@
 // A budget is one item, with a map of its repairs. One conditional write both counts them and adds one.
 import * as z from "zod";
-import type { Ledger } from "../objects/guards.ts";
-import { HOUR } from "../objects/time.ts";
+import type { Ledger } from "../snapshot/controls.ts";
+import { HOUR } from "../values/time.ts";
 import { expiry, ITEM_VERSION, type Key, readItem, type Table } from "./table.ts";
 
 const itemSchema = z.object({ version: z.literal(ITEM_VERSION), starts: z.record(z.string(), z.number()) }).optional();

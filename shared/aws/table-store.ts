@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { type Control, controlKey, controlSchema, type Ledger } from "../objects/guards.ts";
+import { type Control, controlKey, controlSchema, type Ledger } from "../snapshot/controls.ts";
 import { digest } from "../objects/metadata.ts";
-import { HOUR } from "../objects/time.ts";
+import { HOUR } from "../values/time.ts";
 import {
   type Claim,
   type ClaimRequest,
@@ -13,8 +13,8 @@ import {
   HISTORY_KEPT_FOR,
   type Roster,
   rosterSchema,
-} from "../pass/store.ts";
-import type { Episode } from "../planner/episodes.ts";
+} from "../store/store.ts";
+import type { Episode } from "../reports/episodes.ts";
 import { noMemory } from "../planner/memory.ts";
 import { packState } from "./packed-state.ts";
 import { historyIn, recordIn } from "./table-history.ts";

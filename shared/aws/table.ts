@@ -9,7 +9,7 @@ import {
   UpdateCommand,
 } from "@aws-sdk/lib-dynamodb";
 import * as z from "zod";
-import { SECOND } from "../objects/time.ts";
+import { SECOND } from "../values/time.ts";
 import { CLIENT_OPTIONS, isNamed } from "./client-options.ts";
 
 export interface Key {

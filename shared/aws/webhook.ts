@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { messageOf } from "../objects/text.ts";
-import { SECOND } from "../objects/time.ts";
+import { messageOf } from "../values/text.ts";
+import { SECOND } from "../values/time.ts";
 import { promptFor } from "../pass/prompt.ts";
 import type { Bus } from "./bus.ts";
 import { callerOf, type Gatekeeper } from "./caller.ts";

@@ -1,8 +1,8 @@
 // Every path of the control-plane contract.
 import * as z from "zod";
-import { durationSchema } from "../objects/duration.ts";
+import { durationSchema } from "../values/duration.ts";
 import { stringMapSchema } from "../objects/metadata.ts";
-import { timestampSchema } from "../objects/time.ts";
+import { timestampSchema } from "../values/time.ts";
 import type { Contract } from "./contract.ts";
 import { type Read, readPath } from "./reader.ts";
 import { compareVersions, parseVersion } from "./version.ts";

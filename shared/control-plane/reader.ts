@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import { describeIssues } from "../objects/issues.ts";
-import { isRecord } from "../objects/parse.ts";
+import { describeIssues } from "../parsing/issues.ts";
+import { isRecord } from "../parsing/parse.ts";
 
 /** One field of a foreign object. Nothing is coerced. */
 export type Read<T> = { path: string } & (

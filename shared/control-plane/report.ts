@@ -1,4 +1,4 @@
-import type { ControlPlaneSource } from "../objects/snapshot.ts";
+import type { ControlPlaneSource } from "../snapshot/snapshot.ts";
 import type { Contract } from "./contract.ts";
 import { type ControlPlaneFields, readFields } from "./fields.ts";
 import { type Answer, isProvisioning, isScaling, isUpgrading } from "./predicates.ts";

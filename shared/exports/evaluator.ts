@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { conditionSymptoms, evaluate, evidenceOf, notJudged } from "../health/evaluator.ts";
-import { duration, durationSchema } from "../objects/duration.ts";
-import { describeFaults, parseNode } from "../objects/parse.ts";
+import { parseNode } from "../objects/parse.ts";
+import { describeFaults } from "../parsing/parse.ts";
+import { duration, durationSchema } from "../values/duration.ts";
 import { argument, momentIn } from "./arguments.ts";
 
 const rulesSchema = z.array(z.object({ type: z.string(), status: z.string(), timeout: durationSchema }));

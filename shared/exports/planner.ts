@@ -1,10 +1,10 @@
-import { brakeSettings, brakesSchema, NO_BRAKES, type WrittenBrakes } from "../brakes/settings.ts";
+import { brakeSettings, brakesSchema, NO_BRAKES, type WrittenBrakes } from "../arbiter/brakes/settings.ts";
 import { problemOf, sortManifests } from "../files/manifests.ts";
 import { snapshotsFrom } from "../files/snapshots.ts";
-import { type Problem } from "../objects/parse.ts";
-import { MINUTE } from "../objects/time.ts";
+import type { Problem } from "../parsing/parse.ts";
 import { noMemory } from "../planner/memory.ts";
-import { type ClusterOutline, outlineSnapshot } from "../planner/outline.ts";
+import { type ClusterOutline, outlineSnapshot } from "../reports/outline.ts";
+import { MINUTE } from "../values/time.ts";
 import { argument, documentsIn, momentIn } from "./arguments.ts";
 
 export type { ClusterOutline, Problem };

@@ -1,5 +1,5 @@
 import { describeRaw } from "../objects/parse.ts";
-import { MINUTE } from "../objects/time.ts";
+import { MINUTE } from "../values/time.ts";
 import { lintObject } from "../validation/lint-object.ts";
 import { denialOf } from "../validation/node-health-check.ts";
 import { reported, type ReportedFinding } from "../validation/report.ts";

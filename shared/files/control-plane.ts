@@ -1,7 +1,7 @@
 import { crdNameOf, findContract } from "../control-plane/contract.ts";
 import { type Cluster, controlPlaneRefOf, V1BETA1 } from "../objects/cluster-api.ts";
 import { CRD } from "../objects/metadata.ts";
-import type { ControlPlaneSource } from "../objects/snapshot.ts";
+import type { ControlPlaneSource } from "../snapshot/snapshot.ts";
 import type { Manifests } from "./manifests.ts";
 
 /** Files rarely hold the CRD that names the contract. The Cluster's own version then stands in for it. */

@@ -1,12 +1,12 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
-import { isRecord } from "../objects/parse.ts";
+import { isRecord } from "../parsing/parse.ts";
 import { InputError } from "./input-error.ts";
 import { openLists } from "./lists.ts";
-import { displayName, readText, unreadable } from "./text.ts";
 import type { SourceDocument } from "./source-document.ts";
-import { parseYaml, type Documents } from "./yaml.ts";
+import { displayName, readText, unreadable } from "./text.ts";
+import { type Documents, parseYaml } from "./yaml.ts";
 
 export type { Documents };
 

@@ -1,5 +1,5 @@
 import { fleetSchema, type Fleet } from "../fleet/fleet.ts";
-import { describeIssues } from "../objects/issues.ts";
+import { describeIssues } from "../parsing/issues.ts";
 import { InputError } from "./input-error.ts";
 import { displayName, readText } from "./text.ts";
 import { parseYaml } from "./yaml.ts";

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
-import { describeFaults, parseObject } from "../objects/parse.ts";
+import { describeFaults, parseObject } from "../parsing/parse.ts";
 import { type Chart, dependenciesSchema, sizeOf } from "../preflight/chart.ts";
 import type { Values } from "../preflight/values.ts";
 import { parseValues } from "./helm-values.ts";

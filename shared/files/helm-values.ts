@@ -1,5 +1,5 @@
 // Helm's values, from wherever its flags say.
-import { isRecord } from "../objects/parse.ts";
+import { isRecord } from "../parsing/parse.ts";
 import { applySet, type Assignment, parseSet, SET_FLAGS, type SetFlag } from "../preflight/set-flags.ts";
 import { mergeValues, type Values, ValuesError } from "../preflight/values.ts";
 import { InputError } from "./input-error.ts";

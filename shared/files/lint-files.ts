@@ -1,15 +1,16 @@
 import { CLUSTER_API } from "../objects/cluster-api.ts";
-import { groupBy } from "../objects/collections.ts";
 import { groupOf } from "../objects/metadata.ts";
 import { MEDIK8S } from "../objects/node-health-check.ts";
-import { describeRaw, digText } from "../objects/parse.ts";
+import { describeRaw } from "../objects/parse.ts";
+import { digText } from "../parsing/parse.ts";
 import { type Finding, found, refusal } from "../validation/finding.ts";
 import { lintCluster } from "../validation/lint-cluster.ts";
 import { lintObject } from "../validation/lint-object.ts";
 import { combine, type LintResult, reported, type ReportedFinding } from "../validation/report.ts";
-import type { SourceDocument } from "./source-document.ts";
+import { groupBy } from "../values/collections.ts";
 import { sortManifests } from "./manifests.ts";
 import { snapshotsFrom } from "./snapshots.ts";
+import type { SourceDocument } from "./source-document.ts";
 
 /** A check whose kind is misspelt would otherwise pass for some other object, and so for clean. */
 function misspeltKind(value: unknown): Finding[] {

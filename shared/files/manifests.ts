@@ -1,24 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { toDotPath } from "zod/v4/core";
-import { CLUSTER_API, type Cluster, clusterSchema, type Machine } from "../objects/cluster-api.ts";
+import { type Cluster, CLUSTER_API, clusterSchema, type Machine } from "../objects/cluster-api.ts";
 import { type Lease, leaseSchema } from "../objects/lease.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
 import { describeObject, groupOf, type KubeObject } from "../objects/metadata.ts";
 import type { NodeHealthCheck } from "../objects/node-health-check.ts";
 import type { Node } from "../objects/node.ts";
-import {
-  describeRaw,
-  digText,
-  type Parsed,
-  parseMachine,
-  parseMachineCheck,
-  parseNode,
-  parseNodeCheck,
-  parseObject,
-  type Problem,
-} from "../objects/parse.ts";
-import { placeholdersIn } from "../objects/placeholders.ts";
+import { describeRaw, parseMachine, parseMachineCheck, parseNode, parseNodeCheck } from "../objects/parse.ts";
 import { type RemediationObject, remediationObjectSchema } from "../objects/remediation.ts";
+import { digText, type Parsed, parseObject, type Problem } from "../parsing/parse.ts";
+import { placeholdersIn } from "../parsing/placeholders.ts";
 import { caution, type Finding, refusal } from "../validation/finding.ts";
 import type { SourceDocument } from "./source-document.ts";
 

@@ -1,6 +1,6 @@
 // Nodes from a dump or a support bundle.
 import * as z from "zod";
-import { digText } from "../objects/parse.ts";
+import { digText } from "../parsing/parse.ts";
 import { hostOf, type NodeListing, sortHosts } from "../preflight/nodes.ts";
 import { type Documents, parseDocuments, readDocuments } from "./documents.ts";
 import { InputError } from "./input-error.ts";

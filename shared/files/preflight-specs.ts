@@ -1,5 +1,5 @@
-import { describeIssues } from "../objects/issues.ts";
-import { digText } from "../objects/parse.ts";
+import { describeIssues } from "../parsing/issues.ts";
+import { digText } from "../parsing/parse.ts";
 import { type Spec, SPEC_KINDS, specSchema } from "../preflight/spec.ts";
 import type { Documents } from "./documents.ts";
 import { InputError } from "./input-error.ts";

@@ -1,5 +1,5 @@
-import { type Problem } from "../objects/parse.ts";
-import type { Snapshot } from "../objects/snapshot.ts";
+import type { Problem } from "../parsing/parse.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { readDocuments } from "./documents.ts";
 import type { InputError } from "./input-error.ts";
 import { placeOf, problemOf, sortManifests } from "./manifests.ts";

@@ -4,7 +4,7 @@ import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { create as pack } from "tar/create";
 import * as z from "zod";
-import { messageOf } from "../objects/text.ts";
+import { messageOf } from "../values/text.ts";
 import { InputError } from "./input-error.ts";
 
 const manifestSchema = z.object({

@@ -1,14 +1,12 @@
-import { machinePolicy } from "../machine-health-check/policy.ts";
-import { nodePolicy } from "../node-health-check/policy.ts";
-import { nodesInCare } from "../node-health-check/recovery.ts";
-import { MULTIPLE_TEMPLATES } from "../node-health-check/request.ts";
-import { CLUSTER_API, CLUSTER_NAME, type Cluster, type Machine, V1BETA1 } from "../objects/cluster-api.ts";
-import { groupBy, indexBy } from "../objects/collections.ts";
+import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
+import { nodesInCare } from "../checks/node-health-check/recovery.ts";
+import { MULTIPLE_TEMPLATES } from "../checks/node-health-check/request.ts";
+import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
+import { type Cluster, CLUSTER_API, CLUSTER_NAME, type Machine, V1BETA1 } from "../objects/cluster-api.ts";
 import { LEASE_NAMESPACE, OPERATOR_LEASE } from "../objects/lease.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
 import { describeRef, hasAnnotation, type KubeObject, label, pathOf } from "../objects/metadata.ts";
 import type { Node } from "../objects/node.ts";
-import type { Problem } from "../objects/parse.ts";
 import {
   type Listing,
   type Listings,
@@ -18,13 +16,15 @@ import {
   typeKey,
 } from "../objects/remediation.ts";
 import { matches } from "../objects/selector.ts";
+import type { Problem } from "../parsing/parse.ts";
 import {
   type ClusterApiState,
   emptySnapshot,
   type Medik8sState,
   type Snapshot,
   withoutRepairs,
-} from "../objects/snapshot.ts";
+} from "../snapshot/snapshot.ts";
+import { groupBy, indexBy } from "../values/collections.ts";
 import { controlPlaneIn } from "./control-plane.ts";
 import type { Manifests } from "./manifests.ts";
 
@@ -131,7 +131,7 @@ function clusterApiSnapshots(manifests: Manifests, namespaceFlag: string | undef
       const cluster = written?.status ? written : { ...assumed, ...written, status: assumed.status };
       const listings = listingsFrom(
         others,
-        checks.flatMap((check) => machinePolicy(check).template ?? []),
+        checks.flatMap((check) => machineCheckSettings(check).template ?? []),
         warn,
       );
       const hasModernList = ruleSet === "v1beta2" || [written, ...own].some((object) => object?.status?.v1beta2);
@@ -159,14 +159,14 @@ export function snapshotsFrom(manifests: Manifests, namespaceFlag: string | unde
   const snapshots = clusterApiSnapshots(manifests, namespaceFlag);
   if (checks.length === 0) return withLooseNodes(snapshots, manifests);
 
-  const policies = checks.map(nodePolicy);
+  const settings = checks.map(nodeCheckSettings);
   const isSelected = ({ metadata }: Node): boolean =>
-    policies.some(({ selector }) => matches(selector, metadata.labels));
+    settings.some(({ selector }) => matches(selector, metadata.labels));
   const [only, another] = snapshots.filter((snapshot) => snapshot.nodes?.some(isSelected));
   const home = only && !another ? only : emptySnapshot("files");
   const warn: Warn = (subject, message) => home.problems.push({ severity: "warning", subject, message });
   if (nodes.length === 0) warn("Nodes", "the files hold none, so nothing is judged; add `kubectl get nodes -o yaml`");
-  const templates = policies.flatMap(({ steps }) => steps.map(({ template }) => template));
+  const templates = settings.flatMap(({ steps }) => steps.map(({ template }) => template));
   const medik8s: Medik8sState = {
     ...withoutRepairs(checks, listingsFrom(others, templates, warn)),
     leases: { items: leases.filter(({ metadata }) => metadata.namespace === LEASE_NAMESPACE) },

@@ -1,5 +1,5 @@
 import * as yaml from "js-yaml";
-import { lazy } from "../objects/lazy.ts";
+import { lazy } from "../values/lazy.ts";
 import { InputError } from "./input-error.ts";
 import { LIMITS } from "./limits.ts";
 import { lineFinder, positions, type Positions } from "./positions.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { brakesSchema, fleetBudgetSchema } from "../brakes/settings.ts";
+import { brakesSchema, fleetBudgetSchema } from "../arbiter/brakes/settings.ts";
+import { isRecord } from "../parsing/parse.ts";
 import { secretIdSchema, vpcSchema, wayInShape } from "./ways-in.ts";
-import { isRecord } from "../objects/parse.ts";
 
 const mode = z.enum(["observe", "enforce"]);
 export type Mode = z.infer<typeof mode>;

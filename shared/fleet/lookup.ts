@@ -1,7 +1,7 @@
 // What the fleet file says of one cluster, after inheritance.
-import { type BrakeSettings, brakeSettings } from "../brakes/settings.ts";
+import { type BrakeSettings, brakeSettings } from "../arbiter/brakes/settings.ts";
 import { pathOf } from "../objects/metadata.ts";
-import { MINUTE } from "../objects/time.ts";
+import { MINUTE } from "../values/time.ts";
 import { type Fleet, type FleetCluster, type Mode, sweepMinutes } from "./fleet.ts";
 
 export interface FoundCluster {

@@ -1,6 +1,6 @@
 import { findCondition } from "../objects/conditions.ts";
-import type { Duration } from "../objects/duration.ts";
-import { describeTime, SECOND, timeOf } from "../objects/time.ts";
+import type { Duration } from "../values/duration.ts";
+import { describeTime, SECOND, timeOf } from "../values/time.ts";
 
 /** A condition that must not last longer than its timeout. */
 export interface Rule {

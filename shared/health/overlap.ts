@@ -1,4 +1,4 @@
-import { groupBy } from "../objects/collections.ts";
+import { groupBy } from "../values/collections.ts";
 import { describeObject, type KubeObject } from "../objects/metadata.ts";
 import { RANK, type Verdict } from "./evaluator.ts";
 

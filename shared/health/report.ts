@@ -1,6 +1,6 @@
 import { hasAnnotation, type KubeObject, type ObjectRef, OWN_PAUSE } from "../objects/metadata.ts";
-import { timestamp } from "../objects/time.ts";
-import type { ClusterEvent, Task } from "../objects/writes.ts";
+import { timestamp } from "../values/time.ts";
+import type { ClusterEvent, Task } from "../snapshot/writes.ts";
 import { evidenceOf, meantStatus, type Rule, type Verdict } from "./evaluator.ts";
 import type { Hold } from "./repair.ts";
 

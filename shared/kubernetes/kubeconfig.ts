@@ -4,7 +4,7 @@ import path from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { load } from "js-yaml";
 import * as z from "zod";
-import { messageOf } from "../objects/text.ts";
+import { messageOf } from "../values/text.ts";
 import { KubeconfigError } from "./errors.ts";
 
 const named = <Shape extends z.ZodRawShape>(shape: Shape) => z.array(z.object({ name: z.string(), ...shape }));

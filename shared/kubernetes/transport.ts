@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import pRetry from "p-retry";
-import { dig, digText } from "../objects/parse.ts";
-import { messageOf } from "../objects/text.ts";
-import { MINUTE, SECOND, span } from "../objects/time.ts";
+import { dig, digText } from "../parsing/parse.ts";
+import { messageOf } from "../values/text.ts";
+import { MINUTE, SECOND, span } from "../values/time.ts";
 import { hasHttpStatus, KubeError } from "./errors.ts";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";

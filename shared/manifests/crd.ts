@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MEDIK8S, nodeCheckSpecSchema, nodeCheckStatusSchema } from "../objects/node-health-check.ts";
-import { dig, isRecord } from "../objects/parse.ts";
+import { dig, isRecord } from "../parsing/parse.ts";
 
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const QUALIFIED_NAME = `^(${DNS_LABEL}(\\.${DNS_LABEL})*/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]$`;

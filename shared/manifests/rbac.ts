@@ -1,5 +1,5 @@
 import type { Mode } from "../fleet/fleet.ts";
-import { groupBy } from "../objects/collections.ts";
+import { groupBy } from "../values/collections.ts";
 import { LEASE_NAMESPACE } from "../objects/lease.ts";
 import {
   DISCOVERY_RIGHTS,

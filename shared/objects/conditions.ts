@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { timestamp, timestampSchema } from "./time.ts";
+import { timestamp, timestampSchema } from "../values/time.ts";
 
 /** Unknown fields are kept, because a list is written back whole and other controllers own most of it. */
 export const conditionSchema = z.looseObject({

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { metadataSchema } from "./metadata.ts";
-import { timestampSchema } from "./time.ts";
+import { timestampSchema } from "../values/time.ts";
 
 export const LEASE = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 /** Where medik8s' operators keep the leases by which they stay off each other's Nodes. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { bothListsSchema, V1BETA1, V1BETA2 } from "./cluster-api.ts";
-import { durationSchema } from "./duration.ts";
+import { durationSchema } from "../values/duration.ts";
 import { objectSchema } from "./metadata.ts";
 import { templateRefSchema } from "./remediation.ts";
 import { selectorSchema } from "./selector.ts";

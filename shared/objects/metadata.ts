@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import { timestampSchema } from "./time.ts";
+import { timestampSchema } from "../values/time.ts";
 
 export const stringMapSchema = z.record(z.string(), z.string());
 export type Labels = z.infer<typeof stringMapSchema>;

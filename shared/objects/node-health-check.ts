@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { parseNanoseconds } from "./duration.ts";
+import { parseNanoseconds } from "../values/duration.ts";
 import { objectSchema } from "./metadata.ts";
 import { selectorSchema } from "./selector.ts";
-import { timestampSchema } from "./time.ts";
+import { timestampSchema } from "../values/time.ts";
 
 export const MEDIK8S = "remediation.medik8s.io";
 export const NODE_HEALTH_CHECK = { apiVersion: "remediation.medik8s.io/v1alpha1", kind: "NodeHealthCheck" } as const;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { metadataSchema } from "./metadata.ts";
-import { timestampSchema } from "./time.ts";
+import { timestampSchema } from "../values/time.ts";
 
 export const NODE = { apiVersion: "v1", kind: "Node" };
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import type { Attempt } from "../parsing/parse.ts";
 import { conditionsSchema } from "./conditions.ts";
 import { metadataSchema } from "./metadata.ts";
-import type { Attempt } from "./parse.ts";
 import { selectorSchema } from "./selector.ts";
 
 export const MACHINE_API = "machine.openshift.io/v1beta1";

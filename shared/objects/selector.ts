@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { groupBy } from "./collections.ts";
+import { groupBy } from "../values/collections.ts";
 import { type KubeObject, type Labels, stringMapSchema } from "./metadata.ts";
 
 const expressionSchema = z.strictObject({

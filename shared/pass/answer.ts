@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { findCluster, settingsOf } from "../fleet/lookup.ts";
-import { groupBy } from "../objects/collections.ts";
-import { messageOf } from "../objects/text.ts";
-import { MINUTE, SECOND } from "../objects/time.ts";
-import type { Outcome } from "../planner/outcomes.ts";
+import { groupBy } from "../values/collections.ts";
+import { messageOf } from "../values/text.ts";
+import { MINUTE, SECOND } from "../values/time.ts";
+import type { Outcome } from "../reports/outcomes.ts";
 import { type Log, logPass } from "./log.ts";
-import { namesOf, type Reach, destinationOf } from "./members.ts";
+import { namesOf, type Reach, destinationOf } from "../read/members.ts";
 import { tellChanges } from "./outcomes.ts";
 import { runPass, stateAfter, type PassResult } from "./pass.ts";
 import { type Prompt, type Prompter, promptFor } from "./prompt.ts";
-import { joined } from "./roster.ts";
-import type { Store } from "./store.ts";
+import { joined } from "../store/roster.ts";
+import type { Store } from "../store/store.ts";
 import { nextLook, storeWakeUp } from "./wake-up.ts";
 
 export interface Services extends Reach {

@@ -1,12 +1,12 @@
-import type { Snapshot } from "../objects/snapshot.ts";
-import { SECOND } from "../objects/time.ts";
-import type { Task } from "../objects/writes.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { SECOND } from "../values/time.ts";
+import type { Task } from "../snapshot/writes.ts";
 import { fold, type Result } from "../planner/fold.ts";
 import { isEnforced, type Plan } from "../planner/plan.ts";
 import { MOST_ROUNDS, nextRound } from "../planner/rounds.ts";
-import { Purse, readControls } from "./guards.ts";
-import type { Reading } from "./read.ts";
-import type { Store } from "./store.ts";
+import { Purse, readControls } from "../store/limits.ts";
+import type { Reading } from "../read/snapshot.ts";
+import type { Store } from "../store/store.ts";
 import { runTasks } from "./writer.ts";
 
 /** No repair starts on evidence older than this. */

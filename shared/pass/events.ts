@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
 import { hasHttpStatus } from "../kubernetes/errors.ts";
-import { groupBy } from "../objects/collections.ts";
-import { digText, type Problem } from "../objects/parse.ts";
-import { messageOf } from "../objects/text.ts";
-import { type ClusterEvent, EVENT, EVENT_LABEL, eventBody, eventRef } from "../objects/writes.ts";
-import type { Servers } from "./read.ts";
+import { digText, type Problem } from "../parsing/parse.ts";
+import type { Servers } from "../read/snapshot.ts";
+import { type ClusterEvent, EVENT, EVENT_LABEL, eventBody, eventRef } from "../snapshot/writes.ts";
+import { groupBy } from "../values/collections.ts";
+import { messageOf } from "../values/text.ts";
 import { PARALLEL_WRITES } from "./writer.ts";
 
 interface Announcement {

@@ -1,5 +1,5 @@
 import { describeRef } from "../objects/metadata.ts";
-import { timestamp } from "../objects/time.ts";
+import { timestamp } from "../values/time.ts";
 import type { PassResult } from "./pass.ts";
 
 export type Log = Record<"info" | "warn" | "error", (message: string, fields: Record<string, unknown>) => void>;

@@ -1,20 +1,20 @@
 import pTimeout from "p-timeout";
 import { describeRef } from "../objects/metadata.ts";
-import type { Problem } from "../objects/parse.ts";
-import type { Snapshot } from "../objects/snapshot.ts";
-import { messageOf } from "../objects/text.ts";
-import { span } from "../objects/time.ts";
-import type { Task, Write } from "../objects/writes.ts";
+import type { Problem } from "../parsing/parse.ts";
 import { type Memory, rememberFailure } from "../planner/memory.ts";
-import { isEnforced, type Plan, plan, type Settings } from "../planner/plan.ts";
-import { summarize } from "../planner/summary.ts";
+import { isEnforced, plan, type Plan, type Settings } from "../planner/plan.ts";
+import type { Workload } from "../read/cluster-api.ts";
+import { type Destination, type Reading, readSnapshot } from "../read/snapshot.ts";
+import { summarize } from "../reports/summary.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { Task, Write } from "../snapshot/writes.ts";
+import { withOneEnforcer } from "../store/enforcer.ts";
+import { readControls } from "../store/limits.ts";
+import type { ClusterState, Store } from "../store/store.ts";
+import { messageOf } from "../values/text.ts";
+import { span } from "../values/time.ts";
 import { converge, FRESH_FOR } from "./converge.ts";
-import { withOneEnforcer } from "./enforcer.ts";
 import { announce } from "./events.ts";
-import { readControls } from "./guards.ts";
-import type { Workload } from "./read-cluster-api.ts";
-import { type Destination, type Reading, readSnapshot } from "./read.ts";
-import type { ClusterState, Store } from "./store.ts";
 
 export interface PassRequest {
   destination: Destination;

@@ -1,7 +1,7 @@
-import { earliest, MINUTE, SECOND } from "../objects/time.ts";
+import { earliest, MINUTE, SECOND } from "../values/time.ts";
 import type { PassResult } from "./pass.ts";
 import { type Prompter, promptFor } from "./prompt.ts";
-import type { StoredWakeUp } from "./store.ts";
+import type { StoredWakeUp } from "../store/store.ts";
 
 const SHORT_WAIT = 2 * MINUTE;
 /** Scheduler may fire a minute late, so it is asked for earlier than that and the queue covers the rest. */

@@ -2,11 +2,11 @@ import pLimit from "p-limit";
 import type { KubeApi } from "../kubernetes/api.ts";
 import { hasHttpStatus, isRefusal } from "../kubernetes/errors.ts";
 import { describeRef } from "../objects/metadata.ts";
-import { dig, digText, isRecord } from "../objects/parse.ts";
-import { messageOf } from "../objects/text.ts";
-import type { Task, Write } from "../objects/writes.ts";
+import { dig, digText, isRecord } from "../parsing/parse.ts";
 import type { Result } from "../planner/fold.ts";
-import type { Servers } from "./read.ts";
+import type { Servers } from "../read/snapshot.ts";
+import type { Task, Write } from "../snapshot/writes.ts";
+import { messageOf } from "../values/text.ts";
 
 export const PARALLEL_WRITES = 16;
 

@@ -6,19 +6,19 @@ import {
   canRepair,
   type MachineAssessment,
   nominate,
-} from "../machine-health-check/assess.ts";
+} from "../checks/machine-health-check/assess.ts";
 import {
   assessNodeChecks,
   type NodeAssessment,
   type NodeContext,
   nodeContext,
   weigh,
-} from "../node-health-check/assess.ts";
-import { chooseMoves, type Moves } from "../node-health-check/moves.ts";
-import { indexBy } from "../objects/collections.ts";
+} from "../checks/node-health-check/assess.ts";
+import { chooseMoves, type Moves } from "../checks/node-health-check/moves.ts";
+import { indexBy } from "../values/collections.ts";
 import type { KubeObject } from "../objects/metadata.ts";
 import type { Node } from "../objects/node.ts";
-import type { Snapshot } from "../objects/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 
 /** What the checks of one cluster would do by their own rules. */
 export interface Assessments {

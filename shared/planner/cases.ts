@@ -1,15 +1,15 @@
 // Puts the targets of both kinds of check in the one form that the brakes read.
-import type { Case } from "../brakes/brake.ts";
-import { type Census, zoneOf } from "../brakes/census.ts";
-import type { MachineAssessment, MachineTarget } from "../machine-health-check/assess.ts";
-import { OWNER_REMEDIATED } from "../machine-health-check/conditions.ts";
-import type { NodeAssessment, NodeTarget } from "../node-health-check/assess.ts";
-import { startOf } from "../node-health-check/ladder.ts";
-import { isControlPlane } from "../node-health-check/request.ts";
+import type { Case } from "../arbiter/brakes/brake.ts";
+import { type Census, zoneOf } from "../arbiter/brakes/census.ts";
+import type { MachineAssessment, MachineTarget } from "../checks/machine-health-check/assess.ts";
+import { OWNER_REMEDIATED } from "../checks/machine-health-check/conditions.ts";
+import type { NodeAssessment, NodeTarget } from "../checks/node-health-check/assess.ts";
+import { startOf } from "../checks/node-health-check/ladder.ts";
+import { isControlPlane } from "../checks/node-health-check/request.ts";
 import { CLUSTER_API, CONTROL_PLANE, listsOf, type Machine } from "../objects/cluster-api.ts";
 import { findCondition } from "../objects/conditions.ts";
 import { describeObject, isDeleting, type KubeObject, label } from "../objects/metadata.ts";
-import { timeOf } from "../objects/time.ts";
+import { timeOf } from "../values/time.ts";
 import type { Assessments } from "./assess.ts";
 
 const isOfControlPlane = (machine: Machine): boolean => label(machine, CONTROL_PLANE) !== undefined;

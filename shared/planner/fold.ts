@@ -1,17 +1,11 @@
-import { groupBy, indexBy } from "../objects/collections.ts";
 import { leaseSchema } from "../objects/lease.ts";
 import { describeObject, describeRef, type KubeObject } from "../objects/metadata.ts";
-import {
-  type Parsed,
-  parseMachine,
-  parseMachineCheck,
-  parseNode,
-  parseNodeCheck,
-  parseObject,
-} from "../objects/parse.ts";
+import { parseMachine, parseMachineCheck, parseNode, parseNodeCheck } from "../objects/parse.ts";
 import { type Listing, type Listings, remediationObjectSchema, typeKey } from "../objects/remediation.ts";
-import type { Snapshot } from "../objects/snapshot.ts";
-import { type Server, type Write, writeKey } from "../objects/writes.ts";
+import { type Parsed, parseObject } from "../parsing/parse.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { type Server, type Write, writeKey } from "../snapshot/writes.ts";
+import { groupBy, indexBy } from "../values/collections.ts";
 
 /** What came of a write. Unless it failed, `object` is what the server holds now, and absent if that is nothing. */
 export type Result =

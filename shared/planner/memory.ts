@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { brakeMemorySchema } from "../brakes/memory.ts";
+import { brakeMemorySchema } from "../arbiter/brakes/memory.ts";
 
 /** What one pass over a cluster leaves for the next. Every field has a default: no memory means nothing happened. */
 export const memorySchema = z.object({

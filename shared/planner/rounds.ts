@@ -1,7 +1,7 @@
 import type { CheckPlan } from "../health/report.ts";
-import { indexBy } from "../objects/collections.ts";
-import type { Snapshot } from "../objects/snapshot.ts";
-import { type Task, writeKey } from "../objects/writes.ts";
+import { indexBy } from "../values/collections.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { type Task, writeKey } from "../snapshot/writes.ts";
 
 /** How often one pass may write and plan again. */
 export const MOST_ROUNDS = 10;

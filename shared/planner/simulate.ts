@@ -1,10 +1,10 @@
 import { apply as mergePatch } from "tiny-merge-patch";
 import type { CheckPlan } from "../health/report.ts";
-import { indexBy } from "../objects/collections.ts";
+import { indexBy } from "../values/collections.ts";
 import { describeObject, describeRef, digest } from "../objects/metadata.ts";
-import { objectsOn, type Snapshot } from "../objects/snapshot.ts";
-import { timestamp } from "../objects/time.ts";
-import type { Server, Task, Write } from "../objects/writes.ts";
+import { objectsOn, type Snapshot } from "../snapshot/snapshot.ts";
+import { timestamp } from "../values/time.ts";
+import type { Server, Task, Write } from "../snapshot/writes.ts";
 import { fold, type Result } from "./fold.ts";
 import type { Memory } from "./memory.ts";
 import { type Plan, plan, type Settings } from "./plan.ts";

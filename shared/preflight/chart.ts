@@ -1,6 +1,6 @@
 // A chart's defaults, with those of the charts that it carries.
 import * as z from "zod";
-import { dig, isRecord } from "../objects/parse.ts";
+import { dig, isRecord } from "../parsing/parse.ts";
 import { mergeValues, overDefaults, type Values, ValuesError } from "./values.ts";
 
 export const dependenciesSchema = z

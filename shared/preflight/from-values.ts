@@ -1,7 +1,7 @@
 // Every `tolerations` key in a chart's values makes a component.
 import { load, YAML11_SCHEMA } from "js-yaml";
 import * as z from "zod";
-import { isRecord } from "../objects/parse.ts";
+import { isRecord } from "../parsing/parse.ts";
 import {
   checked,
   checkedTolerations,

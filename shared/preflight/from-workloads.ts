@@ -1,5 +1,6 @@
 // Every pod template in rendered manifests makes a component.
-import { describeRaw, dig, digText, isRecord } from "../objects/parse.ts";
+import { describeRaw } from "../objects/parse.ts";
+import { dig, digText, isRecord } from "../parsing/parse.ts";
 import {
   checked,
   checkedTolerations,

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { groupBy } from "../objects/collections.ts";
 import { inByteOrder, type Labels, stringMapSchema } from "../objects/metadata.ts";
-import { describeFaults, describeRaw, digText, parseObject } from "../objects/parse.ts";
+import { describeRaw } from "../objects/parse.ts";
 import { valueOf } from "../objects/selector.ts";
+import { describeFaults, digText, parseObject } from "../parsing/parse.ts";
+import { groupBy } from "../values/collections.ts";
 import { NAME_FIELD } from "./placement.ts";
 import { blocks, describeTaint, type Taint, taintSchema } from "./taints.ts";
 

@@ -1,12 +1,12 @@
 // What admission accepts, but is unlikely to do what was meant. These need nothing but the check.
 import { meantStatus, type Rule } from "../health/evaluator.ts";
-import { machineGate, parseRange } from "../machine-health-check/gate.ts";
-import { machinePolicy } from "../machine-health-check/policy.ts";
-import { nodeGate } from "../node-health-check/gate.ts";
-import { nodePolicy } from "../node-health-check/policy.ts";
+import { machineGate, parseRange } from "../checks/machine-health-check/gate.ts";
+import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
+import { nodeGate } from "../checks/node-health-check/gate.ts";
+import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
 import type { NodeHealthCheck } from "../objects/node-health-check.ts";
-import { span } from "../objects/time.ts";
+import { span } from "../values/time.ts";
 import { caution, type Finding, found } from "./finding.ts";
 
 /** A threshold that allows no repair among this many allows none at any real size. */
@@ -31,8 +31,8 @@ function ruleCautions(rules: Rule[], path: string[], sweep: number): Finding[] {
 
 /** With `size`, the number of targets, the threshold is judged for that many. */
 export function machineThresholdCautions(check: MachineHealthCheck, size?: number): Finding[] {
-  const policy = machinePolicy(check);
-  const { range, fields } = policy;
+  const settings = machineCheckSettings(check);
+  const { range, fields } = settings;
   const path = range === undefined ? fields.limit : fields.range;
   if (range !== undefined && /^\[\d+-\d+\]$/.test(range) && !parseRange(range))
     return [
@@ -44,7 +44,7 @@ export function machineThresholdCautions(check: MachineHealthCheck, size?: numbe
       ),
     ];
   const total = size ?? ANY_SIZE;
-  const gate = machineGate(policy, { total, healthy: total, unhealthy: 0 });
+  const gate = machineGate(settings, { total, healthy: total, unhealthy: 0 });
   if ("fault" in gate) return [];
   const among = size === undefined ? "" : ` among ${size} Machines (it comes to ${gate.limit}; percentages round down)`;
   return found(
@@ -76,7 +76,7 @@ export function nodeThresholdCautions(check: NodeHealthCheck, size?: number): Fi
 }
 
 export function machineCheckCautions(check: MachineHealthCheck, sweep: number, size?: number): Finding[] {
-  const { nodeRules, machineRules, fields } = machinePolicy(check);
+  const { nodeRules, machineRules, fields } = machineCheckSettings(check);
   const unwatched =
     "a Node that turns bad goes unnoticed, and Cluster API up to v1.7 says: must have at least one entry";
   return found(
@@ -89,7 +89,7 @@ export function machineCheckCautions(check: MachineHealthCheck, sweep: number, s
 }
 
 export function nodeCheckCautions(check: NodeHealthCheck, sweep: number): Finding[] {
-  const { rules } = nodePolicy(check);
+  const { rules } = nodeCheckSettings(check);
   const path = ["spec", "unhealthyConditions"];
   const threshold = check.spec?.minHealthy ?? check.spec?.maxUnhealthy;
   return found(

@@ -1,6 +1,6 @@
 // The checks that a ClusterClass, or a Cluster's topology, has Cluster API make.
 import { V1BETA1 } from "../objects/cluster-api.ts";
-import { dig, digText, isRecord } from "../objects/parse.ts";
+import { dig, digText, isRecord } from "../parsing/parse.ts";
 
 export interface EmbeddedCheck {
   /** Where its spec stands in the document. */

@@ -1,11 +1,11 @@
 // The findings that need a cluster's Nodes, Machines or templates.
-import { machinePolicy } from "../machine-health-check/policy.ts";
-import { nodePolicy } from "../node-health-check/policy.ts";
-import { groupBy } from "../objects/collections.ts";
+import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
+import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
+import { groupBy } from "../values/collections.ts";
 import { describeObject, describeRef, type KubeObject } from "../objects/metadata.ts";
 import { findTemplate, type Listings, type TemplateRef } from "../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../objects/selector.ts";
-import type { Snapshot } from "../objects/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { machineThresholdCautions, nodeThresholdCautions } from "./cautions.ts";
 import { caution, type Finding, found } from "./finding.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
@@ -42,7 +42,7 @@ function machineCoverage({ clusterApi }: Snapshot): Coverage[] {
   if (!clusterApi) return [];
   const select = selectorOver(clusterApi.machines);
   return clusterApi.checks.map((check) => {
-    const { selector, template, fields } = machinePolicy(check);
+    const { selector, template, fields } = machineCheckSettings(check);
     const machines = clusterApi.machines.length === 0 || selectorFault(selector) ? undefined : select(selector);
     const findings = found(
       missingTemplate(clusterApi.listings, template, fields.template),
@@ -61,7 +61,7 @@ function nodeCoverage({ medik8s, nodes = [] }: Snapshot): Coverage[] {
   const { listings } = medik8s;
   const select = selectorOver(nodes);
   return medik8s.checks.map((check) => {
-    const { selector, steps } = nodePolicy(check);
+    const { selector, steps } = nodeCheckSettings(check);
     const targets =
       nodes.length === 0 || selectorFault(selector) ? undefined : select(selector).map(({ metadata }) => metadata.name);
     const path = ["spec", check.spec?.remediationTemplate ? "remediationTemplate" : "escalatingRemediations"];

@@ -1,7 +1,8 @@
 import { CLUSTER_API } from "../objects/cluster-api.ts";
 import { groupOf } from "../objects/metadata.ts";
-import { digText, type Parsed, parseMachineCheck, parseNodeCheck } from "../objects/parse.ts";
-import { placeholdersIn } from "../objects/placeholders.ts";
+import { parseMachineCheck, parseNodeCheck } from "../objects/parse.ts";
+import { digText, type Parsed } from "../parsing/parse.ts";
+import { placeholdersIn } from "../parsing/placeholders.ts";
 import { machineCheckCautions, nodeCheckCautions } from "./cautions.ts";
 import { embeddedChecks } from "./embedded.ts";
 import { caution, type Finding, firstRepeat, found, refusal } from "./finding.ts";

@@ -1,11 +1,11 @@
 // What Cluster API's admission webhook and CRD refuse.
-import { scaleLimit } from "../machine-health-check/gate.ts";
-import { machinePolicy } from "../machine-health-check/policy.ts";
+import { scaleLimit } from "../checks/machine-health-check/gate.ts";
+import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
 import { CLUSTER_NAME, V1BETA1 } from "../objects/cluster-api.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
-import { dig } from "../objects/parse.ts";
 import { selectorFault, termsOf } from "../objects/selector.ts";
-import { SECOND } from "../objects/time.ts";
+import { dig } from "../parsing/parse.ts";
+import { SECOND } from "../values/time.ts";
 import { type Finding, found, refusal } from "./finding.ts";
 
 const RESERVED = ["Ready", "Available", "HealthCheckSucceeded", "OwnerRemediated", "ExternallyRemediated"];
@@ -13,7 +13,7 @@ const MOST_RULES = 100;
 
 function admissionFaults(check: MachineHealthCheck, before: MachineHealthCheck | undefined): Finding[] {
   const { selector, clusterName } = check.spec;
-  const { startupTimeout, limit, fields } = machinePolicy(check);
+  const { startupTimeout, limit, fields } = machineCheckSettings(check);
   const at = ["spec", "selector"];
   const fault = selectorFault(selector);
   const namespace =
@@ -54,7 +54,7 @@ function admissionFaults(check: MachineHealthCheck, before: MachineHealthCheck |
 }
 
 function schemaFaults(check: MachineHealthCheck): Finding[] {
-  const { nodeRules, machineRules, range, fields } = machinePolicy(check);
+  const { nodeRules, machineRules, range, fields } = machineCheckSettings(check);
   const mayNotBeEmpty =
     check.apiVersion === V1BETA1
       ? []

@@ -1,14 +1,14 @@
 // The rules of medik8s' admission webhook, with its messages and in its order.
 import { isDeepStrictEqual } from "node:util";
-import { templateRefOf } from "../node-health-check/policy.ts";
-import { MULTIPLE_TEMPLATES } from "../node-health-check/request.ts";
-import { groupBy } from "../objects/collections.ts";
-import { duration } from "../objects/duration.ts";
+import { templateRefOf } from "../checks/node-health-check/settings.ts";
+import { MULTIPLE_TEMPLATES } from "../checks/node-health-check/request.ts";
+import { groupBy } from "../values/collections.ts";
+import { duration } from "../values/duration.ts";
 import { hasAnnotation, type ObjectType } from "../objects/metadata.ts";
 import type { NodeCheckSpec, NodeHealthCheck } from "../objects/node-health-check.ts";
 import { listingOf, type Listings } from "../objects/remediation.ts";
 import { selectorFault, termsOf } from "../objects/selector.ts";
-import { MINUTE } from "../objects/time.ts";
+import { MINUTE } from "../values/time.ts";
 import { type Finding, firstRepeat, found, refusal } from "./finding.ts";
 
 /** What two of the rules need from the cluster. A rule whose fact is absent is skipped. */

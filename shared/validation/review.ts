@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { NODE_HEALTH_CHECK, type NodeHealthCheck } from "../objects/node-health-check.ts";
-import { describeFaults, parseNodeCheck } from "../objects/parse.ts";
+import { parseNodeCheck } from "../objects/parse.ts";
+import { describeFaults } from "../parsing/parse.ts";
 
 export const checkReviewSchema = z.object({
   apiVersion: z.literal("admission.k8s.io/v1"),

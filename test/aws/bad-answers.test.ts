@@ -3,7 +3,7 @@ import { expect, it, vi } from "vitest";
 import { Bus } from "../../shared/aws/bus.ts";
 import { awsPrompter } from "../../shared/aws/prompter.ts";
 import { Table } from "../../shared/aws/table.ts";
-import { HOUR } from "../../shared/objects/time.ts";
+import { HOUR } from "../../shared/values/time.ts";
 import { LOOK, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
 import { folderWith } from "../support/folder.ts";
 import { refuse, standInForAws } from "./stand-in.ts";

@@ -11,7 +11,7 @@ import { EksAccess, eksToken } from "../../shared/aws/eks.ts";
 import { Secrets } from "../../shared/aws/secrets.ts";
 import type { FleetCluster } from "../../shared/fleet/fleet.ts";
 import { tokenKubeconfig } from "../../shared/kubernetes/kubeconfig.ts";
-import { MINUTE } from "../../shared/objects/time.ts";
+import { MINUTE } from "../../shared/values/time.ts";
 import { describeLive } from "../support/programs.ts";
 import { refusal, startProxy } from "../support/proxy.ts";
 

@@ -6,7 +6,7 @@ import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
 import { TableStore } from "../../shared/aws/table-store.ts";
 import type { Table } from "../../shared/aws/table.ts";
-import { HOUR } from "../../shared/objects/time.ts";
+import { HOUR } from "../../shared/values/time.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
 import { fleetMedic, type Outcome } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";

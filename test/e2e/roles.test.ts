@@ -8,7 +8,7 @@ import { grant } from "../../infra/sandbox/granted.ts";
 import type { Template } from "../../infra/sandbox/packaged-service.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
 import { newToken } from "../../shared/fleet/tokens.ts";
-import { MINUTE } from "../../shared/objects/time.ts";
+import { MINUTE } from "../../shared/values/time.ts";
 import { fleetMedic } from "../support/command.ts";
 import { describeLive } from "../support/programs.ts";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import * as z from "zod";
 import type { AwsAnswer, AwsCall, AwsMeddler } from "../../infra/sandbox/aws-gateway.ts";
 import type { Courier } from "../../infra/sandbox/queue-pump.ts";
-import { MINUTE, SECOND } from "../../shared/objects/time.ts";
+import { MINUTE, SECOND } from "../../shared/values/time.ts";
 import type { Deck, Kind, Opening } from "./deck.ts";
 import type { Dice } from "./dice.ts";
 

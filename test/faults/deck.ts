@@ -1,5 +1,5 @@
 // Which faults a run has, and when each strikes.
-import { MINUTE } from "../../shared/objects/time.ts";
+import { MINUTE } from "../../shared/values/time.ts";
 import type { Dice } from "./dice.ts";
 
 /** Of every thousand. Hangs and kills are few, since each costs a real timeout or a cold start. */

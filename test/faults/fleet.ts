@@ -2,11 +2,11 @@
 import type { Manifest } from "../../infra/sandbox/admin-client.ts";
 import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
-import * as example from "../../infra/sandbox/example-clusters.ts";
 import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
-import { dig } from "../../shared/objects/parse.ts";
-import { SECOND } from "../../shared/objects/time.ts";
+import { dig } from "../../shared/parsing/parse.ts";
+import { SECOND } from "../../shared/values/time.ts";
 import type { Limits } from "./history.ts";
+import * as example from "../../infra/sandbox/example-clusters.ts";
 
 export interface Cluster {
   name: string;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { MINUTE } from "../../shared/objects/time.ts";
+import { MINUTE } from "../../shared/values/time.ts";
 import type { Ask, Breakdown, History, Limits, Step } from "./history.ts";
 import { judge, timesReached } from "./oracle.ts";
 

@@ -2,7 +2,7 @@
 import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
 import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
-import { HOUR, MINUTE, SECOND } from "../../shared/objects/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../shared/values/time.ts";
 import { openProxy, type Proxy } from "../support/proxy.ts";
 import { awsMeddler, courier } from "./aws-faults.ts";
 import { type Deck, deckOf, type Kind } from "./deck.ts";

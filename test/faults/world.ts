@@ -1,7 +1,7 @@
 // The ground truth: nodes break, some recover alone, and a pretend remediator mends those that it is asked to.
 import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import * as example from "../../infra/sandbox/example-clusters.ts";
-import { HOUR, MINUTE, SECOND } from "../../shared/objects/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../shared/values/time.ts";
 import { askOf } from "./asks.ts";
 import type { Dice } from "./dice.ts";
 import { type Cluster, CLUSTERS, firstNodes, LIMITS, objectsOf } from "./fleet.ts";

@@ -6,7 +6,7 @@ import { createEdgeCluster, nodeHealthCheck } from "../../infra/sandbox/example-
 import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
 import { newToken } from "../../shared/fleet/tokens.ts";
-import { messageOf } from "../../shared/objects/text.ts";
+import { messageOf } from "../../shared/values/text.ts";
 import { LOOK, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
 import { describeLive } from "../support/programs.ts";
 import { anyJson, CRASH, FUZZ_TIMEOUT, mutated, runs } from "./inputs.ts";

@@ -1,12 +1,12 @@
 // The text of durations, `--set` and YAML is fuzzed beside their other tests.
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
-import { brakeSettings } from "../../shared/brakes/settings.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
 import { compareVersions, parseVersion } from "../../shared/control-plane/version.ts";
 import { sortManifests } from "../../shared/files/manifests.ts";
 import { snapshotsFrom } from "../../shared/files/snapshots.ts";
 import { matches, selectorFault, selectorSchema } from "../../shared/objects/selector.ts";
-import { timestamp } from "../../shared/objects/time.ts";
+import { timestamp } from "../../shared/values/time.ts";
 import { ladder, nodeCheck, REBOOT } from "../support/node-checks.ts";
 import { healthyPairs, machine, machineCheck, node, passOver, template, V1 } from "../support/objects.ts";
 import { anyJson, CRASH, FUZZ_TIMEOUT, mutated, runs, textFrom } from "./inputs.ts";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { conditionSymptoms, evaluate, wakeUpFor } from "../../shared/health/evaluator.ts";
-import { seconds } from "../../shared/objects/duration.ts";
+import { seconds } from "../../shared/values/duration.ts";
 import { condition, NOW } from "../support/objects.ts";
 
 const rules = [

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import { answerPrompts } from "../../shared/pass/answer.ts";
-import { MemoryStore } from "../../shared/pass/memory-store.ts";
+import { MemoryStore } from "../../shared/store/memory-store.ts";
 import { promptFor } from "../../shared/pass/prompt.ts";
 
 async function deliver(notBefore: number) {

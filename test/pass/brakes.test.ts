@@ -1,17 +1,17 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, openCrd, remediatorCrds } from "../../infra/sandbox/crds.ts";
-import * as example from "../../infra/sandbox/example-clusters.ts";
-import { brakeSettings } from "../../shared/brakes/settings.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
-import { dig } from "../../shared/objects/parse.ts";
-import { HOUR, MINUTE } from "../../shared/objects/time.ts";
-import { MemoryStore } from "../../shared/pass/memory-store.ts";
+import { dig } from "../../shared/parsing/parse.ts";
 import { type PassResult, runPass } from "../../shared/pass/pass.ts";
 import { type Memory, noMemory } from "../../shared/planner/memory.ts";
+import { MemoryStore } from "../../shared/store/memory-store.ts";
+import { HOUR, MINUTE } from "../../shared/values/time.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Meddler, refusal, startProxy } from "../support/proxy.ts";
+import * as example from "../../infra/sandbox/example-clusters.ts";
 
 const group = "controlplane.cluster.x-k8s.io";
 const kind = "KubeadmControlPlane";

@@ -12,7 +12,7 @@ import {
   reprovisions,
 } from "../../infra/sandbox/example-clusters.ts";
 import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
-import { dig } from "../../shared/objects/parse.ts";
+import { dig } from "../../shared/parsing/parse.ts";
 import { fleetMedic, type Outcome } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
 import { describeLive } from "../support/programs.ts";

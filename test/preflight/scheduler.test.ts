@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { RefusedError } from "../../infra/sandbox/admin-client.ts";
 import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
 import { type Daemon, eventually, startDaemon } from "../../infra/sandbox/daemon.ts";
-import { dig } from "../../shared/objects/parse.ts";
+import { dig } from "../../shared/parsing/parse.ts";
 import { analyze, worstOf } from "../../shared/preflight/analyze.ts";
 import { installFromValues } from "../../shared/preflight/from-values.ts";
 import { hostOf, sortHosts } from "../../shared/preflight/nodes.ts";

@@ -1,8 +1,8 @@
 // NodeHealthChecks, and a cluster on paper that keeps its objects from pass to pass. Times are seconds past NOW.
-import type { Snapshot } from "../../shared/objects/snapshot.ts";
-import { objectsOn } from "../../shared/objects/snapshot.ts";
+import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
+import { objectsOn } from "../../shared/snapshot/snapshot.ts";
 import type { RemediationObject } from "../../shared/objects/remediation.ts";
-import { type Write, writeKey } from "../../shared/objects/writes.ts";
+import { type Write, writeKey } from "../../shared/snapshot/writes.ts";
 import { fold } from "../../shared/planner/fold.ts";
 import { nextRound } from "../../shared/planner/rounds.ts";
 import { pretend } from "../../shared/planner/simulate.ts";

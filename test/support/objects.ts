@@ -1,8 +1,8 @@
 // Plain objects for tests of the pure code. Times are seconds before NOW.
 import { sortManifests } from "../../shared/files/manifests.ts";
 import { snapshotsFrom } from "../../shared/files/snapshots.ts";
-import type { Snapshot } from "../../shared/objects/snapshot.ts";
-import { timestamp } from "../../shared/objects/time.ts";
+import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
+import { timestamp } from "../../shared/values/time.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
 import { rehearse } from "../../shared/planner/simulate.ts";
 

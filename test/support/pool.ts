@@ -2,15 +2,15 @@ import { randomUUID } from "node:crypto";
 import type { Manifest, Ref } from "../../infra/sandbox/admin-client.ts";
 import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import type { Release } from "../../infra/sandbox/cluster-api-schemas.ts";
-import * as example from "../../infra/sandbox/example-clusters.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
 import { storedKubeconfig } from "../../shared/kubernetes/kubeconfig.ts";
 import { openTransport, type Transport } from "../../shared/kubernetes/transport.ts";
-import { dig } from "../../shared/objects/parse.ts";
-import { HOUR } from "../../shared/objects/time.ts";
-import { MemoryStore } from "../../shared/pass/memory-store.ts";
+import { dig } from "../../shared/parsing/parse.ts";
 import { type PassResult, runPass } from "../../shared/pass/pass.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
+import { MemoryStore } from "../../shared/store/memory-store.ts";
+import { HOUR } from "../../shared/values/time.ts";
+import * as example from "../../infra/sandbox/example-clusters.ts";
 
 export interface PoolOptions {
   /** The Ready status of each Node, which has had it for years. */

@@ -1,0 +1,85 @@
+// Moving a check from Cluster API's controller to us, and back.
+import { type Machine, PAUSED } from "../../objects/cluster-api.ts";
+import { groupBy } from "../../values/collections.ts";
+import {
+  annotation,
+  describeObject,
+  hasAnnotation,
+  type KubeObject,
+  MANAGED,
+  OWN_PAUSE,
+} from "../../objects/metadata.ts";
+import { termsOf } from "../../objects/selector.ts";
+import { patch, type Write } from "../../snapshot/writes.ts";
+import type { MachineAssessment } from "./assess.ts";
+
+export interface HandOver {
+  check: KubeObject;
+  write?: Write;
+  refusal?: string;
+  note?: string;
+}
+
+const annotate = (check: KubeObject, annotations: Record<string, string | null>, summary: string): Write =>
+  patch("management", check, { metadata: { annotations } }, summary);
+
+function ownFault({ check, standing, remediator }: MachineAssessment): string | undefined {
+  if (hasAnnotation(check, OWN_PAUSE)) return `it has the ${OWN_PAUSE} annotation, so nothing would be repaired`;
+  if (standing.state === "paused") return `a person has paused it (${standing.why}), and adopting would undo that`;
+  if (standing.state === "invalid") return `it is invalid: ${standing.why}`;
+  return remediator?.templateFailure && `its template cannot be used: ${remediator.templateFailure}`;
+}
+
+/** Checks that share a Machine, or will as soon as there is one, since one's selector is part of the other's. */
+function overlapsOf(all: MachineAssessment[]): (of: MachineAssessment) => MachineAssessment[] {
+  const claims = all.flatMap((of) => of.targets.map(({ machine }) => ({ of, machine })));
+  const byMachine: Map<Machine, typeof claims> = groupBy(claims, ({ machine }) => machine);
+  const terms = new Map(all.map((of) => [of, termsOf(of.settings.selector).map((term) => JSON.stringify(term))]));
+  const includes = (a: MachineAssessment, b: MachineAssessment): boolean =>
+    Boolean(terms.get(a)?.every((term) => terms.get(b)?.includes(term)));
+  return (of) => {
+    const sharing = new Set(
+      of.targets.flatMap(({ machine }) => byMachine.get(machine)?.map((claim) => claim.of) ?? []),
+    );
+    return all.filter((other) => other !== of && (sharing.has(other) || includes(of, other) || includes(other, of)));
+  };
+}
+
+/** `fault` says why the fleet cannot take a check on. Checks that overlap go together or not at all. */
+export function adoptions(
+  all: MachineAssessment[],
+  wanted: MachineAssessment[],
+  fault: (check: KubeObject) => string | undefined,
+): HandOver[] {
+  const refusals = new Map(
+    wanted.filter(({ handedOver }) => !handedOver).map((of) => [of, ownFault(of) ?? fault(of.check)]),
+  );
+  const willBeOurs = (of: MachineAssessment): boolean =>
+    of.handedOver || (refusals.has(of) && refusals.get(of) === undefined);
+  const rivalsOf = overlapsOf(all);
+  const unsettled = [...refusals.keys()];
+  for (const of of unsettled) {
+    const rival = refusals.get(of) === undefined ? rivalsOf(of).find((other) => !willBeOurs(other)) : undefined;
+    if (!rival) continue;
+    refusals.set(of, `it overlaps ${describeObject(rival.check)}, which is not adopted; adopt them together`);
+    unsettled.push(...rivalsOf(of).filter((other) => refusals.has(other)));
+  }
+  return wanted.map((of): HandOver => {
+    const [{ check }, refusal] = [of, refusals.get(of)];
+    if (of.handedOver) return { check, note: "it is already adopted" };
+    return refusal
+      ? { check, refusal }
+      : { check, write: annotate(check, { [PAUSED]: "", [MANAGED]: "true" }, "adopt") };
+  });
+}
+
+/** A pause of ours becomes one of Cluster API's, so that handing a check back starts no repair that a person had stopped. */
+export function release(check: KubeObject): HandOver {
+  if (!hasAnnotation(check, MANAGED)) return { check, note: "it is not adopted" };
+  // With any other value, Cluster API's annotation is a person's pause and not ours to remove.
+  if (annotation(check, MANAGED) !== "true")
+    return { check, write: annotate(check, { [MANAGED]: null }, "release"), note: `only ${MANAGED} is removed` };
+  const isPaused = hasAnnotation(check, OWN_PAUSE);
+  const write = annotate(check, { [MANAGED]: null, [OWN_PAUSE]: null, [PAUSED]: isPaused ? "" : null }, "release");
+  return isPaused ? { check, write, note: `it had ${OWN_PAUSE}, so it keeps ${PAUSED}` } : { check, write };
+}

@@ -1,0 +1,104 @@
+import { conditionSymptoms, evaluate, HEALTHY, notJudged, type Symptom, type Verdict } from "../../health/evaluator.ts";
+import {
+  CONTROL_PLANE,
+  type HasBothLists,
+  listsOf,
+  type Machine,
+  REMEDIATE_MACHINE,
+} from "../../objects/cluster-api.ts";
+import { type Condition, findCondition, hasStatus } from "../../objects/conditions.ts";
+import { hasAnnotation, isDeleting, label } from "../../objects/metadata.ts";
+import type { Node } from "../../objects/node.ts";
+import type { ClusterApiState } from "../../snapshot/snapshot.ts";
+import { describeTime, timeOf } from "../../values/time.ts";
+import type { MachineCheckSettings } from "./settings.ts";
+
+export interface MachineContext extends Pick<ClusterApiState, "cluster" | "ruleSet"> {
+  /** Absent when the Nodes were not read. */
+  nodes: ReadonlyMap<string, Node> | undefined;
+  deletedNodes: ReadonlySet<string>;
+  now: number;
+}
+
+type Release = Pick<ClusterApiState, "cluster" | "ruleSet">;
+
+/** The list that this release's controllers decide by. */
+export const decidingList = (object: HasBothLists, { ruleSet }: Pick<Release, "ruleSet">): Condition[] =>
+  listsOf(object)[ruleSet === "v1beta1" ? "legacy" : "modern"];
+
+export const isInitialized = (release: Release): boolean =>
+  hasStatus(decidingList(release.cluster, release), "ControlPlaneInitialized", "True");
+
+/** Until the control plane is initialized there is no workload cluster to ask, and no Machine has a Node. */
+const nodeNameOf = (machine: Machine, context: MachineContext): string | undefined =>
+  isInitialized(context) ? machine.status?.nodeRef?.name : undefined;
+
+export function nodeOf(machine: Machine, context: MachineContext): Node | undefined {
+  const name = nodeNameOf(machine, context);
+  return name === undefined ? undefined : context.nodes?.get(name);
+}
+
+function clusterNotReady(machine: Machine, context: MachineContext): string | undefined {
+  if (!isInitialized(context) && label(machine, CONTROL_PLANE) === undefined)
+    return "the control plane is not initialized yet";
+  if (!hasStatus(decidingList(context.cluster, context), "InfrastructureReady", "True"))
+    return "the cluster's infrastructure is not ready";
+  return undefined;
+}
+
+function failureOf({ status }: Machine): string | undefined {
+  if (status?.failureReason != null) return `FailureReason: ${status.failureReason}`;
+  return status?.failureMessage == null ? undefined : `FailureMessage: ${status.failureMessage}`;
+}
+
+function startupSymptoms(
+  machine: Machine,
+  { startupTimeout: timeout }: MachineCheckSettings,
+  context: MachineContext,
+): Symptom[] {
+  // Only a manifest lacks a creation time, and a Machine that was never created cannot be late.
+  if (timeout.ms === 0 || !machine.metadata.creationTimestamp) return [];
+  const ofCluster = decidingList(context.cluster, context);
+  const milestones = [
+    findCondition(ofCluster, "ControlPlaneInitialized"),
+    findCondition(ofCluster, "InfrastructureReady"),
+    findCondition(decidingList(machine, context), "InfrastructureReady"),
+  ].flatMap((condition) => (condition?.status === "True" ? timeOf(condition.lastTransitionTime) : []));
+  const since = Math.max(timeOf(machine.metadata.creationTimestamp), ...milestones);
+  const evidence = `No Node since ${describeTime(since)}, startup timeout ${timeout.text}`;
+  return [{ cause: "startup", evidence, since, timeout }];
+}
+
+export function judgeMachine(machine: Machine, settings: MachineCheckSettings, context: MachineContext): Verdict {
+  const { now, ruleSet } = context;
+  const atOnce = (cause: Symptom["cause"], evidence: string): Symptom[] => [{ cause, evidence, since: now }];
+  const nodeName = nodeNameOf(machine, context);
+  const node = nodeOf(machine, context);
+  const isDeleted = nodeName !== undefined && context.deletedNodes.has(nodeName);
+
+  if (machine.malformed) return notJudged(`the Machine is malformed: ${machine.malformed}`);
+  if (node?.malformed) return notJudged(`Node ${nodeName} is malformed: ${node.malformed}`);
+  if (isInitialized(context) && !context.nodes) return notJudged("the cluster's Nodes are not known");
+  if (nodeName !== undefined && !node && !isDeleted) return notJudged(`Node ${nodeName} was not read`);
+
+  if (hasAnnotation(machine, REMEDIATE_MACHINE))
+    return evaluate(atOnce("annotation", `Repair asked for with the ${REMEDIATE_MACHINE} annotation`), now);
+
+  const deleted = isDeleted ? atOnce("node-deleted", `Node ${nodeName} has been deleted`) : undefined;
+  if (ruleSet === "v1beta1") {
+    const failure = failureOf(machine);
+    const first = failure === undefined ? deleted : atOnce("failure", failure);
+    if (first) return evaluate(first, now);
+  }
+
+  const notReady = clusterNotReady(machine, context);
+  const idle = isDeleting(machine) ? "the Machine is being deleted" : node ? undefined : (notReady ?? "no Node yet");
+  const otherwise = idle ? notJudged(idle) : HEALTHY;
+  if (notReady) return otherwise;
+
+  const ofMachine = conditionSymptoms("Machine", settings.machineRules, listsOf(machine).modern);
+  const ofNode = node
+    ? conditionSymptoms("Node", settings.nodeRules, node.status?.conditions)
+    : (deleted ?? startupSymptoms(machine, settings, context));
+  return evaluate([...ofMachine, ...ofNode], now, otherwise);
+}

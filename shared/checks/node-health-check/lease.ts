@@ -1,0 +1,77 @@
+// Node leases keep us apart from medik8s' other operators, such as node maintenance.
+import { LEASE, type Lease, LEASE_NAMESPACE } from "../../objects/lease.ts";
+import { ownerOf } from "../../objects/metadata.ts";
+import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
+import type { Node } from "../../objects/node.ts";
+import { MINUTE, SECOND, timeOf } from "../../values/time.ts";
+import { create, patch, remove, type Write } from "../../snapshot/writes.ts";
+import type { Step } from "./settings.ts";
+
+const PLAIN_TERM = 10 * MINUTE;
+const MARGIN = MINUTE;
+
+export const leaseNameOf = (nodeName: string): string => `node-${nodeName.toLowerCase()}`;
+export const nodeNameOfLease = ({ metadata }: Lease): string => metadata.name.replace(/^node-/, "");
+const holderFor = (check: NodeHealthCheck): string => `NodeHealthCheck-${check.metadata.name}`;
+const microTime = (time: number): string => new Date(time).toISOString().replace("Z", "000Z");
+
+export const termOf = ({ timeout }: Step): number => timeout?.ms ?? PLAIN_TERM;
+
+export const expiryOf = ({ spec }: Lease): number =>
+  timeOf(spec?.renewTime ?? spec?.acquireTime) + (spec?.leaseDurationSeconds ?? 0) * SECOND;
+
+export const isHeldBy = (lease: Lease, check: NodeHealthCheck): boolean =>
+  lease.spec?.holderIdentity === holderFor(check);
+
+/** A renewal later than `now` counts too: the lease was read after the clock. */
+export const isTaken = (lease: Lease, check: NodeHealthCheck, now: number): boolean =>
+  Boolean(lease.spec?.holderIdentity) && !isHeldBy(lease, check) && now <= expiryOf(lease);
+
+const termFrom = (step: Step, now: number) => ({
+  renewTime: microTime(now),
+  leaseDurationSeconds: Math.floor((termOf(step) + MARGIN) / SECOND),
+});
+
+/** Lengthens our own lease once less than the step's term is left of it. */
+export function renewal(lease: Lease, step: Step, now: number): Write | undefined {
+  return expiryOf(lease) - now < termOf(step)
+    ? patch("workload", lease, { spec: termFrom(step, now) }, "renew")
+    : undefined;
+}
+
+export const renewalDue = (lease: Lease): number => expiryOf(lease) - MARGIN;
+
+export function acquisition(
+  lease: Lease | undefined,
+  node: Node,
+  check: NodeHealthCheck,
+  step: Step,
+  now: number,
+): Write | undefined {
+  if (lease && isHeldBy(lease, check)) return renewal(lease, step, now);
+  const leaseTransitions = lease ? (lease.spec?.leaseTransitions ?? 0) + 1 : 0;
+  const spec = {
+    holderIdentity: holderFor(check),
+    acquireTime: microTime(now),
+    ...termFrom(step, now),
+    leaseTransitions,
+  };
+  if (lease) return patch("workload", lease, { spec }, "take over the lapsed lease");
+  const metadata = {
+    name: leaseNameOf(node.metadata.name),
+    namespace: LEASE_NAMESPACE,
+    ownerReferences: [ownerOf(node)],
+  };
+  return create("workload", { ...LEASE, metadata, spec }, "reserve the Node");
+}
+
+/** By version too, since another operator may have taken it over since the read. */
+export function release(lease: Lease | undefined): Write | undefined {
+  return lease && { ...remove("workload", lease, "release the Node"), resourceVersion: lease.metadata.resourceVersion };
+}
+
+export const leaseNamespace: Write = create(
+  "workload",
+  { apiVersion: "v1", kind: "Namespace", metadata: { name: LEASE_NAMESPACE } },
+  "for node leases",
+);

@@ -1,0 +1,75 @@
+import pLimit from "p-limit";
+import type { Mode } from "../../fleet/fleet.ts";
+import type { KubeApi } from "../../kubernetes/api.ts";
+import { describeRight, requestVerbs, right, type Right } from "../../manifests/rights.ts";
+import { groupOf, type ObjectType } from "../../objects/metadata.ts";
+import { requestTypeOf, type TemplateRef } from "../../objects/remediation.ts";
+import { dig } from "../../parsing/parse.ts";
+import { indexBy } from "../../values/collections.ts";
+import { failed, type Finding, ok } from "./diagnosis.ts";
+
+const PARALLEL_REVIEWS = 8;
+
+async function isAllowed(api: KubeApi, { verbs: [verb], resource: path, ...rest }: Right): Promise<boolean> {
+  const [resource, subresource] = path.split("/");
+  const spec = { resourceAttributes: { verb, resource, subresource, ...rest } };
+  const review = { apiVersion: "authorization.k8s.io/v1", kind: "SelfSubjectAccessReview", spec };
+  return (
+    dig(
+      await api.transport.send("POST", `/apis/${review.apiVersion}/selfsubjectaccessreviews`, review),
+      "status",
+      "allowed",
+    ) === true
+  );
+}
+
+/** One finding for each right that is missing. */
+export async function checkRights(api: KubeApi, rights: Right[], what: string, fix: string): Promise<Finding[]> {
+  const single = indexBy(
+    rights.flatMap((each) => each.verbs.map((verb) => ({ ...each, verbs: [verb] }))),
+    describeRight,
+  );
+  const missing = await pLimit(PARALLEL_REVIEWS).map(single, async ([words, each]) =>
+    (await isAllowed(api, each)) ? [] : [failed("rights", `may not ${words}`, fix)],
+  );
+  return missing.flat().length > 0 ? missing.flat() : [ok("rights", `all ${single.size} for ${what}`)];
+}
+
+/** The kinds that some checks' templates name must be served, and open to us. They are listed in `listedIn`, or everywhere. */
+export async function checkRemediators(
+  api: KubeApi,
+  templates: TemplateRef[],
+  mode: Mode,
+  listedIn?: string,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const resourceOf = async (type: ObjectType): Promise<string | undefined> => {
+    const found = await api.resource(type);
+    if (!found)
+      findings.push(
+        failed(
+          "CRDs",
+          `a check needs ${type.kind} in ${type.apiVersion}, which is not served`,
+          "install the remediator, or correct the check",
+        ),
+      );
+    return found && `${found.plural}.${groupOf(type.apiVersion)}`;
+  };
+  for (const template of indexBy(
+    templates,
+    ({ apiVersion, kind, namespace }) => `${apiVersion} ${kind} ${namespace}`,
+  ).values()) {
+    const [ofTemplates, ofRequests] = [await resourceOf(template), await resourceOf(requestTypeOf(template))];
+    if (!ofTemplates || !ofRequests) continue;
+    // Only a NodeHealthCheck's requests are ever annotated.
+    const verbs = listedIn ? requestVerbs(mode).replace(" patch", "") : requestVerbs(mode);
+    const rights = [
+      right("list", ofTemplates, { namespace: listedIn }),
+      right("list", ofRequests, { namespace: listedIn }),
+      right(verbs, ofRequests, { namespace: listedIn ?? template.namespace }),
+    ];
+    const fix = `add ${ofRequests} to the cluster's remediators in fleet.yaml, and apply the output of "fleet-medic connect" again`;
+    findings.push(...(await checkRights(api, rights, ofRequests, fix)));
+  }
+  return findings;
+}

@@ -1,0 +1,110 @@
+import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
+import { KubeApi } from "../kubernetes/api.ts";
+import { storedTransport } from "../kubernetes/connections.ts";
+import { KubeError } from "../kubernetes/errors.ts";
+import {
+  CLUSTER_API,
+  CLUSTER_NAME,
+  clusterSchema,
+  type HasBothLists,
+  V1BETA1,
+  V1BETA2,
+} from "../objects/cluster-api.ts";
+import { CRD, describeRef, pathOf } from "../objects/metadata.ts";
+import { parseMachine, parseMachineCheck, served } from "../objects/parse.ts";
+import { requestTypeOf } from "../objects/remediation.ts";
+import { describeFaults, dig, digText, parseObject, type Problem } from "../parsing/parse.ts";
+import type { ClusterApiState } from "../snapshot/snapshot.ts";
+import { fetchControlPlane } from "./control-plane.ts";
+import { readListings } from "./listings.ts";
+
+/** A Cluster object in a management cluster. */
+export interface Workload {
+  namespace: string;
+  name: string;
+}
+
+const workloadOf = (raw: unknown, ...namePath: string[]): Workload => ({
+  namespace: digText(raw, "metadata", "namespace") ?? "",
+  name: digText(raw, ...namePath) ?? "",
+});
+
+/** The workload clusters of a management cluster. Checks that belong to none of them are reported. */
+export async function discoverWorkloads(
+  api: KubeApi,
+  namespace: string | undefined,
+  problems: Problem[],
+): Promise<Workload[]> {
+  const apiVersion = await api.served(V1BETA2, V1BETA1);
+  if (!apiVersion) return [];
+  const checks = await api.list({ apiVersion, kind: "MachineHealthCheck" }, { namespace }, (raw) => ({
+    check: workloadOf(raw, "metadata", "name"),
+    cluster: workloadOf(raw, "spec", "clusterName"),
+  }));
+  const workloads = await api.list({ apiVersion, kind: "Cluster" }, { namespace }, (raw) =>
+    workloadOf(raw, "metadata", "name"),
+  );
+  const known = new Set(workloads.map(pathOf));
+  for (const { check, cluster } of checks.filter((each) => !known.has(pathOf(each.cluster)))) {
+    const message = `spec.clusterName names Cluster "${cluster.name}", which does not exist; nothing is checked`;
+    problems.push({ severity: "error", subject: `MachineHealthCheck ${pathOf(check)}`, message });
+  }
+  return workloads;
+}
+
+/** v1beta1 gained the modern list in v1.9. An object that has one settles it; otherwise the schema does. */
+async function servesModernList(api: KubeApi, objects: HasBothLists[], problems: Problem[]): Promise<boolean> {
+  if (objects.some(({ apiVersion, status }) => apiVersion === V1BETA2 || status?.v1beta2)) return true;
+  const ref = { ...CRD, name: `machines.${CLUSTER_API}` };
+  const crd = await api.get(ref).catch((error: unknown) => {
+    if (!(error instanceof KubeError) || error.status !== 403) throw error;
+    const message = "may not be read, so only the legacy condition list is written";
+    problems.push({ severity: "warning", subject: describeRef(ref), message });
+  });
+  const versions = dig(crd, "spec", "versions");
+  const version: unknown = Array.isArray(versions) && versions.find((each) => dig(each, "name") === "v1beta1");
+  return dig(version, "schema", "openAPIV3Schema", "properties", "status", "properties", "v1beta2") !== undefined;
+}
+
+/** Nothing if the Cluster is gone. */
+export async function readClusterApi(
+  api: KubeApi,
+  workload: Workload,
+  problems: Problem[],
+): Promise<ClusterApiState | undefined> {
+  const { namespace, name } = workload;
+  const apiVersion = await api.served(V1BETA2, V1BETA1);
+  const raw = apiVersion && (await api.get({ apiVersion, kind: "Cluster", namespace, name }));
+  if (!apiVersion || !raw) return undefined;
+  const { object: cluster, faults } = parseObject(clusterSchema, raw);
+  if (!cluster) throw new KubeError(`Cluster ${pathOf(workload)} is malformed: ${describeFaults(faults)}`);
+
+  const checks = await api.list({ apiVersion, kind: "MachineHealthCheck" }, { namespace }, (check) =>
+    dig(check, "spec", "clusterName") === name ? served(parseMachineCheck, check, problems) : undefined,
+  );
+  const controlPlane = await fetchControlPlane(api, cluster);
+  const ruleSet = apiVersion === V1BETA1 ? "v1beta1" : "v1beta2";
+  if (checks.length === 0)
+    return { cluster, controlPlane, ruleSet, hasModernList: true, checks, machines: [], listings: new Map() };
+
+  const templates = checks.flatMap((check) => machineCheckSettings(check).template ?? []);
+  const [machines, listings] = await Promise.all([
+    api.list({ apiVersion, kind: "Machine" }, { namespace, labelSelector: `${CLUSTER_NAME}=${name}` }, (machine) =>
+      served(parseMachine, machine, problems),
+    ),
+    readListings(api, [...templates, ...templates.map(requestTypeOf)], namespace),
+  ]);
+  const hasModernList = await servesModernList(api, [cluster, ...checks, ...machines], problems);
+  return { cluster, controlPlane, ruleSet, hasModernList, checks, machines, listings };
+}
+
+export async function connectToWorkload(management: KubeApi, { namespace, name }: Workload): Promise<KubeApi> {
+  const ref = { apiVersion: "v1", kind: "Secret", namespace, name: `${name}-kubeconfig` };
+  const secret = await management.get(ref);
+  const value = digText(secret, "data", "value");
+  if (!value)
+    throw new KubeError(
+      `${describeRef(ref)} ${secret ? 'has no key "value"' : "does not exist"}, so the Nodes cannot be read`,
+    );
+  return new KubeApi(storedTransport(Buffer.from(value, "base64").toString(), `the kubeconfig in ${describeRef(ref)}`));
+}

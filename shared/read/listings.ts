@@ -1,0 +1,29 @@
+import type { KubeApi } from "../kubernetes/api.ts";
+import { groupOf, type ObjectType } from "../objects/metadata.ts";
+import { type Listing, type Listings, notServed, remediationObjectSchema, typeKey } from "../objects/remediation.ts";
+import { isRecord } from "../parsing/parse.ts";
+import { indexBy } from "../values/collections.ts";
+import { messageOf } from "../values/text.ts";
+
+async function readListing(api: KubeApi, type: ObjectType, namespace: string | undefined): Promise<Listing> {
+  try {
+    const resource = await api.resource(type);
+    if (!resource) return notServed(type);
+    const { apiVersion, kind } = type;
+    const narrow = (raw: unknown) => remediationObjectSchema.parse({ ...(isRecord(raw) && raw), apiVersion, kind });
+    return {
+      items: await api.list(type, { namespace }, narrow),
+      namespaced: resource.namespaced,
+      resource: `${resource.plural}.${groupOf(apiVersion)}`,
+    };
+  } catch (error) {
+    return { failure: messageOf(error), served: true };
+  }
+}
+
+/** One list for each kind of template and of request, however many checks name it. */
+export async function readListings(api: KubeApi, wanted: ObjectType[], namespace?: string): Promise<Listings> {
+  const types = indexBy(wanted, typeKey);
+  const read = async ([key, type]: [string, ObjectType]) => [key, await readListing(api, type, namespace)] as const;
+  return new Map(await Promise.all([...types].map(read)));
+}

@@ -1,0 +1,43 @@
+// The clusters of a fleet as a reader reaches them, outside a pass.
+import type { Fleet, FleetCluster } from "../fleet/fleet.ts";
+import { findCluster, type FoundCluster } from "../fleet/lookup.ts";
+import type { KubeApi } from "../kubernetes/api.ts";
+import { didYouMean } from "../parsing/issues.ts";
+import { connectToWorkload, discoverWorkloads, type Workload } from "./cluster-api.ts";
+import type { Destination } from "./snapshot.ts";
+
+export interface Reach {
+  fleet: Fleet;
+  open(this: void, entry: FleetCluster): Promise<KubeApi>;
+}
+
+export class UnknownClusterError extends Error {
+  override name = "UnknownClusterError";
+}
+
+export function memberOf(fleet: Fleet, name: string): FoundCluster {
+  const member = findCluster(fleet, name);
+  if (member) return member;
+  const names = fleet.clusters.map((entry) => entry.name);
+  throw new UnknownClusterError(`fleet.yaml has no cluster "${name}"${didYouMean(name, names)}`);
+}
+
+export const destinationOf = ({ name, entry, workload }: FoundCluster, open: Reach["open"]): Destination => ({
+  name,
+  workload,
+  open: () => open(entry),
+});
+
+/** The API server that has the cluster's Nodes. */
+export async function openMember({ entry, workload }: FoundCluster, open: Reach["open"]): Promise<KubeApi> {
+  const api = await open(entry);
+  return workload ? connectToWorkload(api, workload) : api;
+}
+
+/** The fleet's names for those of a management cluster's Clusters that it watches. */
+export const namesOf = (fleet: Fleet, parent: string, workloads: Workload[]): string[] =>
+  workloads.map(({ namespace, name }) => `${parent}/${namespace}/${name}`).filter((name) => findCluster(fleet, name));
+
+export async function workloadNames(parent: string, { fleet, open }: Reach): Promise<string[]> {
+  return namesOf(fleet, parent, await discoverWorkloads(await open(memberOf(fleet, parent).entry), undefined, []));
+}

@@ -1,0 +1,72 @@
+import type { KubeApi } from "../kubernetes/api.ts";
+import { isInitialized } from "../checks/machine-health-check/verdict.ts";
+import { nodesInCare } from "../checks/node-health-check/recovery.ts";
+import { V1BETA1, V1BETA2 } from "../objects/cluster-api.ts";
+import { NODE_HEALTH_CHECK } from "../objects/node-health-check.ts";
+import { emptySnapshot, type Snapshot } from "../snapshot/snapshot.ts";
+import type { Server } from "../snapshot/writes.ts";
+import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "./cluster-api.ts";
+import { readMedik8s } from "./medik8s.ts";
+import { readNodes } from "./nodes.ts";
+
+/** A cluster, and the way to it. */
+export interface Destination {
+  name: string;
+  /** Opens the cluster itself or, for a discovered one, its management cluster. */
+  open(): Promise<KubeApi>;
+  workload?: Workload | undefined;
+  /** Looks for workload clusters in this namespace only. */
+  namespace?: string | undefined;
+}
+
+export type Servers = Partial<Record<Server, KubeApi>>;
+
+export interface Reading {
+  snapshot: Snapshot;
+  servers: Servers;
+}
+
+/** Nodes come last: one that a Machine or a request names was there before this list began. */
+async function readWorkload(api: KubeApi, snapshot: Snapshot): Promise<Snapshot> {
+  const { clusterApi, problems } = snapshot;
+  const medik8s = await readMedik8s(api, problems);
+  if (!medik8s && !clusterApi?.checks.length) return snapshot;
+  const ofMachines = clusterApi?.machines.flatMap(({ status }) => status?.nodeRef?.name ?? []) ?? [];
+  return {
+    ...snapshot,
+    medik8s,
+    ...(await readNodes(api, [...ofMachines, ...(medik8s ? nodesInCare(medik8s) : [])], problems)),
+  };
+}
+
+/** Throws if anything that a verdict rests on cannot be read whole. Workload clusters are told of as soon as they are known. */
+export async function readSnapshot(
+  destination: Destination,
+  onDiscovered: (workloads: Workload[]) => void,
+): Promise<Reading> {
+  const { name, namespace } = destination;
+  const api = await destination.open();
+  const snapshot = emptySnapshot(name);
+  const { problems } = snapshot;
+
+  if (destination.workload) {
+    const clusterApi = await readClusterApi(api, destination.workload, problems);
+    if (!clusterApi || !isInitialized(clusterApi))
+      return { snapshot: { ...snapshot, clusterApi }, servers: { management: api } };
+    const workload = await connectToWorkload(api, destination.workload);
+    return {
+      snapshot: await readWorkload(workload, { ...snapshot, clusterApi }),
+      servers: { management: api, workload },
+    };
+  }
+
+  const workloads = await discoverWorkloads(api, namespace, problems);
+  onDiscovered(workloads);
+  const note = (message: string): void => void problems.push({ severity: "note", subject: name, message });
+  const servesNodeChecks = await api.served(NODE_HEALTH_CHECK.apiVersion);
+  if (!servesNodeChecks && !(await api.served(V1BETA2, V1BETA1)))
+    note("serves neither MachineHealthChecks nor NodeHealthChecks");
+  if (namespace && workloads.length === 0) note(`has no Cluster in namespace ${namespace}`);
+  if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
+  return { snapshot: namespace ? snapshot : await readWorkload(api, snapshot), servers: { workload: api } };
+}

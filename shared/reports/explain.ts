@@ -1,0 +1,114 @@
+// Why one node is, or is not, being repaired. `explain -o json` prints this.
+import * as z from "zod";
+import { type CheckPlan, isActive, type TargetReport } from "../health/report.ts";
+import { nearest } from "../parsing/issues.ts";
+import { describeObject, describeRef } from "../objects/metadata.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { timestamp } from "../values/time.ts";
+import { isEnforced, type Plan } from "../planner/plan.ts";
+
+const text = z.string().optional();
+
+const coverSchema = z.object({
+  check: z.string(),
+  target: z.string(),
+  standing: z.object({ state: z.string(), why: text }),
+  enforced: z.boolean(),
+  verdict: z.string(),
+  evidence: z.array(z.string()),
+  gate: z.object({ open: z.boolean(), arithmetic: z.string() }).optional(),
+  /** A brake holds if it says what lifts it. */
+  brakes: z.array(z.object({ name: z.string(), why: z.string(), lifts: text, until: text })),
+  repair: z.object({ state: z.string(), detail: z.string() }).optional(),
+  next: z.object({ what: z.string(), at: text }),
+});
+export type Cover = z.infer<typeof coverSchema>;
+
+export const explanationSchema = z.object({
+  at: z.string(),
+  /** Whether the Node exists. Absent if the Nodes were not read, as when the cluster has no check. */
+  exists: z.boolean().optional(),
+  /** Of a name that is neither a Node's nor a Machine's: the nearest that is. */
+  nearest: text,
+  isKnown: z.boolean(),
+  checks: z.array(coverSchema),
+});
+export type Explanation = z.infer<typeof explanationSchema>;
+
+function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan): Cover["next"] {
+  if (!isActive(check)) return { what: `nothing, while the check is ${check.standing.state}` };
+  if (verdict === "pending") return { what: "it turns unhealthy, unless it recovers first", at: deadline };
+  if (!repair) return { what: verdict === "healthy" ? "nothing; it is healthy" : "nothing, until it can be judged" };
+  const { state, detail, holds = [], ladder = [] } = repair;
+  const ends = holds.map(({ until }) => until);
+  const step = ladder.findIndex((each) => each.state === "running");
+  const [running, following] = [ladder[step], ladder[step + 1]];
+  if (state === "held") {
+    const at = ends.includes(undefined)
+      ? undefined
+      : ends.toSorted((a = "", b = "") => Date.parse(a) - Date.parse(b)).at(-1);
+    return { what: `the repair starts when ${holds.map(({ lifts }) => lifts).join("; and when ")}`, at };
+  }
+  if (state === "running" && running?.ends)
+    return {
+      what: `unless it recovers, ${following ? `a ${following.kind} is requested` : "the repair is given up"}`,
+      at: running.ends,
+    };
+  const words = {
+    starting: `the next pass starts the repair: ${detail}`,
+    running: "the remediator or the Machine's owner acts, and we wait for it to recover or go",
+    blocked: `nothing, since ${detail}`,
+    "given-up": "nothing; it needs a person",
+    recovering: detail,
+  };
+  return { what: words[state] };
+}
+
+/** The plan must have been made with `explain` set to the name, which is a Node's or a Machine's. */
+export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: string): Explanation {
+  const checks = plan.checks.flatMap((check) =>
+    check.targets
+      .filter((target) => target.name === name || target.node === name)
+      .map((target): Cover => {
+        const { kind, verdict, evidence, repair } = target;
+        const title = describeRef(check.ref);
+        const own = plan.braked.cases.find(
+          (each) => describeObject(each.check) === title && each.target.metadata.name === target.name,
+        );
+        const [enforced, next] = [isActive(check) && isEnforced(check, plan.mode), nextFor(target, check)];
+        return {
+          check: title,
+          target: `${kind} ${target.name}`,
+          standing: check.standing,
+          enforced,
+          verdict,
+          evidence,
+          gate: check.gate && { open: check.gate.open, arithmetic: check.gate.arithmetic },
+          brakes: (own ? plan.braked.read(own) : []).map(({ until, ...rest }) => ({
+            ...rest,
+            until: until === undefined ? undefined : timestamp(until),
+          })),
+          repair: repair && { state: repair.state, detail: repair.detail },
+          next:
+            enforced || verdict === "healthy" || !isActive(check)
+              ? next
+              : { ...next, what: `nothing of ours, since it is only observed. Enforced: ${next.what}` },
+        };
+      }),
+  );
+  const machines = clusterApi?.machines ?? [];
+  const nodeNames = nodes?.map(({ metadata }) => metadata.name);
+  const names = [
+    ...(nodeNames ?? []),
+    ...machines.flatMap(({ metadata, status }) => [metadata.name, status?.nodeRef?.name ?? metadata.name]),
+  ];
+  const nodeName = machines.find(({ metadata }) => metadata.name === name)?.status?.nodeRef?.name ?? name;
+  const isKnown = names.includes(name);
+  return {
+    at: timestamp(plan.now),
+    exists: nodeNames?.includes(nodeName),
+    isKnown,
+    nearest: isKnown ? undefined : nearest(name, names),
+    checks,
+  };
+}

@@ -1,0 +1,109 @@
+// The events that go on the bus. Fields may be added, but none may change or go.
+import { groupBy } from "../values/collections.ts";
+import { plain, someOf } from "../values/text.ts";
+import { span, timestamp } from "../values/time.ts";
+import type { Change } from "./changes.ts";
+import type { Episode } from "./episodes.ts";
+
+const TYPES = {
+  "repair began": "RepairStarted",
+  "repair escalated": "RepairEscalated",
+  "repair given-up": "RepairGivenUp",
+  "repair ended": "RepairFinished",
+  "hold began": "RepairHeld",
+  "invalid began": "CheckInvalid",
+  "attention began": "AttentionNeeded",
+  "unreachable began": "ClusterUnreachable",
+  "unreachable ended": "ClusterBack",
+} as const;
+export type OutcomeType = (typeof TYPES)[keyof typeof TYPES];
+
+export interface Outcome {
+  type: OutcomeType;
+  detail: {
+    version: 1;
+    cluster: string;
+    at: string;
+    since: string;
+    would: boolean;
+    needsPerson: boolean;
+    /** Whether the stack's rule sends it to the topic. */
+    notify: boolean;
+    check?: string | undefined;
+    /** The first hundred, of `count`. */
+    targets: { target: string; node?: string | undefined }[];
+    count: number;
+    name?: string | undefined;
+    action?: string | undefined;
+    reason: string;
+    result?: string | undefined;
+    text: string;
+  };
+}
+
+const MOST_TARGETS = 100;
+
+/** Their reason names a zone, a pool or a stop, and is not true of the check's other targets. */
+const HAVE_A_PLACE = new Set<string | undefined>(["ZoneOutage", "RepairLoop", "Stopped"]);
+
+const typeOf = ({ what, episode }: Change): OutcomeType | undefined =>
+  new Map<string, OutcomeType>(Object.entries(TYPES)).get(`${episode.type} ${what}`);
+
+function inWords(type: OutcomeType, episode: Episode, who: string, now: number): string {
+  const { would, check, name, action, reason, result, since } = episode;
+  const either = (done: string, observed: string): string => (would ? `would ${observed}` : done);
+  const words: Record<OutcomeType, string> = {
+    RepairStarted: `${either("started", "start")} the repair of ${who}: ${action}. Why: ${reason}`,
+    RepairEscalated: `${either("escalated", "escalate")} the repair of ${who} to ${action}`,
+    RepairGivenUp: `${either("gave up", "give up")} the repair of ${who}: every step has failed. Why: ${reason}`,
+    RepairFinished: `${either("finished", "have finished")} the repair of ${who} after ${span(now - since)}: ${result}`,
+    RepairHeld: `${either("held", "hold")} the repair of ${who} by ${name}: ${reason}`,
+    CheckInvalid: `${check} cannot act: ${reason}`,
+    AttentionNeeded: `${would ? "would need" : "needs"} attention (${name}, ${check}): ${reason}`,
+    ClusterUnreachable: `cannot be read since ${timestamp(since)}, so nothing is repaired: ${reason}`,
+    ClusterBack: `can be read again after ${span(now - since)}`,
+  };
+  return words[type];
+}
+
+const nameOf = ({ target = "", node }: Episode): string =>
+  node && !target.endsWith(` ${node}`) ? `${target} (Node ${node})` : target;
+
+/** Holds that begin together for one reason make one event, so that an outage does not make thousands. */
+export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: boolean, now: number): Outcome[] {
+  const together = (change: Change): unknown => {
+    const { type, check, name, would, reason } = change.episode;
+    const place = HAVE_A_PLACE.has(name) ? reason : "";
+    return type === "hold" ? JSON.stringify([check, name, would, place]) : change;
+  };
+  return [...groupBy(changes.filter(typeOf), together).values()].flatMap((alike): Outcome[] => {
+    const [first] = alike;
+    const type = first && typeOf(first);
+    if (!first || !type) return [];
+    const { episode } = first;
+    const { would, check, name, action, reason, result } = episode;
+    const subjects = episode.type === "repair" || episode.type === "hold" ? alike.map((change) => change.episode) : [];
+    const detail = {
+      version: 1 as const,
+      cluster,
+      at: timestamp(now),
+      since: timestamp(episode.since),
+      would,
+      needsPerson: episode.needsPerson && first.what !== "ended",
+      // Whoever was called wants to hear of the end too.
+      notify: episode.needsPerson || (notifyRepairs && (type === "RepairStarted" || type === "RepairEscalated")),
+      check,
+      targets: subjects.slice(0, MOST_TARGETS).map(({ target = "", node }) => ({ target, node })),
+      count: subjects.length,
+      name,
+      action,
+      reason,
+      result,
+      // The topic gets this as a JSON string, where double quotes would show their backslashes.
+      text: plain(
+        `fleet-medic, cluster ${cluster}: ${inWords(type, episode, someOf(subjects.map(nameOf)), now)}`,
+      ).replaceAll('"', "'"),
+    };
+    return [{ type, detail }];
+  });
+}

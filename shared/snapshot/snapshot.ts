@@ -1,0 +1,82 @@
+import type { Cluster, Machine } from "../objects/cluster-api.ts";
+import type { Lease } from "../objects/lease.ts";
+import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
+import type { KubeObject } from "../objects/metadata.ts";
+import type { NodeHealthCheck } from "../objects/node-health-check.ts";
+import type { Node } from "../objects/node.ts";
+import type { OpenShiftState } from "../objects/openshift.ts";
+import type { Listings } from "../objects/remediation.ts";
+import type { Attempt, Problem } from "../parsing/parse.ts";
+import { type Guards, noGuards } from "./controls.ts";
+import type { Server } from "./writes.ts";
+
+/** A provider's control-plane object, which only its contract makes readable. */
+export type ControlPlaneSource = { kind: string; name: string } & (
+  { contract: "v1beta1" | "v1beta2"; object: unknown } | { failure: string }
+);
+
+/** What a management cluster holds about one workload cluster. */
+export interface ClusterApiState {
+  cluster: Cluster;
+  controlPlane?: ControlPlaneSource | undefined;
+  /** The newest API version that the management cluster serves. */
+  ruleSet: "v1beta1" | "v1beta2";
+  /** False up to Cluster API v1.8, whose schema has the legacy condition list alone. */
+  hasModernList: boolean;
+  checks: MachineHealthCheck[];
+  machines: Machine[];
+  listings: Listings;
+}
+
+/** What a cluster holds about its NodeHealthChecks. */
+export interface Medik8sState {
+  checks: NodeHealthCheck[];
+  listings: Listings;
+  leases: Attempt<Lease>;
+  hasLeaseNamespace: boolean;
+  operatorLeases: Attempt<Lease>;
+  openShift: OpenShiftState;
+  /** Another name of this API server, under which its checks are enforced. */
+  enforcedAs?: string;
+}
+
+/** Everything that one pass knows of one cluster. */
+export interface Snapshot {
+  name: string;
+  clusterApi?: ClusterApiState | undefined;
+  medik8s?: Medik8sState | undefined;
+  /** Absent when the Nodes were not read. */
+  nodes?: Node[] | undefined;
+  /** Only a Node named here counts as deleted: absence from `nodes` proves nothing. */
+  deletedNodes: ReadonlySet<string>;
+  /** Why a write failed earlier in this pass, by `writeKey`. */
+  refusals: ReadonlyMap<string, string>;
+  guards: Guards;
+  problems: Problem[];
+}
+
+export function emptySnapshot(name: string): Snapshot {
+  return { name, deletedNodes: new Set(), refusals: new Map(), guards: noGuards(), problems: [] };
+}
+
+/** The state of checks in a cluster where nothing is leased and no operator runs. */
+export function withoutRepairs(checks: NodeHealthCheck[], listings: Listings): Medik8sState {
+  return {
+    checks,
+    listings,
+    leases: { items: [] },
+    hasLeaseNamespace: true,
+    operatorLeases: { items: [] },
+    openShift: {},
+  };
+}
+
+const listed = (listings: Listings): KubeObject[] => [...listings.values()].flatMap(({ items }) => items ?? []);
+
+export function objectsOn({ clusterApi, medik8s, nodes = [] }: Snapshot, server: Server): KubeObject[] {
+  if (server === "workload")
+    return medik8s
+      ? [...nodes, ...medik8s.checks, ...(medik8s.leases.items ?? []), ...listed(medik8s.listings)]
+      : nodes;
+  return clusterApi ? [...clusterApi.checks, ...clusterApi.machines, ...listed(clusterApi.listings)] : [];
+}

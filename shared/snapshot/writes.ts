@@ -1,0 +1,93 @@
+import { describeRef, digest, type KubeObject, type ObjectRef, refOf } from "../objects/metadata.ts";
+import { timestamp } from "../values/time.ts";
+
+/** Cluster API's objects live in the management cluster; Nodes and all that concerns them in the workload cluster. */
+export type Server = "management" | "workload";
+
+export interface ClusterEvent {
+  server: Server;
+  about: ObjectRef;
+  type: "Normal" | "Warning";
+  reason: string;
+  message: string;
+  /** Tells this occasion from others with the same words. */
+  occasion: unknown;
+  /** Stands for the message in its name, if the message holds numbers that change. */
+  topic?: string;
+}
+
+export interface Write {
+  verb: "create" | "patch" | "delete";
+  server: Server;
+  ref: ObjectRef;
+  subresource?: "status";
+  /** The write is refused if the object has changed since this version. */
+  resourceVersion?: string | undefined;
+  body?: object;
+  summary: string;
+  /** Sent only if the write succeeds. */
+  events?: ClusterEvent[];
+}
+
+/** The writes for one target or check, in order. A failure skips the rest. */
+export interface Task {
+  /**
+   * A `repair` starts one or its next step, after any `groundwork`. `progress` serves one that runs or ends, and
+   * `routine` is plain status.
+   */
+  purpose: "groundwork" | "repair" | "progress" | "routine";
+  subject: string;
+  writes: Write[];
+}
+
+export const writeKey = ({ server, verb, ref }: Pick<Write, "server" | "verb" | "ref">): string =>
+  `${verb} ${server} ${describeRef(ref)}`;
+
+export function patch(server: Server, object: KubeObject, body: object, summary: string): Write {
+  return { verb: "patch", server, ref: refOf(object), resourceVersion: object.metadata.resourceVersion, body, summary };
+}
+
+export function patchStatus(server: Server, object: KubeObject, status: object, summary: string): Write {
+  return { ...patch(server, object, { status }, summary), subresource: "status" };
+}
+
+export function create(server: Server, body: KubeObject & { spec?: unknown }, summary: string): Write {
+  return { verb: "create", server, ref: refOf(body), body, summary };
+}
+
+export function remove(server: Server, object: KubeObject, summary: string): Write {
+  return { verb: "delete", server, ref: refOf(object), summary };
+}
+
+export function taskOf(purpose: Task["purpose"], subject: string, writes: (Write | undefined)[]): Task[] {
+  const real = writes.filter((write) => write !== undefined);
+  return real.length > 0 ? [{ purpose, subject, writes: real }] : [];
+}
+
+export const EVENT = { apiVersion: "v1", kind: "Event" };
+export const EVENT_LABEL = "fleet-medic/event";
+
+export function eventRef({ about, reason, message, topic = message, occasion }: ClusterEvent): ObjectRef {
+  const prefix = about.name.slice(0, 200).replace(/[.-]+$/, "");
+  const name = `${prefix}.${digest(16, about.kind, about.uid, reason, topic, occasion)}`;
+  return { ...EVENT, namespace: about.namespace ?? "default", name };
+}
+
+export function eventBody(event: ClusterEvent, now: number): object {
+  const { server, about, type, reason, message } = event;
+  const { namespace, name } = eventRef(event);
+  return {
+    ...EVENT,
+    metadata: { namespace, name, labels: { [EVENT_LABEL]: "" } },
+    involvedObject: about,
+    type,
+    reason,
+    message,
+    count: 1,
+    firstTimestamp: timestamp(now),
+    lastTimestamp: timestamp(now),
+    // Upstream's component names, which people's alerts match on.
+    source: { component: server === "management" ? "machinehealthcheck-controller" : "NodeHealthCheck" },
+    reportingComponent: "fleet-medic",
+  };
+}

@@ -1,0 +1,94 @@
+import { randomUUID } from "node:crypto";
+import { type Control, controlKey, type Ledger } from "../snapshot/controls.ts";
+import { HOUR } from "../values/time.ts";
+import type { Episode } from "../reports/episodes.ts";
+import { noMemory } from "../planner/memory.ts";
+import type { Claim, ClaimRequest, ClusterRecord, ClusterState, Store, Roster } from "./store.ts";
+
+interface Entry {
+  state: ClusterState;
+  readAt?: number | undefined;
+  claim?: { token: string; until: number };
+}
+
+/** The store of a command that runs without the deployed table. It lasts as long as the process. */
+export class MemoryStore implements Store {
+  readonly #clusters = new Map<string, Entry>();
+  readonly #enforcers = new Map<string, { cluster: string; until: number }>();
+  readonly #controls = new Map<string, Control>();
+  readonly #ledgers = new Map<string, Ledger>();
+  readonly #history: { cluster: string; at: number; ended: Episode[] }[] = [];
+  #roster: Roster | undefined;
+
+  async claim({ cluster, notBefore, now, until }: ClaimRequest): Promise<Claim> {
+    const entry = this.#clusters.get(cluster) ?? { state: { memory: noMemory() } };
+    if (entry.readAt !== undefined && entry.readAt > notBefore) return { outcome: "covered" };
+    if (entry.claim && entry.claim.until >= now) return { outcome: "busy" };
+    const token = randomUUID();
+    this.#clusters.set(cluster, { ...entry, claim: { token, until } });
+    return { outcome: "claimed", token, state: entry.state };
+  }
+
+  async enforcer(server: string, cluster: string, now: number, until: number): Promise<string> {
+    const holder = this.#enforcers.get(server);
+    if (holder && holder.cluster !== cluster && holder.until >= now) return holder.cluster;
+    this.#enforcers.set(server, { cluster, until });
+    return cluster;
+  }
+
+  async release(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void> {
+    const entry = this.#clusters.get(cluster);
+    if (entry?.claim?.token === token) this.#clusters.set(cluster, { state, readAt: readAt ?? entry.readAt });
+  }
+
+  async clusters(): Promise<ClusterRecord[]> {
+    return [...this.#clusters].map(([cluster, { state }]) => ({ cluster, state }));
+  }
+
+  async cluster(name: string): Promise<ClusterState | undefined> {
+    return this.#clusters.get(name)?.state;
+  }
+
+  async roster(): Promise<Roster | undefined> {
+    return this.#roster;
+  }
+
+  async putRoster(roster: Roster): Promise<void> {
+    this.#roster = roster;
+  }
+
+  async record(cluster: string, ended: Episode[], at: number): Promise<void> {
+    this.#history.push({ cluster, at, ended });
+  }
+
+  async history(cluster: string, from: number): Promise<Episode[]> {
+    return this.#history.filter((entry) => entry.cluster === cluster && entry.at >= from).flatMap(({ ended }) => ended);
+  }
+
+  async controls(): Promise<Control[]> {
+    return [...this.#controls.values()];
+  }
+
+  async putControl(control: Control): Promise<void> {
+    this.#controls.set(controlKey(control), control);
+  }
+
+  async removeControl(control: Control): Promise<void> {
+    this.#controls.delete(controlKey(control));
+  }
+
+  async ledger(name: string): Promise<Ledger> {
+    return { ...this.#ledgers.get(name) };
+  }
+
+  async reserve(ledger: string, id: string, now: number, limit: number): Promise<boolean> {
+    const live = Object.entries(this.#ledgers.get(ledger) ?? {}).filter(([, at]) => now < at + HOUR);
+    if (live.length >= limit && !live.some(([each]) => each === id)) return false;
+    this.#ledgers.set(ledger, { ...Object.fromEntries(live), [id]: now });
+    return true;
+  }
+
+  async refund(ledger: string, id: string): Promise<void> {
+    delete this.#ledgers.get(ledger)?.[id];
+  }
+}

@@ -1,0 +1,81 @@
+import * as z from "zod";
+import type { Control, Ledger } from "../snapshot/controls.ts";
+import { HOUR } from "../values/time.ts";
+import { type Episode, episodeSchema } from "../reports/episodes.ts";
+import { memorySchema } from "../planner/memory.ts";
+import { summarySchema } from "../reports/summary.ts";
+
+export const storedWakeUpSchema = z.object({ at: z.number(), via: z.enum(["queue", "schedule"]) });
+export type StoredWakeUp = z.infer<typeof storedWakeUpSchema>;
+
+/** Names of clusters, each with the time at which it was first known. */
+const joinedSchema = z.array(z.tuple([z.string(), z.number()]));
+export type Joined = z.infer<typeof joinedSchema>;
+
+/** The deployed `fleet.yaml`, as far as commands and alarms need it. */
+export const rosterSchema = z.object({ sweep: z.number(), clusters: joinedSchema });
+export type Roster = z.infer<typeof rosterSchema>;
+
+export const HISTORY_KEPT_FOR = 90 * 24 * HOUR;
+
+export const stateSchema = z.object({
+  memory: memorySchema,
+  wakeUp: storedWakeUpSchema.optional(),
+  summary: summarySchema.optional(),
+  /** Why the last pass did not finish, and when the last one that did began. */
+  failure: z.string().optional(),
+  goodAt: z.number().optional(),
+  /** Of a management cluster. */
+  workloads: joinedSchema.optional(),
+  /** Those that go on, and when one last went into the history. */
+  episodes: z.array(episodeSchema).optional(),
+  recordedAt: z.number().optional(),
+});
+export type ClusterState = z.infer<typeof stateSchema>;
+
+export interface ClusterRecord {
+  cluster: string;
+  state: ClusterState;
+}
+
+export interface ClaimRequest {
+  cluster: string;
+  /** The claim is not needed if a pass has begun reading since. */
+  notBefore: number;
+  now: number;
+  /** The claim lapses then, in case its pass is killed. */
+  until: number;
+}
+
+export type Claim = { outcome: "claimed"; token: string; state: ClusterState } | { outcome: "covered" | "busy" };
+
+/** What outlives a pass. */
+export interface Store {
+  claim(request: ClaimRequest): Promise<Claim>;
+  /**
+   * Ends a claim, unless it has lapsed and been taken. `readAt` answers every prompt for an earlier time, so leave it
+   * out if the pass neither finished nor left a wake-up to try again.
+   */
+  release(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void>;
+  /** The name under which an API server is enforced: `cluster`, from now until `until`, unless another still holds it. */
+  enforcer(server: string, cluster: string, now: number, until: number): Promise<string>;
+  clusters(): Promise<ClusterRecord[]>;
+  cluster(name: string): Promise<ClusterState | undefined>;
+  roster(): Promise<Roster | undefined>;
+  putRoster(roster: Roster): Promise<void>;
+
+  record(cluster: string, ended: Episode[], now: number): Promise<void>;
+  /** The episodes recorded from that second on, in order. */
+  history(cluster: string, from: number): Promise<Episode[]>;
+
+  /** Some may have expired. */
+  controls(): Promise<Control[]>;
+  putControl(control: Control): Promise<void>;
+  removeControl(control: Control): Promise<void>;
+
+  /** Some entries may be over an hour old. */
+  ledger(name: string): Promise<Ledger>;
+  /** Atomically enters a repair, unless `limit` others began within the hour. Entering one again spends nothing. */
+  reserve(ledger: string, id: string, now: number, limit: number): Promise<boolean>;
+  refund(ledger: string, id: string): Promise<void>;
+}

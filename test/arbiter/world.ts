@@ -1,0 +1,89 @@
+// A cluster on paper with the brakes on, which keeps its objects and memory. Times are seconds past NOW.
+import { type BrakeSettings, brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
+import type { Control, Guards, Scope } from "../../shared/snapshot/controls.ts";
+import { noMemory, rememberFailure } from "../../shared/planner/memory.ts";
+import { condition, machine, machineCheck, node, NOW, passOver, snapshotOf } from "../support/objects.ts";
+
+export const HOUR = 3600;
+export const time = (seconds: number) => NOW + seconds * 1000;
+export const UNPACED = brakeSettings([{ tooManyInFlight: false, hourlyBudget: false }], false);
+
+/** Machines and Nodes `a-0` and so on, in zone `a`. The first are down, for the given numbers of seconds. */
+export const zone = (name: string, size: number, downFor: number[] = []) =>
+  Array.from({ length: size }, (_, index) => [
+    machine(`${name}-${index}`, { spec: { failureDomain: name } }),
+    node(`${name}-${index}`, downFor[index] === undefined ? "True" : "Unknown", downFor[index], {
+      labels: { "topology.kubernetes.io/zone": name },
+    }),
+  ]).flat();
+
+export const nodesOnly = <T extends { kind: string }>(objects: T[]) => objects.filter(({ kind }) => kind === "Node");
+export const down = (count: number, age = 600) => Array.from({ length: count }, () => age);
+
+export const control = (action: Control["action"], scope: Scope, from = 0, until?: number): Control => ({
+  action,
+  scope,
+  reason: "maintenance",
+  at: time(from),
+  until: until === undefined ? undefined : time(until),
+});
+
+export function world(objects: object[], brakes: BrakeSettings = brakeSettings()) {
+  let snapshot = { ...snapshotOf(...objects), name: "prod/default/shop" };
+  let memory = noMemory();
+  const guard = (guards: Partial<Guards>) => {
+    snapshot = { ...snapshot, guards: { ...snapshot.guards, ...guards } };
+  };
+  const editClusterApi = (change: Partial<NonNullable<typeof snapshot.clusterApi>>) => {
+    snapshot = { ...snapshot, clusterApi: snapshot.clusterApi && { ...snapshot.clusterApi, ...change } };
+  };
+  const machines = () => snapshot.clusterApi?.machines ?? [];
+
+  return {
+    name: snapshot.name,
+    guard,
+    order: (...items: Control[]) => guard({ controls: { items } }),
+    unreachableSince(since: number) {
+      memory = rememberFailure(memory, "it timed out", time(since));
+    },
+    setControlPlane: (object: object) =>
+      editClusterApi({ controlPlane: { kind: "ControlPlane", name: "shop", contract: "v1beta1", object } }),
+    setReady(names: string[], status: string, since: number) {
+      const changed = { conditions: [condition("Ready", status, -since)] };
+      const nodes = snapshot.nodes?.map((each) =>
+        names.includes(each.metadata.name) ? { ...each, status: changed } : each,
+      );
+      snapshot = { ...snapshot, nodes };
+    },
+    /** Deletes the Machines, as their owner would, and adds others. */
+    replace(names: string[], ...added: object[]) {
+      const isKept = ({ metadata }: { metadata: { name: string } }) => !names.includes(metadata.name);
+      const fresh = snapshotOf(machineCheck(), ...added);
+      editClusterApi({ machines: [...machines().filter(isKept), ...fresh.clusterApi!.machines] });
+      snapshot = { ...snapshot, nodes: [...snapshot.nodes!.filter(isKept), ...(fresh.nodes ?? [])] };
+    },
+    pass(after: number) {
+      const result = passOver(snapshot, { after, memory, settings: { brakes } });
+      const { checks, braked, wakeUp } = result.settled;
+      [snapshot, memory] = [result.snapshot, result.settled.memory];
+      const targets = checks.flatMap((check) => check.targets);
+      const held = targets.flatMap(({ name, repair }) => (repair?.holds ? [[name, repair.holds] as const] : []));
+      const begun = braked.cases.filter(({ repair }) => repair?.since === time(after));
+      // Checks that overlap see the same repair.
+      const started = [...new Map(begun.map((each) => [each.repair?.occasion, each])).values()];
+      return {
+        ...result,
+        started: started.map(({ target }) => target.metadata.name).sort(),
+        held: Object.fromEntries(held.map(([name, holds]) => [name, holds.map((hold) => hold.name).join()])),
+        holdOn: (name: string) => new Map(held).get(name)?.[0],
+        notices: checks.flatMap(({ notices }) => notices.map(({ type, reason }) => `${type} ${reason}`)),
+        created: result.written
+          .filter((write) => /^create (Reboot|Replace)/.test(write))
+          .map((write) => write.split(" ")[1]),
+        wakeUp: wakeUp === undefined ? undefined : (wakeUp - NOW) / 1000,
+      };
+    },
+  };
+}
+
+export const allHeld = (by: string, ...names: string[]) => Object.fromEntries(names.map((name) => [name, by]));
