@@ -34,7 +34,7 @@ async function carryOut(
   const [result] = await runTasks(
     { management: api },
     [{ purpose: "routine", subject: describeObject(check), writes: [write] }],
-    () => true,
+    () => Infinity,
   );
   if (result?.outcome === "written") return row(done, note);
   return row("failed", result?.outcome === "failed" ? result.why : "it changed meanwhile; run this again");

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ObjectRef, ObjectType } from "../objects/metadata.ts";
-import { hasHttpStatus, KubeError } from "./errors.ts";
+import { KubeError, StatusError } from "./errors.ts";
 import type { Method, Transport } from "./transport.ts";
 
 export interface Resource {
@@ -125,18 +125,24 @@ export class KubeApi {
     return `${await this.#collection(ref, ref.namespace)}/${segment(ref.name)}${subresource ? `/${subresource}` : ""}`;
   }
 
-  async send(method: Method, ref: ObjectRef, body?: object, subresource?: string): Promise<unknown> {
+  async send(
+    method: Method,
+    ref: ObjectRef,
+    body?: object,
+    { subresource, deadline }: { subresource?: string | undefined; deadline?: number } = {},
+  ): Promise<unknown> {
     const path = await (method === "POST" ? this.#collection(ref, ref.namespace) : this.#pathOf(ref, subresource));
-    return this.transport.send(method, path, body);
+    return this.transport.send(method, path, body, { deadline });
   }
 
   /** Nothing only if the API server itself says that this object does not exist. */
   async get(ref: ObjectRef, only?: "metadata"): Promise<unknown> {
     try {
-      return await this.transport.send("GET", await this.#pathOf(ref), undefined, only && METADATA_ONLY);
+      return await this.transport.send("GET", await this.#pathOf(ref), undefined, { accept: only && METADATA_ONLY });
     } catch (error) {
       // A proxy's 404 does not name the object, and proves nothing.
-      if (hasHttpStatus(error, 404) && String(error).includes(`"${ref.name}" not found`)) return undefined;
+      if (error instanceof StatusError && error.reason === "NotFound" && error.objectName === ref.name)
+        return undefined;
       throw error;
     }
   }

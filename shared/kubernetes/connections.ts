@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { digest } from "../objects/metadata.ts";
-import { hasHttpStatus } from "./errors.ts";
+import { failedAgain, hasHttpStatus } from "./errors.ts";
 import { type Endpoint, storedKubeconfig } from "./kubeconfig.ts";
 import { type Connection, openTransport, type Transport } from "./transport.ts";
 
@@ -32,7 +32,9 @@ export function renewedAfter401(first: Transport, renew: () => Promise<Transport
         // What a pass has read of one server must not be written to another.
         if (renewed === used || renewed.server !== first.server) throw error;
         current = renewed;
-        return renewed.send(...request);
+        return renewed.send(...request).catch((again: unknown) => {
+          throw failedAgain(error, again);
+        });
       }
     },
   };

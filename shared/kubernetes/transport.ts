@@ -7,16 +7,22 @@ import pRetry from "p-retry";
 import { dig, digText } from "../parsing/parse.ts";
 import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND, span } from "../values/time.ts";
-import { hasHttpStatus, KubeError } from "./errors.ts";
+import { DeadlineError, failedAgain, hasHttpStatus, KubeError, StatusError } from "./errors.ts";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
+
+export interface SendOptions {
+  accept?: string | undefined;
+  /** No try begins at or after this time. */
+  deadline?: number;
+}
 
 /** JSON requests to one API server over kept-alive connections. */
 export interface Transport {
   server: string;
   /** How far the server's clock was ahead of ours at its last answer, to within a second. */
   clockSkew(): number | undefined;
-  send(method: Method, path: string, body?: object, accept?: string): Promise<unknown>;
+  send(method: Method, path: string, body?: object, options?: SendOptions): Promise<unknown>;
 }
 
 export interface Connection extends Transport {
@@ -33,10 +39,6 @@ const CREDENTIAL_LIFETIME = 5 * MINUTE;
 /** As many as a pass reads over at once. */
 const MOST_IDLE_SOCKETS = 6;
 const TRANSIENT = new Set<unknown>([429, 500, 502, 503, 504, "ECONNRESET", "EPIPE"]);
-
-class Refusal extends KubeError {
-  retryAfter = 0;
-}
 
 async function connectionOptions(config: KubeConfig): Promise<RequestOptions> {
   const options: RequestOptions = {};
@@ -117,14 +119,13 @@ async function exchange(
     if (answer === undefined) throw new KubeError(`${what}: the answer was cut off, or is not JSON`);
     return answer;
   }
-  const refusal = new Refusal(`${what}: ${status} ${digText(answer, "message") ?? STATUS_CODES[status]}`, status);
-  refusal.retryAfter = (Number(response.headers["retry-after"]) || 0) * SECOND;
-  throw refusal;
+  const message = `${what}: ${status} ${digText(answer, "message") ?? STATUS_CODES[status]}`;
+  throw new StatusError(message, status, answer, (Number(response.headers["retry-after"]) || 0) * SECOND);
 }
 
 /** Every request we make is safe to repeat. A timeout is not repeated, so a cluster that hangs costs one wait. */
 async function waitToRetry({ error }: { error: Error }): Promise<boolean> {
-  if (!(error instanceof Refusal)) return TRANSIENT.has(dig(error.cause, "code"));
+  if (!(error instanceof StatusError)) return TRANSIENT.has(dig(error.cause, "code"));
   if (!TRANSIENT.has(error.status) || error.retryAfter > LONGEST_RETRY_AFTER) return false;
   return sleep(error.retryAfter, true);
 }
@@ -139,7 +140,12 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
     session?.options.then(hangUp, () => {});
     session = undefined;
   };
-  const attempt = async (method: Method, path: string, body?: object, accept?: string): Promise<unknown> => {
+  const attempt = async (
+    method: Method,
+    path: string,
+    body: object | undefined,
+    { accept, deadline = Infinity }: SendOptions,
+  ): Promise<unknown> => {
     if (!session || session.until < Date.now()) {
       endSession();
       session = { options: connectionOptions(config), until: Date.now() + CREDENTIAL_LIFETIME };
@@ -147,6 +153,7 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
     try {
       const options = await session.options;
       if (isRetired) hangUp(options);
+      if (Date.now() >= deadline) throw new DeadlineError(`${method} ${server}${path}: not sent, since time ran out`);
       const headers = Object.assign({}, options.headers, accept && { accept });
       return await exchange(new URL(server + path), { ...options, headers, method }, body, timeout, onDate);
     } catch (error) {
@@ -161,12 +168,19 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
       isRetired = true;
       endSession();
     },
-    send: (method, path, body, accept) =>
-      pRetry(() => attempt(method, path, body, accept), {
-        retries: RETRIES,
-        minTimeout: 50,
-        randomize: true,
-        shouldRetry: waitToRetry,
-      }),
+    async send(method, path, body, options = {}) {
+      let failure: unknown;
+      try {
+        return await pRetry(() => attempt(method, path, body, options), {
+          retries: RETRIES,
+          minTimeout: 50,
+          randomize: true,
+          onFailedAttempt: ({ error }) => void (failure = failure ? failedAgain(failure, error) : error),
+          shouldRetry: waitToRetry,
+        });
+      } catch (error) {
+        throw failure ?? error;
+      }
+    },
   };
 }

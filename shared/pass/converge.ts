@@ -41,8 +41,8 @@ export async function converge(
       last.checks.filter((check) => isEnforced(check, last.mode)),
       snapshot,
     );
-  const mayWrite = (task: Task): boolean =>
-    Date.now() < Math.min(deadline, isRepair(task) ? first.now + FRESH_FOR : Infinity);
+  const deadlineOf = (task: Task): number => Math.min(deadline, isRepair(task) ? first.now + FRESH_FOR : Infinity);
+  const mayWrite = (task: Task): boolean => Date.now() < deadlineOf(task);
   const isPaidFor = (task: Task): boolean =>
     !isRepair(task) || !last.braked.reservations.has(task.subject) || purse.has(task.subject);
 
@@ -65,7 +65,7 @@ export async function converge(
     const tasks = due().filter((task) => mayWrite(task) && isPaidFor(task));
     if (tasks.length === 0) break;
 
-    const latest = await runTasks(servers, tasks, mayWrite);
+    const latest = await runTasks(servers, tasks, deadlineOf);
     const resultOf = new Map(latest.map((result) => [result.write, result]));
     const failedStarts = new Map(snapshot.guards.failedStarts);
     for (const { subject, writes } of tasks.filter(isRepair)) {

@@ -10,28 +10,38 @@ import { messageOf } from "../values/text.ts";
 
 export const PARALLEL_WRITES = 16;
 
-async function send(api: KubeApi, write: Write, resourceVersion: string | undefined): Promise<unknown> {
+async function send(
+  api: KubeApi,
+  write: Write,
+  resourceVersion: string | undefined,
+  deadline: number,
+): Promise<unknown> {
   const { verb, ref, body, subresource } = write;
-  if (verb === "create") return api.send("POST", ref, body);
+  if (verb === "create") return api.send("POST", ref, body, { deadline });
   if (verb === "patch") {
     const metadata = dig(body, "metadata");
     return api.send(
       "PATCH",
       ref,
       { ...body, metadata: { ...(isRecord(metadata) && metadata), resourceVersion } },
-      subresource,
+      { subresource, deadline },
     );
   }
-  const answer = await api.send("DELETE", ref, { preconditions: { uid: ref.uid, resourceVersion } });
+  const answer = await api.send("DELETE", ref, { preconditions: { uid: ref.uid, resourceVersion } }, { deadline });
   // Only a finalizer keeps a deleted object alive.
   return dig(answer, "metadata", "finalizers") ? answer : undefined;
 }
 
-async function perform(servers: Servers, write: Write, resourceVersion: string | undefined): Promise<Result> {
+async function perform(
+  servers: Servers,
+  write: Write,
+  resourceVersion: string | undefined,
+  deadline: number,
+): Promise<Result> {
   const api = servers[write.server];
   if (!api) throw new Error(`the plan writes to the ${write.server} cluster, which was not read`);
   try {
-    return { write, outcome: "written", object: await send(api, write, resourceVersion) };
+    return { write, outcome: "written", object: await send(api, write, resourceVersion, deadline) };
   } catch (error) {
     const failed = (cause: unknown): Result => ({
       write,
@@ -46,14 +56,14 @@ async function perform(servers: Servers, write: Write, resourceVersion: string |
   }
 }
 
-async function runTask(servers: Servers, { writes }: Task, mayWrite: () => boolean): Promise<Result[]> {
+async function runTask(servers: Servers, { writes }: Task, deadline: number): Promise<Result[]> {
   const results: Result[] = [];
   const versions = new Map<string, string | undefined>();
   for (const write of writes) {
-    if (!mayWrite()) break;
+    if (Date.now() >= deadline) break;
     // Our own write has moved the version that the next one to the same object was planned against.
     const key = describeRef(write.ref);
-    const result = await perform(servers, write, versions.get(key) ?? write.resourceVersion);
+    const result = await perform(servers, write, versions.get(key) ?? write.resourceVersion, deadline);
     results.push(result);
     if (result.outcome !== "written") break;
     versions.set(key, digText(result.object, "metadata", "resourceVersion"));
@@ -61,11 +71,11 @@ async function runTask(servers: Servers, { writes }: Task, mayWrite: () => boole
   return results;
 }
 
-/** Makes the writes and reports what came of each. It decides nothing. */
+/** Makes the writes and reports what came of each. It decides nothing, and sends no try from a task's deadline on. */
 export async function runTasks(
   servers: Servers,
   tasks: readonly Task[],
-  mayWrite: (task: Task) => boolean,
+  deadlineOf: (task: Task) => number,
 ): Promise<Result[]> {
-  return (await pLimit(PARALLEL_WRITES).map(tasks, (task) => runTask(servers, task, () => mayWrite(task)))).flat();
+  return (await pLimit(PARALLEL_WRITES).map(tasks, (task) => runTask(servers, task, deadlineOf(task)))).flat();
 }
