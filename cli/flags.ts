@@ -1,6 +1,6 @@
+import { UsageError } from "../shared/operations/usage-error.ts";
 import { duration, durationSchema } from "../shared/values/duration.ts";
-import { timestampSchema, HOUR } from "../shared/values/time.ts";
-import { UsageError } from "./terminal.ts";
+import { HOUR, timestampSchema } from "../shared/values/time.ts";
 
 /** In milliseconds. */
 export function lengthOf(flag: string, text: string): number {

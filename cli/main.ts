@@ -1,11 +1,10 @@
-// Each command is loaded only when it runs, which keeps `--help` quick.
 import { Command, CommanderError } from "commander";
 import packageJson from "../package.json" with { type: "json" };
 import { messageOf } from "../shared/values/text.ts";
-import { addCheckingCommands } from "./commands/checking.ts";
-import { addDeployingCommands } from "./commands/deploying.ts";
-import { addMovingInCommands } from "./commands/moving-in.ts";
-import { addOnCallCommands } from "./commands/on-call.ts";
+import { addCheckingCommands } from "./checking/commands.ts";
+import { addDeployingCommands } from "./deploying/commands.ts";
+import { addMovingInCommands } from "./moving-in/commands.ts";
+import { addOnCallCommands } from "./on-call/commands.ts";
 import { complain, EXIT, exitCodeFor } from "./terminal.ts";
 
 const program = new Command("fleet-medic")
@@ -19,6 +18,8 @@ addDeployingCommands(program);
 addMovingInCommands(program);
 addOnCallCommands(program);
 
+// The SDK's notice about its future versions is not ours to print.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 // A reader such as `head` may leave early, and a pass must not die of that between two writes.
 process.stdout.on("error", () => {});
 

@@ -1,23 +1,17 @@
 import pLimit from "p-limit";
 import yoctoSpinner from "yocto-spinner";
+import { type EachCluster, PARALLEL_CLUSTERS } from "../shared/operations/own-cluster.ts";
 
-export const PARALLEL_CLUSTERS = 8;
-
-/** Works through clusters a few at a time, and on a terminal shows how far it is. */
-export async function eachCluster<Item, Result>(
-  items: Item[],
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
+/** On a terminal, shows how far the work is. */
+export const withProgress: EachCluster = (items, work) => {
   let done = 0;
   const text = (): string => `${done} of ${items.length} clusters`;
   const spinner = process.stderr.isTTY && items.length > 0 ? yoctoSpinner({ text: text() }).start() : undefined;
-  const step = async (item: Item): Promise<Result> => {
-    const result = await work(item);
+  const advance = (): void => {
     done++;
     if (spinner) spinner.text = text();
-    return result;
   };
   return pLimit(PARALLEL_CLUSTERS)
-    .map(items, step)
+    .map(items, (item) => work(item).finally(advance))
     .finally(() => spinner?.stop());
-}
+};

@@ -3,10 +3,6 @@ import { escaped, plain } from "../shared/values/text.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 
-export class UsageError extends Error {
-  override name = "UsageError";
-}
-
 const USERS_FAULT = new Set(["UsageError", "InputError", "KubeconfigError", "UnknownClusterError"]);
 
 export const exitCodeFor = (error: unknown): number =>
@@ -15,8 +11,6 @@ export const exitCodeFor = (error: unknown): number =>
 export const colour: ReturnType<typeof picocolors.createColors> = picocolors.createColors(
   Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && process.env.TERM !== "dumb",
 );
-
-export { plain };
 
 export const print = (lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);
 

@@ -1,11 +1,11 @@
 import middy, { type MiddyfiedHandler } from "@middy/core";
 import { clusterOpener } from "../shared/aws/access.ts";
-import { environment, KILLED_AT_TIMEOUT, logInvocation, parseEvent } from "../shared/aws/lambda.ts";
+import { environment, KILLED_AT_TIMEOUT, logInvocation, parseEvent } from "../shared/aws/lambda/invocation.ts";
 import { Secrets } from "../shared/aws/secrets.ts";
-import { TableStore } from "../shared/aws/table-store.ts";
-import { Table } from "../shared/aws/table.ts";
+import { TableStore } from "../shared/aws/table/store.ts";
+import { Table } from "../shared/aws/table/table.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
-import { type Answer, inspect, type Question, questionSchema } from "../shared/operations/inspect.ts";
+import { type Answer, inspect, type Question, questionSchema } from "../shared/operations/serving/inspect.ts";
 
 const env = environment("FLEET_FILE", "TABLE_NAME");
 const fleet = await loadFleet(env.FLEET_FILE);

@@ -1,23 +1,23 @@
 import middy, { type MiddyfiedHandler } from "@middy/core";
 import { clusterOpener } from "../shared/aws/access.ts";
-import { environment, logInvocation, parseEvent } from "../shared/aws/lambda.ts";
+import { environment, logInvocation, parseEvent } from "../shared/aws/lambda/invocation.ts";
 import {
   answerPreflight,
   type PreflightAnswer,
   type PreflightEvent,
   preflightEventSchema,
-} from "../shared/aws/preflight.ts";
+} from "../shared/operations/serving/preflight.ts";
 import { Secrets } from "../shared/aws/secrets.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
 import { SECOND } from "../shared/values/time.ts";
 
 const TIME_TO_ANSWER = 10 * SECOND;
 
-const reach = { fleet: await loadFleet(environment("FLEET_FILE").FLEET_FILE), open: clusterOpener(new Secrets()) };
+const access = { fleet: await loadFleet(environment("FLEET_FILE").FLEET_FILE), open: clusterOpener(new Secrets()) };
 
 export const handler: MiddyfiedHandler<PreflightEvent, PreflightAnswer> = middy<PreflightEvent, PreflightAnswer>()
   .use(logInvocation())
   .use(parseEvent(preflightEventSchema))
   .handler((event, context) =>
-    answerPreflight(event, reach, Date.now() + context.getRemainingTimeInMillis() - TIME_TO_ANSWER),
+    answerPreflight(event, access, Date.now() + context.getRemainingTimeInMillis() - TIME_TO_ANSWER),
   );

@@ -1,9 +1,9 @@
 import middy, { type MiddyfiedHandler } from "@middy/core";
 import type { SQSBatchResponse } from "aws-lambda";
-import { KILLED_AT_TIMEOUT, logger, logInvocation, parseEvent } from "../shared/aws/lambda.ts";
-import { publishMetrics } from "../shared/aws/metrics.ts";
-import { openBatch, type QueueBatch, queueBatchSchema } from "../shared/aws/queue-batch.ts";
-import { deployedServices } from "../shared/aws/services.ts";
+import { KILLED_AT_TIMEOUT, logger, logInvocation, parseEvent } from "../shared/aws/lambda/invocation.ts";
+import { publishMetrics } from "../shared/aws/lambda/metrics.ts";
+import { openBatch, type QueueBatch, queueBatchSchema } from "../shared/aws/lambda/queue-batch.ts";
+import { deployedServices } from "../shared/aws/lambda/services.ts";
 import { answerPrompts } from "../shared/pass/answer.ts";
 
 const services = await deployedServices();

@@ -1,10 +1,10 @@
 import middy, { type MiddyfiedHandler } from "@middy/core";
 import * as z from "zod";
 import { Bus } from "../shared/aws/bus.ts";
-import { environment, KILLED_AT_TIMEOUT, logger, logInvocation, parseEvent } from "../shared/aws/lambda.ts";
-import { sweep } from "../shared/aws/sweep.ts";
-import { TableStore } from "../shared/aws/table-store.ts";
-import { Table } from "../shared/aws/table.ts";
+import { environment, KILLED_AT_TIMEOUT, logger, logInvocation, parseEvent } from "../shared/aws/lambda/invocation.ts";
+import { sweep } from "../shared/operations/serving/sweep.ts";
+import { TableStore } from "../shared/aws/table/store.ts";
+import { Table } from "../shared/aws/table/table.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
 
 /** The schedule's payload says nothing that a sweep needs. */

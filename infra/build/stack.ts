@@ -1,6 +1,6 @@
 // `npm run package` and `npm run deploy`: builds the artifacts, then hands the arguments to Serverless.
 import { ExecaError } from "execa";
-import { writeArtifacts } from "../../shared/files/artifacts.ts";
+import { writeArtifacts } from "../../shared/operations/deploying/build.ts";
 import { projectRoot } from "./bundling.ts";
 import { serverless } from "./serverless.ts";
 

@@ -1,7 +1,7 @@
 import { cp, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { writeArtifacts } from "../../shared/files/artifacts.ts";
+import { writeArtifacts } from "../../shared/operations/deploying/build.ts";
 import { projectRoot } from "../build/bundling.ts";
 import { serverless } from "../build/serverless.ts";
 

@@ -1,10 +1,10 @@
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import type * as z from "zod";
-import type { Question } from "../operations/inspect.ts";
+import type { Question } from "../operations/serving/inspect.ts";
 import { digText } from "../parsing/parse.ts";
 import { SECOND } from "../values/time.ts";
 import { CLIENT_OPTIONS } from "./client-options.ts";
-import { stackName, type StackPlace } from "./stack.ts";
+import { stackName, type StackLocation } from "./stack.ts";
 
 export type Inspector = <T>(question: Question, schema: z.ZodType<T>) => Promise<T>;
 
@@ -12,7 +12,7 @@ export type Inspector = <T>(question: Question, schema: z.ZodType<T>) => Promise
 const requestHandler = { ...CLIENT_OPTIONS.requestHandler, requestTimeout: 100 * SECOND, socketTimeout: 0 };
 
 /** Asks the deployed `inspect` function, which has the passes' own network and rights. */
-export function inspectorOf(place: StackPlace): Inspector {
+export function inspectorOf(place: StackLocation): Inspector {
   const lambda = new LambdaClient({ ...CLIENT_OPTIONS, requestHandler, region: place.region });
   return async (question, schema) => {
     const command = new InvokeCommand({
@@ -23,7 +23,7 @@ export function inspectorOf(place: StackPlace): Inspector {
     const answer: unknown = JSON.parse(Payload?.transformToString() || "null");
     if (FunctionError) throw new Error(digText(answer, "errorMessage") ?? "the inspect function failed");
     const { data, error } = schema.safeParse(answer);
-    if (error) throw new Error("the stack's answer is not understood; deploy the release that this command is from");
+    if (error) throw new Error("the stack's answer is not understood; deploy the version that this command is from");
     return data;
   };
 }

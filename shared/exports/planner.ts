@@ -1,6 +1,6 @@
 import { brakeSettings, brakesSchema, NO_BRAKES, type WrittenBrakes } from "../arbiter/brakes/settings.ts";
-import { problemOf, sortManifests } from "../files/manifests.ts";
-import { snapshotsFrom } from "../files/snapshots.ts";
+import { problemOf, sortManifests } from "../files/snapshots/manifests.ts";
+import { snapshotsFrom } from "../files/snapshots/snapshots.ts";
 import type { Problem } from "../parsing/parse.ts";
 import { noMemory } from "../planner/memory.ts";
 import { type ClusterOutline, outlineSnapshot } from "../reports/outline.ts";

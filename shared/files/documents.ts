@@ -6,7 +6,7 @@ import { InputError } from "./input-error.ts";
 import { openLists } from "./lists.ts";
 import type { SourceDocument } from "./source-document.ts";
 import { displayName, readText, unreadable } from "./text.ts";
-import { type Documents, parseYaml } from "./yaml.ts";
+import { type Documents, parseYaml } from "./yaml/parse.ts";
 
 export type { Documents };
 

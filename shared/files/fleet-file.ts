@@ -2,7 +2,7 @@ import { fleetSchema, type Fleet } from "../fleet/fleet.ts";
 import { describeIssues } from "../parsing/issues.ts";
 import { InputError } from "./input-error.ts";
 import { displayName, readText } from "./text.ts";
-import { parseYaml } from "./yaml.ts";
+import { parseYaml } from "./yaml/parse.ts";
 
 /** Throws one InputError that lists every fault with its line and field. */
 export async function loadFleet(path: string): Promise<Fleet> {

@@ -3,23 +3,23 @@ import { groupOf } from "../objects/metadata.ts";
 import { MEDIK8S } from "../objects/node-health-check.ts";
 import { describeRaw } from "../objects/parse.ts";
 import { digText } from "../parsing/parse.ts";
-import { type Finding, found, refusal } from "../validation/finding.ts";
+import { type LintFinding, found, lintError } from "../validation/finding.ts";
 import { lintCluster } from "../validation/lint-cluster.ts";
 import { lintObject } from "../validation/lint-object.ts";
 import { combine, type LintResult, reported, type ReportedFinding } from "../validation/report.ts";
 import { groupBy } from "../values/collections.ts";
-import { sortManifests } from "./manifests.ts";
-import { snapshotsFrom } from "./snapshots.ts";
+import { sortManifests } from "./snapshots/manifests.ts";
+import { snapshotsFrom } from "./snapshots/snapshots.ts";
 import type { SourceDocument } from "./source-document.ts";
 
 /** A check whose kind is misspelt would otherwise pass for some other object, and so for clean. */
-function misspeltKind(value: unknown): Finding[] {
+function misspeltKind(value: unknown): LintFinding[] {
   const [kind = "", group] = [digText(value, "kind"), groupOf(digText(value, "apiVersion") ?? "")];
   const meant =
     group === MEDIK8S
       ? "NodeHealthCheck"
       : group === CLUSTER_API && /health|check/i.test(kind.normalize("NFKC")) && "MachineHealthCheck";
-  return found(meant && kind !== meant && refusal("schema", ["kind"], `is not a kind of ${group}`, `write ${meant}`));
+  return found(meant && kind !== meant && lintError("schema", ["kind"], `is not a kind of ${group}`, `write ${meant}`));
 }
 
 export function lintDocuments(documents: SourceDocument[], namespace: string | undefined, sweep: number): LintResult {
@@ -41,7 +41,7 @@ export function lintDocuments(documents: SourceDocument[], namespace: string | u
       ?.filter(({ check: { metadata } }) => own && (!written || !metadata.namespace || written === metadata.namespace));
     // A check's own faults are already among its findings, in more detail.
     const others = ofFiles.get(document)?.filter(({ rule }) => !own || rule !== "schema") ?? misspeltKind(value);
-    const place = (finding: Finding): ReportedFinding =>
+    const place = (finding: LintFinding): ReportedFinding =>
       reported(finding, { file, line: lineOf(finding.path), object: describeRaw(value) });
     result.findings.push(
       ...[...combine(own ?? [], inCluster ?? []), ...others].map(place).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),

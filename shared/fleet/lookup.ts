@@ -14,20 +14,25 @@ export interface FoundCluster {
   webhookSecret?: { id: string; isParents: boolean } | undefined;
 }
 
+/** The Cluster object in a name like `parent/namespace/name`. */
+export function workloadIn(cluster: string): FoundCluster["workload"] {
+  const [, namespace, name, more] = cluster.split("/");
+  return namespace && name && more === undefined ? { namespace, name } : undefined;
+}
+
 /** Looks up "parent" or "parent/namespace/name". A workload cluster inherits what it does not override. */
 export function findCluster(fleet: Fleet, name: string): FoundCluster | undefined {
-  const [parent, namespace, workload, ...rest] = name.split("/");
+  const [parent, workload] = [name.split("/")[0], workloadIn(name)];
   const entry = fleet.clusters.find((candidate) => candidate.name === parent);
   if (!entry) return undefined;
   const secret = (id: string | undefined, isParents: boolean) => (id === undefined ? undefined : { id, isParents });
-  if (namespace === undefined)
-    return { entry, name, mode: entry.mode, webhookSecret: secret(entry.webhookSecret, false) };
-  if (!namespace || !workload || rest.length > 0 || entry.namespaces?.includes(namespace) === false) return undefined;
-  const override = entry.workloadClusters?.[`${namespace}/${workload}`];
+  if (name === parent) return { entry, name, mode: entry.mode, webhookSecret: secret(entry.webhookSecret, false) };
+  if (!workload || entry.namespaces?.includes(workload.namespace) === false) return undefined;
+  const override = entry.workloadClusters?.[pathOf(workload)];
   return {
     entry,
     name,
-    workload: { namespace, name: workload },
+    workload,
     mode: override?.mode ?? entry.mode,
     webhookSecret: secret(override?.webhookSecret, false) ?? secret(entry.webhookSecret, true),
   };

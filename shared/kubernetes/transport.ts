@@ -49,7 +49,7 @@ async function connectionOptions(config: KubeConfig): Promise<RequestOptions> {
 }
 
 /** Requests under way finish, and their connections close after them. */
-function hangUp({ agent }: RequestOptions): void {
+function closeIdleSockets({ agent }: RequestOptions): void {
   if (!(agent instanceof http.Agent)) return;
   Object.assign(agent, { keepAlive: false });
   for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
@@ -137,7 +137,7 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
   const onDate = (date: string | undefined): void => void (skew = date ? Date.parse(date) - Date.now() : skew);
   let isRetired = false;
   const endSession = (): void => {
-    session?.options.then(hangUp, () => {});
+    session?.options.then(closeIdleSockets, () => {});
     session = undefined;
   };
   const attempt = async (
@@ -152,7 +152,7 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
     }
     try {
       const options = await session.options;
-      if (isRetired) hangUp(options);
+      if (isRetired) closeIdleSockets(options);
       if (Date.now() >= deadline) throw new DeadlineError(`${method} ${server}${path}: not sent, since time ran out`);
       const headers = Object.assign({}, options.headers, accept && { accept });
       return await exchange(new URL(server + path), { ...options, headers, method }, body, timeout, onDate);

@@ -15,7 +15,7 @@ export interface StackSettings {
 }
 
 /** IAM allows a role 10,240 characters of inline policy; reconcile's other statements take up to 2,000. */
-const ROOM = 8000;
+const MOST_BYTES = 8000;
 const OWN_SECRETS = "arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:";
 const NOTHING = { Ref: "AWS::NoValue" };
 
@@ -63,7 +63,7 @@ export function stackSettings(fleet: Fleet, secretPrefix?: string): StackSetting
   const eks = fleet.clusters.flatMap((cluster) => cluster.eks ?? []);
   const roles = eks.flatMap(({ roleArn }) => roleArn ?? []);
   const clusters = eks.filter(({ roleArn }) => !roleArn).map(eksArn);
-  const fits = (arns: string[]): boolean => JSON.stringify([...new Set(arns)]).length <= ROOM;
+  const fits = (arns: string[]): boolean => JSON.stringify([...new Set(arns)]).length <= MOST_BYTES;
   // The webhook faces the internet, and the prefix would open the kubeconfigs to it: its tokens are named while they fit.
   const tokenIds = fleet.clusters.flatMap(webhookSecretsOf);
   const exact = tokenIds.map((secret) => secretArn(secret, undefined));
@@ -77,7 +77,7 @@ export function stackSettings(fleet: Fleet, secretPrefix?: string): StackSetting
   }
   if (!fits([...named, ...roles, ...clusters]))
     throw new Error(
-      "The fleet's EKS clusters and roles are too many to name in one IAM role. Reach several clusters through one roleArn, or deploy a second stage.",
+      "The fleet's EKS clusters and roles are too many to name in one IAM role. FleetAccess several clusters through one roleArn, or deploy a second stage.",
     );
   const minutes = sweepMinutes(fleet);
   const alarmPeriod = 60 * Math.max(5, minutes);

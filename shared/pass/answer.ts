@@ -5,7 +5,7 @@ import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND } from "../values/time.ts";
 import type { Outcome } from "../reports/outcomes.ts";
 import { type Log, logPass } from "./log.ts";
-import { namesOf, type Reach, destinationOf } from "../read/members.ts";
+import { namesOf, type FleetAccess, destinationOf } from "../read/members.ts";
 import { tellChanges } from "./outcomes.ts";
 import { runPass, stateAfter, type PassResult } from "./pass.ts";
 import { type Prompt, type Prompter, promptFor } from "./prompt.ts";
@@ -13,7 +13,7 @@ import { joined } from "../store/roster.ts";
 import type { Store } from "../store/store.ts";
 import { nextLook, storeWakeUp } from "./wake-up.ts";
 
-export interface Services extends Reach {
+export interface Services extends FleetAccess {
   store: Store;
   prompter: Prompter;
   publish(this: void, outcomes: Outcome[]): Promise<void>;
@@ -26,18 +26,18 @@ export interface Delivery {
   prompt: Prompt;
 }
 
-/** Time kept back from the function's limit for the last request, the wake-up and the release. */
-const WIND_DOWN = 25 * SECOND;
+/** Time kept back from the function's limit for the last request, the wake-up and the end of the claim. */
+const TIME_TO_FINISH = 25 * SECOND;
 const CLAIM_MARGIN = 10 * SECOND;
 const BUSY_WAIT = 2 * SECOND;
 /** The queue delays by whole seconds, so a prompt may come this early. */
-const WAITED_OUT = SECOND / 2;
+const LONGEST_SLEEP = SECOND / 2;
 /** A timer may fire a millisecond before the clock agrees. */
 const TIMER_SLACK = 5;
 /** We never ask for a look this far ahead except by schedule, which fires close to its time. */
 const FURTHEST_AHEAD = 60 * MINUTE;
 
-async function look(cluster: string, notBefore: number, killedAt: number, services: Services): Promise<void> {
+async function claimAndPass(cluster: string, notBefore: number, killedAt: number, services: Services): Promise<void> {
   const { fleet, store, prompter, log } = services;
   const member = findCluster(fleet, cluster);
   if (!member) return log.warn("prompt dropped: the cluster is not in fleet.yaml", { cluster });
@@ -55,7 +55,7 @@ async function look(cluster: string, notBefore: number, killedAt: number, servic
       settings: settingsOf(fleet, member),
       store,
       memory: state.memory,
-      deadline: killedAt - WIND_DOWN,
+      deadline: killedAt - TIME_TO_FINISH,
     });
     logPass(log, result);
     services.measure(result);
@@ -68,13 +68,13 @@ async function look(cluster: string, notBefore: number, killedAt: number, servic
     state.wakeUp = await storeWakeUp(prompter, cluster, nextLook(result, state.wakeUp?.at, Date.now()), state.wakeUp);
     readAt = result.now;
   } finally {
-    await store.release(cluster, claim.token, state, readAt);
+    await store.endClaim(cluster, claim.token, state, readAt);
   }
 }
 
 async function answerCluster(cluster: string, prompts: Prompt[], killedAt: number, services: Services): Promise<void> {
   const times = [...new Set(prompts.map(({ notBefore }) => Date.parse(notBefore)))];
-  const wait = Math.max(...times.map((time) => time - Date.now()).filter((ahead) => ahead <= WAITED_OUT));
+  const wait = Math.max(...times.map((time) => time - Date.now()).filter((ahead) => ahead <= LONGEST_SLEEP));
   if (wait > 0) await sleep(wait + TIMER_SLACK);
   const now = Date.now();
   for (const time of times.filter((each) => each > now)) {
@@ -82,7 +82,7 @@ async function answerCluster(cluster: string, prompts: Prompt[], killedAt: numbe
     else services.log.warn("prompt dropped: its time is over an hour away", { cluster });
   }
   const due = times.filter((time) => time <= now);
-  if (due.length > 0) await look(cluster, Math.max(...due), killedAt, services);
+  if (due.length > 0) await claimAndPass(cluster, Math.max(...due), killedAt, services);
 }
 
 /** Answers a batch of prompts with at most one pass per cluster, and returns the deliveries to try again. */

@@ -9,10 +9,10 @@ import { describeObject, describeRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { ClusterEvent, Server } from "../snapshot/writes.ts";
-import type { Finding } from "../validation/finding.ts";
+import type { LintFinding } from "../validation/finding.ts";
 import { validateMachineCheck } from "../validation/machine-health-check.ts";
 import { validateNodeCheck } from "../validation/node-health-check.ts";
-import { inWords } from "../validation/report.ts";
+import { describeFinding } from "../validation/report.ts";
 import { groupBy } from "../values/collections.ts";
 import { earliest } from "../values/time.ts";
 import { assess } from "./assess.ts";
@@ -44,11 +44,11 @@ export interface Plan {
 export const isEnforced = (check: CheckPlan, mode: Mode): boolean => mode === "enforce" && check.handedOver;
 
 /** A rule that only admission enforces is a warning: a check that works keeps working. */
-function withFindings(check: CheckPlan, findings: Finding[]): CheckPlan {
+function withFindings(check: CheckPlan, findings: LintFinding[]): CheckPlan {
   if (check.standing.state === "invalid") return check;
   return {
     ...check,
-    warnings: [...check.warnings, ...findings.map((finding) => `admission would refuse ${inWords(finding)}`)],
+    warnings: [...check.warnings, ...findings.map((finding) => `admission would refuse ${describeFinding(finding)}`)],
   };
 }
 

@@ -21,7 +21,7 @@ export interface Misfit {
 const MOST_NAMED = 3;
 
 /** Kubernetes sets these on a node in trouble or on its way out, which is a poor one to aim for. */
-const isPassing = ({ key }: Taint): boolean => key.startsWith("node.kubernetes.io/");
+const isTemporary = ({ key }: Taint): boolean => key.startsWith("node.kubernetes.io/");
 
 // Labels say where the component is meant to go, so they weigh most.
 const [UNMET_LABEL, PASSING_TAINT] = [1e6, 1e3];
@@ -32,7 +32,7 @@ export function misfitOf({ name, tolerations, placement, field }: Component, gro
   let nearest: { distance: number; group?: Group; term: Requirement[] } = { distance: Infinity, term: [] };
   for (const group of groups) {
     let ofTaints = 0;
-    for (const taint of group.taints) if (isInTheWay(taint)) ofTaints += isPassing(taint) ? PASSING_TAINT : 1;
+    for (const taint of group.taints) if (isInTheWay(taint)) ofTaints += isTemporary(taint) ? PASSING_TAINT : 1;
     for (const term of placement) {
       let distance = ofTaints;
       for (const requirement of term) if (!meets(requirement, group.labels)) distance += UNMET_LABEL;

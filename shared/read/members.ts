@@ -6,7 +6,7 @@ import { didYouMean } from "../parsing/issues.ts";
 import { connectToWorkload, discoverWorkloads, type Workload } from "./cluster-api.ts";
 import type { Destination } from "./snapshot.ts";
 
-export interface Reach {
+export interface FleetAccess {
   fleet: Fleet;
   open(this: void, entry: FleetCluster): Promise<KubeApi>;
 }
@@ -22,14 +22,14 @@ export function memberOf(fleet: Fleet, name: string): FoundCluster {
   throw new UnknownClusterError(`fleet.yaml has no cluster "${name}"${didYouMean(name, names)}`);
 }
 
-export const destinationOf = ({ name, entry, workload }: FoundCluster, open: Reach["open"]): Destination => ({
+export const destinationOf = ({ name, entry, workload }: FoundCluster, open: FleetAccess["open"]): Destination => ({
   name,
   workload,
   open: () => open(entry),
 });
 
 /** The API server that has the cluster's Nodes. */
-export async function openMember({ entry, workload }: FoundCluster, open: Reach["open"]): Promise<KubeApi> {
+export async function openMember({ entry, workload }: FoundCluster, open: FleetAccess["open"]): Promise<KubeApi> {
   const api = await open(entry);
   return workload ? connectToWorkload(api, workload) : api;
 }
@@ -38,6 +38,6 @@ export async function openMember({ entry, workload }: FoundCluster, open: Reach[
 export const namesOf = (fleet: Fleet, parent: string, workloads: Workload[]): string[] =>
   workloads.map(({ namespace, name }) => `${parent}/${namespace}/${name}`).filter((name) => findCluster(fleet, name));
 
-export async function workloadNames(parent: string, { fleet, open }: Reach): Promise<string[]> {
+export async function workloadNames(parent: string, { fleet, open }: FleetAccess): Promise<string[]> {
   return namesOf(fleet, parent, await discoverWorkloads(await open(memberOf(fleet, parent).entry), undefined, []));
 }

@@ -49,7 +49,7 @@ const HAVE_A_PLACE = new Set<string | undefined>(["ZoneOutage", "RepairLoop", "S
 const typeOf = ({ what, episode }: Change): OutcomeType | undefined =>
   new Map<string, OutcomeType>(Object.entries(TYPES)).get(`${episode.type} ${what}`);
 
-function inWords(type: OutcomeType, episode: Episode, who: string, now: number): string {
+function describeFinding(type: OutcomeType, episode: Episode, who: string, now: number): string {
   const { would, check, name, action, reason, result, since } = episode;
   const either = (done: string, observed: string): string => (would ? `would ${observed}` : done);
   const words: Record<OutcomeType, string> = {
@@ -101,7 +101,7 @@ export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: bo
       result,
       // The topic gets this as a JSON string, where double quotes would show their backslashes.
       text: plain(
-        `fleet-medic, cluster ${cluster}: ${inWords(type, episode, someOf(subjects.map(nameOf)), now)}`,
+        `fleet-medic, cluster ${cluster}: ${describeFinding(type, episode, someOf(subjects.map(nameOf)), now)}`,
       ).replaceAll('"', "'"),
     };
     return [{ type, detail }];

@@ -36,7 +36,7 @@ export class MemoryStore implements Store {
     return cluster;
   }
 
-  async release(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void> {
+  async endClaim(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void> {
     const entry = this.#clusters.get(cluster);
     if (entry?.claim?.token === token) this.#clusters.set(cluster, { state, readAt: readAt ?? entry.readAt });
   }

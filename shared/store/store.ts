@@ -16,6 +16,9 @@ export type Joined = z.infer<typeof joinedSchema>;
 export const rosterSchema = z.object({ sweep: z.number(), clusters: joinedSchema });
 export type Roster = z.infer<typeof rosterSchema>;
 
+/** The name under which stops of the whole fleet are recorded. No cluster can have it. */
+export const WHOLE_FLEET = "*";
+
 export const HISTORY_KEPT_FOR = 90 * 24 * HOUR;
 
 export const stateSchema = z.object({
@@ -56,7 +59,7 @@ export interface Store {
    * Ends a claim, unless it has lapsed and been taken. `readAt` answers every prompt for an earlier time, so leave it
    * out if the pass neither finished nor left a wake-up to try again.
    */
-  release(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void>;
+  endClaim(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void>;
   /** The name under which an API server is enforced: `cluster`, from now until `until`, unless another still holds it. */
   enforcer(server: string, cluster: string, now: number, until: number): Promise<string>;
   clusters(): Promise<ClusterRecord[]>;

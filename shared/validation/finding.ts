@@ -26,7 +26,7 @@ export type LintRule =
   | "uncovered"
   | "missing-template";
 
-export interface Finding {
+export interface LintFinding {
   rule: LintRule;
   /** An error is what admission or the schema would refuse. */
   severity: "error" | "warning";
@@ -35,13 +35,19 @@ export interface Finding {
   fix: string;
 }
 
-type Make = (rule: LintRule, path: PropertyKey[], message: string, fix: string) => Finding;
+type FindingMaker = (rule: LintRule, path: PropertyKey[], message: string, fix: string) => LintFinding;
 
-export const refusal: Make = (rule, path, message, fix) => ({ rule, severity: "error", path, message, fix });
-export const caution: Make = (rule, path, message, fix) => ({ rule, severity: "warning", path, message, fix });
+export const lintError: FindingMaker = (rule, path, message, fix) => ({ rule, severity: "error", path, message, fix });
+export const lintWarning: FindingMaker = (rule, path, message, fix) => ({
+  rule,
+  severity: "warning",
+  path,
+  message,
+  fix,
+});
 
 /** Lets a list of rules be written as `condition && finding`. */
-export const found = (...findings: (Finding | false | "" | null | undefined)[]): Finding[] =>
+export const found = (...findings: (LintFinding | false | "" | null | undefined)[]): LintFinding[] =>
   findings.filter((finding) => typeof finding === "object" && finding !== null);
 
 /** The first item whose key an earlier one has, and its place. */

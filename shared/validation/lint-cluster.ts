@@ -6,11 +6,11 @@ import { describeObject, describeRef, type KubeObject } from "../objects/metadat
 import { findTemplate, type Listings, type TemplateRef } from "../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../objects/selector.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { machineThresholdCautions, nodeThresholdCautions } from "./cautions.ts";
-import { caution, type Finding, found } from "./finding.ts";
+import { machineThresholdWarnings, nodeThresholdWarnings } from "./warnings.ts";
+import { lintWarning, type LintFinding, found } from "./finding.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
 
-export interface CheckFinding extends Finding {
+export interface CheckFinding extends LintFinding {
   check: KubeObject;
 }
 
@@ -18,7 +18,7 @@ interface Coverage {
   check: KubeObject;
   /** The selected targets, each by the name of its Node where it has one. Absent if there is nothing to select from. */
   targets: string[] | undefined;
-  findings: Finding[];
+  findings: LintFinding[];
 }
 
 const SELECTOR = ["spec", "selector"];
@@ -27,10 +27,14 @@ const MOST_NAMED = 5;
 const some = (names: string[]): string =>
   names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "");
 
-function missingTemplate(listings: Listings, ref: TemplateRef | undefined, path: PropertyKey[]): Finding | undefined {
+function missingTemplate(
+  listings: Listings,
+  ref: TemplateRef | undefined,
+  path: PropertyKey[],
+): LintFinding | undefined {
   const lookup = ref && findTemplate(listings, ref);
   if (!ref || lookup?.failure === undefined || !lookup.absent) return undefined;
-  return caution(
+  return lintWarning(
     "missing-template",
     path,
     `${describeRef(ref)} is missing: ${lookup.failure}`,
@@ -46,7 +50,7 @@ function machineCoverage({ clusterApi }: Snapshot): Coverage[] {
     const machines = clusterApi.machines.length === 0 || selectorFault(selector) ? undefined : select(selector);
     const findings = found(
       missingTemplate(clusterApi.listings, template, fields.template),
-      ...(machines?.length ? machineThresholdCautions(check, machines.length) : []),
+      ...(machines?.length ? machineThresholdWarnings(check, machines.length) : []),
     );
     return {
       check,
@@ -68,7 +72,7 @@ function nodeCoverage({ medik8s, nodes = [] }: Snapshot): Coverage[] {
     const findings = found(
       ...steps.map(({ template }) => missingTemplate(listings, template, path)),
       ...validateNodeCheck(check, { listings }).filter(({ rule }) => rule === "repeated-kind"),
-      ...(targets?.length ? nodeThresholdCautions(check, targets.length) : []),
+      ...(targets?.length ? nodeThresholdWarnings(check, targets.length) : []),
     );
     return { check, targets, findings };
   });
@@ -92,14 +96,14 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
     return found(
       ...findings,
       targets?.length === 0 &&
-        caution(
+        lintWarning(
           "selects-nothing",
           SELECTOR,
           `selects none of the ${everything.size} nodes`,
           "compare it with their labels",
         ),
       ...[...groupBy(shared, (other) => other.check)].map(([other, both]) =>
-        caution(
+        lintWarning(
           "overlap",
           SELECTOR,
           `shares ${both.length} of its ${targets?.length} nodes with ${describeObject(other)}: ${some(both.map(({ name }) => name))}`,
@@ -108,7 +112,7 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
       ),
       index === firstJudged &&
         uncovered.length > 0 &&
-        caution(
+        lintWarning(
           "uncovered",
           SELECTOR,
           `no check covers ${uncovered.length} of the ${everything.size} nodes: ${some(uncovered)}`,

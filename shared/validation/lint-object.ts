@@ -3,9 +3,9 @@ import { groupOf } from "../objects/metadata.ts";
 import { parseMachineCheck, parseNodeCheck } from "../objects/parse.ts";
 import { digText, type Parsed } from "../parsing/parse.ts";
 import { placeholdersIn } from "../parsing/placeholders.ts";
-import { machineCheckCautions, nodeCheckCautions } from "./cautions.ts";
+import { machineCheckWarnings, nodeCheckWarnings } from "./warnings.ts";
 import { embeddedChecks } from "./embedded.ts";
-import { caution, type Finding, firstRepeat, found, refusal } from "./finding.ts";
+import { lintWarning, type LintFinding, firstRepeat, found, lintError } from "./finding.ts";
 import { validateMachineCheck } from "./machine-health-check.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
 
@@ -13,9 +13,9 @@ const startsWith = (path: PropertyKey[], start: PropertyKey[]): boolean =>
   start.every((key, index) => path[index] === key);
 
 /** A value that is still a placeholder is reported as that alone, and not also as malformed. */
-function lintParsed<T>(raw: unknown, { object, faults }: Parsed<T>, rules: (check: T) => Finding[]): Finding[] {
+function lintParsed<T>(raw: unknown, { object, faults }: Parsed<T>, rules: (check: T) => LintFinding[]): LintFinding[] {
   const leftovers = placeholdersIn(raw).map(({ path, message }) =>
-    caution(
+    lintWarning(
       "placeholder",
       path,
       message,
@@ -25,44 +25,44 @@ function lintParsed<T>(raw: unknown, { object, faults }: Parsed<T>, rules: (chec
     ),
   );
   const findings = [
-    ...faults.map(({ path, message }) => refusal("schema", path, message, "correct or remove the field")),
+    ...faults.map(({ path, message }) => lintError("schema", path, message, "correct or remove the field")),
     ...(object ? rules(object) : []),
   ];
-  const isExplained = ({ path }: Finding): boolean =>
+  const isExplained = ({ path }: LintFinding): boolean =>
     path.length > 1 && leftovers.some((leftover) => startsWith(leftover.path, path));
   return [...leftovers, ...findings.filter((finding) => !isExplained(finding))];
 }
 
-function lintMachineCheck(raw: unknown, sweep: number, size?: number): Finding[] {
+function lintMachineCheck(raw: unknown, sweep: number, size?: number): LintFinding[] {
   const parsed = parseMachineCheck(raw);
   // What is left of a check without its unknown fields is not what was meant, so it draws no advice.
   return lintParsed(raw, parsed, (check) => [
     ...validateMachineCheck(check),
-    ...(parsed.faults.length > 0 ? [] : machineCheckCautions(check, sweep, size)),
+    ...(parsed.faults.length > 0 ? [] : machineCheckWarnings(check, sweep, size)),
   ]);
 }
 
-function lintNodeCheck(raw: unknown, sweep: number): Finding[] {
+function lintNodeCheck(raw: unknown, sweep: number): LintFinding[] {
   return lintParsed(raw, parseNodeCheck(raw), (check) => {
     const repeat = firstRepeat(check.spec?.unhealthyConditions ?? [], ({ type, status }) => `${type} ${status}`);
     return found(
       repeat &&
-        refusal(
+        lintError(
           "schema",
           ["spec", "unhealthyConditions", repeat.index],
           "repeats an earlier entry's type and status",
           "keep one",
         ),
       ...validateNodeCheck(check),
-      ...nodeCheckCautions(check, sweep),
+      ...nodeCheckWarnings(check, sweep),
     );
   });
 }
 
-function lintEmbedded(raw: unknown, sweep: number): Finding[] {
+function lintEmbedded(raw: unknown, sweep: number): LintFinding[] {
   return embeddedChecks(raw).flatMap(({ path, raw: check, replicas, strays, rightKey }) =>
     rightKey
-      ? refusal(
+      ? lintError(
           "schema",
           path,
           "belongs to the other API version; the object is half-migrated",
@@ -70,7 +70,7 @@ function lintEmbedded(raw: unknown, sweep: number): Finding[] {
         )
       : [
           ...strays.map((field) =>
-            refusal("schema", [...path, field], "is not a field here; Cluster API fills it in", "remove it"),
+            lintError("schema", [...path, field], "is not a field here; Cluster API fills it in", "remove it"),
           ),
           ...lintMachineCheck(check, sweep, replicas).flatMap((finding) =>
             finding.path[0] === "spec" ? { ...finding, path: [...path, ...finding.path.slice(1)] } : [],
@@ -80,7 +80,7 @@ function lintEmbedded(raw: unknown, sweep: number): Finding[] {
 }
 
 /** What can be told of an object by itself. Nothing if it neither is a check nor holds one. */
-export function lintObject(raw: unknown, sweep: number): Finding[] | undefined {
+export function lintObject(raw: unknown, sweep: number): LintFinding[] | undefined {
   const [kind, group] = [digText(raw, "kind"), groupOf(digText(raw, "apiVersion") ?? "")];
   if (kind === "NodeHealthCheck") return lintNodeCheck(raw, sweep);
   if (kind === "MachineHealthCheck" && group !== "machine.openshift.io") return lintMachineCheck(raw, sweep);

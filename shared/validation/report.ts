@@ -1,8 +1,8 @@
 import { toDotPath } from "zod/v4/core";
-import type { Finding } from "./finding.ts";
+import type { LintFinding } from "./finding.ts";
 
 /** A finding as `fleet-medic lint -o json` prints it: with a file and line, or with a cluster. */
-export interface ReportedFinding extends Omit<Finding, "path"> {
+export interface ReportedFinding extends Omit<LintFinding, "path"> {
   file?: string;
   line?: number;
   cluster?: string;
@@ -17,18 +17,18 @@ export interface LintResult {
 }
 
 export function reported(
-  { rule, severity, path, message, fix }: Finding,
+  { rule, severity, path, message, fix }: LintFinding,
   place: Pick<ReportedFinding, "file" | "line" | "cluster" | "object">,
 ): ReportedFinding {
   return { rule, severity, ...place, field: toDotPath(path), message, fix };
 }
 
 /** Of two findings of one rule about one threshold, the one with the cluster's real numbers says more. */
-export function combine(alone: Finding[], inCluster: Finding[]): Finding[] {
-  const isRepeated = ({ rule, path }: Finding): boolean =>
+export function combine(alone: LintFinding[], inCluster: LintFinding[]): LintFinding[] {
+  const isRepeated = ({ rule, path }: LintFinding): boolean =>
     inCluster.some((other) => other.rule === rule && toDotPath(other.path) === toDotPath(path));
   return [...alone.filter((finding) => !isRepeated(finding)), ...inCluster];
 }
 
-export const inWords = ({ path, message }: Finding): string =>
+export const describeFinding = ({ path, message }: LintFinding): string =>
   path.length > 0 ? `${toDotPath(path)}: ${message}` : message;

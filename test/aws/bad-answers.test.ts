@@ -2,7 +2,7 @@ import type { Context } from "aws-lambda";
 import { expect, it, vi } from "vitest";
 import { Bus } from "../../shared/aws/bus.ts";
 import { awsPrompter } from "../../shared/aws/prompter.ts";
-import { Table } from "../../shared/aws/table.ts";
+import { Table } from "../../shared/aws/table/table.ts";
 import { HOUR } from "../../shared/values/time.ts";
 import { LOOK, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
 import { folderWith } from "../support/folder.ts";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { answerPreflight, preflightEventSchema } from "../../shared/aws/preflight.ts";
+import { answerPreflight, preflightEventSchema } from "../../shared/operations/serving/preflight.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 
 const reach = { fleet: fleetSchema.parse({ clusters: [] }), open: () => Promise.reject(new Error("no cluster")) };

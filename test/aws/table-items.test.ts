@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, type MockInstance, vi } from "vitest";
 import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
-import { TableStore } from "../../shared/aws/table-store.ts";
-import { pack, type Table } from "../../shared/aws/table.ts";
+import { TableStore } from "../../shared/aws/table/store.ts";
+import { pack, type Table } from "../../shared/aws/table/table.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import { digest } from "../../shared/objects/metadata.ts";
 import { HOUR, timestamp } from "../../shared/values/time.ts";
@@ -62,7 +62,7 @@ describeLive("the table", () => {
   async function leave(cluster: string, state: ClusterState): Promise<ClusterState | undefined> {
     const claimed = await claim(cluster);
     if (claimed.outcome !== "claimed") throw new Error(`the cluster is ${claimed.outcome}`);
-    await store.release(cluster, claimed.token, state);
+    await store.endClaim(cluster, claimed.token, state);
     return store.cluster(cluster);
   }
 

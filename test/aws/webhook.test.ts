@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { answerWebhook } from "../../shared/aws/webhook.ts";
+import { answerWebhook } from "../../shared/operations/serving/webhook.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import { derivedToken, newToken } from "../../shared/fleet/tokens.ts";
 import type { Prompt } from "../../shared/pass/prompt.ts";
@@ -18,7 +18,7 @@ const fleet = fleetSchema.parse({
 });
 const stored: Record<string, string> = { hub: `${old}\r\n${current}\n`, own };
 const quiet = () => {};
-const gatekeeper = {
+const services = {
   fleet,
   secrets: { read: async (id: string) => stored[id]! },
   log: { info: quiet, warn: quiet, error: quiet },
@@ -28,7 +28,7 @@ const review = JSON.stringify({ kind: "AdmissionReview", request: { uid: "7" } }
 async function prompted(proxy: string, body?: string): Promise<Prompt[]> {
   const prompts: Prompt[] = [];
   const bus = { prompt: async (some: Prompt[]) => void prompts.push(...some) };
-  await answerWebhook({ pathParameters: { proxy }, body }, gatekeeper, bus).catch((error) => {
+  await answerWebhook({ pathParameters: { proxy }, body }, services, bus).catch((error) => {
     expect(error).toMatchObject({ status: 401 });
   });
   return prompts;
@@ -59,7 +59,7 @@ describe("the change feed", () => {
 
   it("allows the write even if the bus fails", async () => {
     const bus = { prompt: () => Promise.reject(new Error("throttled")) };
-    const reply = await answerWebhook({ pathParameters: { proxy: `hub/${old}` }, body: review }, gatekeeper, bus);
+    const reply = await answerWebhook({ pathParameters: { proxy: `hub/${old}` }, body: review }, services, bus);
     expect(JSON.parse(reply.body).response).toEqual({ uid: "7", allowed: true });
   });
 });

@@ -2,7 +2,7 @@
 import { gzipSync } from "node:zlib";
 import { GetCommand } from "@aws-sdk/lib-dynamodb";
 import type { AwsCall } from "../../infra/sandbox/aws-gateway.ts";
-import { Table } from "../../shared/aws/table.ts";
+import { Table } from "../../shared/aws/table/table.ts";
 import { deployFor } from "./deployed.ts";
 import { mean, report } from "./figures.ts";
 import { type Kind, Site } from "./site.ts";

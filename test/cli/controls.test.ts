@@ -4,8 +4,8 @@ import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.t
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
-import { TableStore } from "../../shared/aws/table-store.ts";
-import type { Table } from "../../shared/aws/table.ts";
+import { TableStore } from "../../shared/aws/table/store.ts";
+import type { Table } from "../../shared/aws/table/table.ts";
 import { HOUR } from "../../shared/values/time.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
 import { fleetMedic, type Outcome } from "../support/command.ts";
@@ -41,7 +41,7 @@ describeLive("the commands that use the deployed table", () => {
     table = await createTable(moto, `fleet-medic-${stage}`);
     store = new TableStore(table);
     const claim = await store.claim({ cluster: "hub", notBefore: Date.now(), now: Date.now(), until: Date.now() });
-    if (claim.outcome === "claimed") await store.release("hub", claim.token, { memory: noMemory() });
+    if (claim.outcome === "claimed") await store.endClaim("hub", claim.token, { memory: noMemory() });
   });
 
   it("hold repairs from stop to resume, and list what a remediator already has", async () => {

@@ -18,13 +18,13 @@ import {
 import { EXAMPLE_REMEDIATORS } from "../../infra/sandbox/granted.ts";
 import { program } from "../../infra/sandbox/programs.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
+import type { Finding } from "../../shared/arbiter/brakes/brake.ts";
 import type { Mode } from "../../shared/fleet/fleet.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
 import { storedTransport } from "../../shared/kubernetes/connections.ts";
 import { type Endpoint, tokenKubeconfig } from "../../shared/kubernetes/kubeconfig.ts";
 import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
 import { OPERATOR_LEASE } from "../../shared/objects/lease.ts";
-import type { Finding } from "../../shared/operations/doctor/diagnosis.ts";
 import { diagnose } from "../../shared/operations/doctor/doctor.ts";
 import { fleetMedic } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";

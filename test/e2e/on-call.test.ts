@@ -12,8 +12,8 @@ import {
 } from "../../infra/sandbox/example-clusters.ts";
 import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
-import { TableStore } from "../../shared/aws/table-store.ts";
-import { Table } from "../../shared/aws/table.ts";
+import { TableStore } from "../../shared/aws/table/store.ts";
+import { Table } from "../../shared/aws/table/table.ts";
 import { HOUR, SECOND } from "../../shared/values/time.ts";
 import type { ClusterState } from "../../shared/store/store.ts";
 import { fleetMedic } from "../support/command.ts";
@@ -60,7 +60,7 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
     run("adopt", ...args, "--kubeconfig", join(folderWith({ config: management.kubeconfig() }), "config"));
   const annotations = async () => (await management.get(CHECK))?.metadata.annotations;
   const setReady = (name: string, ready: string) => workload.patchStatus(node(name), node(name, ready).status);
-  const inOneLine = (code: number, words: string) => ({
+  const rethrowExplained = (code: number, words: string) => ({
     code,
     stdout: "",
     stderr: expect.toSatisfy((text: string) => text.includes(words) && /^fleet-medic: .*\n$/.test(text), words),
@@ -76,7 +76,7 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
     const now = stack.now().getTime();
     const claim = await store.claim({ cluster, notBefore: now + HOUR, now, until: now + SECOND });
     if (claim.outcome !== "claimed") throw new Error(`${cluster} is ${claim.outcome}`);
-    await store.release(cluster, claim.token, { ...claim.state, ...change });
+    await store.endClaim(cluster, claim.token, { ...claim.state, ...change });
   }
   async function backdateJoining(): Promise<void> {
     const roster = (await store.roster())!;
@@ -84,16 +84,18 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
   }
 
   it("says in one line that no sweep has finished", async () => {
-    expect(await run("status")).toEqual(inOneLine(1, "no sweep has finished yet"));
+    expect(await run("status")).toEqual(rethrowExplained(1, "no sweep has finished yet"));
   });
 
   it("says in one line that a stage is not deployed", async () => {
-    expect(await run("status", "--stage", "nope")).toEqual(inOneLine(1, "no stack fleet-medic-nope is deployed"));
+    expect(await run("status", "--stage", "nope")).toEqual(
+      rethrowExplained(1, "no stack fleet-medic-nope is deployed"),
+    );
   });
 
   it("says in one line that there are no credentials", async () => {
     const env = { AWS_REGION: "us-east-1", AWS_ENDPOINT_URL: stack.env.AWS_ENDPOINT_URL! };
-    expect(await fleetMedic(["history"], { env })).toEqual(inOneLine(1, "no AWS credentials were found"));
+    expect(await fleetMedic(["history"], { env })).toEqual(rethrowExplained(1, "no AWS credentials were found"));
   });
 
   it("lists the clusters worst first, and names the repair that is only observed", async () => {
@@ -116,7 +118,7 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
   });
 
   it("does not claim that a cluster it has never read has nothing to adopt", async () => {
-    expect(await adopt("lost")).toEqual(inOneLine(1, "the last pass over lost failed"));
+    expect(await adopt("lost")).toEqual(rethrowExplained(1, "the last pass over lost failed"));
   });
 
   it("refuses to adopt with no recent good pass", async () => {
@@ -168,10 +170,10 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
   });
 
   it("suggests the nearest cluster, node and check", async () => {
-    expect(await run("explain", "shop", "shop-1")).toEqual(inOneLine(2, `did you mean "${SHOP}"?`));
-    expect(await run("explain", SHOP, "shpo-3")).toEqual(inOneLine(2, 'did you mean "shop-3"?'));
-    expect(await run("history", "hbu")).toEqual(inOneLine(2, 'did you mean "hub"?'));
-    expect(await adopt(SHOP, "shop-worker")).toEqual(inOneLine(2, 'did you mean "shop-workers"?'));
+    expect(await run("explain", "shop", "shop-1")).toEqual(rethrowExplained(2, `did you mean "${SHOP}"?`));
+    expect(await run("explain", SHOP, "shpo-3")).toEqual(rethrowExplained(2, 'did you mean "shop-3"?'));
+    expect(await run("history", "hbu")).toEqual(rethrowExplained(2, 'did you mean "hub"?'));
+    expect(await adopt(SHOP, "shop-worker")).toEqual(rethrowExplained(2, 'did you mean "shop-workers"?'));
   });
 
   it("explains a node whose Node and Machine have both been deleted", async () => {
@@ -205,7 +207,7 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
     expect(await entries("lost")).toEqual([]);
     expect(await entries("--node", "shop-2")).toMatchObject([{ target: "Machine shop-2" }]);
     expect(await entries("--since", "30d", "--until", "5d")).toMatchObject([{ ...old, seconds: 3600 }]);
-    expect(await run("history", "--until", "30d")).toEqual(inOneLine(2, "--until is before --since"));
+    expect(await run("history", "--until", "30d")).toEqual(rethrowExplained(2, "--until is before --since"));
   });
 
   it("keeps hostile names and messages as text in the page and the terminal", async () => {

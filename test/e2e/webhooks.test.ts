@@ -10,7 +10,7 @@ import { createEdgeCluster, node, nodeHealthCheck, reboots } from "../../infra/s
 import { program } from "../../infra/sandbox/programs.ts";
 import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
-import { answerWebhook } from "../../shared/aws/webhook.ts";
+import { answerWebhook } from "../../shared/operations/serving/webhook.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import { newToken } from "../../shared/fleet/tokens.ts";
 import type { Prompt } from "../../shared/pass/prompt.ts";
@@ -155,11 +155,11 @@ describeLive("a real API server that calls the packaged functions", () => {
     await edge.patch(node("edge-2"), { metadata: { labels: { "node-role.kubernetes.io/control-plane": "" } } });
     // moto cannot take 1,000 calls in a second, so the route's prompts are collected, and delivered in tens as SQS would.
     const prompts: Prompt[] = [];
-    const gatekeeper = { fleet: fleetSchema.parse(fleet), secrets: { read: async () => tokens.edge }, log: console };
+    const services = { fleet: fleetSchema.parse(fleet), secrets: { read: async () => tokens.edge }, log: console };
     const [realNow, start] = [Date.now, stack.now().getTime()];
     for (let event = 0; event < 1000; event++) {
       Date.now = () => start + event;
-      await answerWebhook({ pathParameters: { proxy: `edge/${tokens.edge}` } }, gatekeeper, {
+      await answerWebhook({ pathParameters: { proxy: `edge/${tokens.edge}` } }, services, {
         prompt: async (some) => void prompts.push(...some),
       }).finally(() => (Date.now = realNow));
     }

@@ -77,7 +77,7 @@ describe("the command, with 128 MB of heap", () => {
 describe("a request's body, with 128 MB of heap", () => {
   const script = `
     import { text } from "node:stream/consumers";
-    import { jsonBody } from ${JSON.stringify(new URL("../../shared/aws/http.ts", import.meta.url))};
+    import { jsonBody } from ${JSON.stringify(new URL("../../shared/aws/lambda/http.ts", import.meta.url))};
     const body = await text(process.stdin);
     try { jsonBody({ body }) } catch ({ status, message }) { console.log(status, message) }`;
 

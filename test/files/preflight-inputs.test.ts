@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { parseDocuments } from "../../shared/files/documents.ts";
-import { loadChart } from "../../shared/files/helm-chart.ts";
-import { loadValues } from "../../shared/files/helm-values.ts";
-import { loadBundle, loadNodes } from "../../shared/files/node-listings.ts";
-import { specsIn } from "../../shared/files/preflight-specs.ts";
+import { loadChart } from "../../shared/files/preflight/helm-chart.ts";
+import { loadValues } from "../../shared/files/preflight/helm-values.ts";
+import { loadBundle, loadNodes } from "../../shared/files/preflight/node-listings.ts";
+import { specsIn } from "../../shared/files/preflight/specs.ts";
 import { folderWith } from "../support/folder.ts";
 import { tarOf } from "../support/tar.ts";
 

@@ -5,8 +5,8 @@ import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.t
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
-import { TableStore } from "../../shared/aws/table-store.ts";
-import type { Table } from "../../shared/aws/table.ts";
+import { TableStore } from "../../shared/aws/table/store.ts";
+import type { Table } from "../../shared/aws/table/table.ts";
 import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
 import { HOUR, MINUTE } from "../../shared/values/time.ts";

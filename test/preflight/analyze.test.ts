@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { parseValues } from "../../shared/files/helm-values.ts";
+import { parseValues } from "../../shared/files/preflight/helm-values.ts";
 import { analyze, type Results, worstOf } from "../../shared/preflight/analyze.ts";
 import { installFromValues } from "../../shared/preflight/from-values.ts";
 import { installFromWorkloads } from "../../shared/preflight/from-workloads.ts";

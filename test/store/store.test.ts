@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
-import { TableStore } from "../../shared/aws/table-store.ts";
+import { TableStore } from "../../shared/aws/table/store.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import type { Control } from "../../shared/snapshot/controls.ts";
 import { HOUR, MINUTE } from "../../shared/values/time.ts";
-import { historyOf } from "../../shared/operations/history.ts";
+import { historyOf } from "../../shared/operations/on-call/history.ts";
 import { MemoryStore } from "../../shared/store/memory-store.ts";
 import { membersOf, updateRoster } from "../../shared/store/roster.ts";
 import { type ClusterState, HISTORY_KEPT_FOR, type Store } from "../../shared/store/store.ts";
@@ -46,7 +46,7 @@ function behavesAsAStore(open: () => Promise<Store>): void {
 
   it("starts a cluster with no memory, and hands each pass what the last one left", async () => {
     expect(await claim(0)).toMatchObject({ outcome: "claimed", state: blank });
-    await store.release(cluster, await hold(1000), remembered, 1000);
+    await store.endClaim(cluster, await hold(1000), remembered, 1000);
     expect(await claim(1001)).toMatchObject({ outcome: "claimed", state: remembered });
   });
 
@@ -59,14 +59,14 @@ function behavesAsAStore(open: () => Promise<Store>): void {
   });
 
   it("drops a prompt only if a pass began reading after its time", async () => {
-    await store.release(cluster, await hold(1000), blank, 1010);
+    await store.endClaim(cluster, await hold(1000), blank, 1010);
     expect(await claim(2000, 1009)).toEqual({ outcome: "covered" });
     expect((await claim(2000, 1010)).outcome).toBe("claimed");
   });
 
   it("lets a pass that did not finish answer no prompt, and unanswer none", async () => {
-    await store.release(cluster, await hold(1000), blank, 1010);
-    await store.release(cluster, await hold(2000), remembered);
+    await store.endClaim(cluster, await hold(1000), blank, 1010);
+    await store.endClaim(cluster, await hold(2000), remembered);
     expect(await claim(3000, 1000)).toEqual({ outcome: "covered" });
     expect(await claim(3000, 1500)).toMatchObject({ outcome: "claimed", state: remembered });
   });
@@ -74,7 +74,7 @@ function behavesAsAStore(open: () => Promise<Store>): void {
   it("ignores the release of a claim that has lapsed and been taken", async () => {
     const lapsed = await hold(1000);
     await hold(2000);
-    await store.release(cluster, lapsed, remembered, 5000);
+    await store.endClaim(cluster, lapsed, remembered, 5000);
     expect(await claim(2001)).toEqual({ outcome: "busy" });
     expect(await claim(3000)).toEqual({ outcome: "claimed", token: expect.any(String) as unknown, state: blank });
   });
@@ -103,12 +103,12 @@ function behavesAsAStore(open: () => Promise<Store>): void {
   it("holds the memory of a cluster with 5,000 faults", async () => {
     const wouldRepair = Array.from({ length: 5000 }, () => `Machine production/workers-${randomUUID()}`);
     const state = { memory: { ...noMemory(), wouldRepair } };
-    await store.release(cluster, await hold(1000), state);
+    await store.endClaim(cluster, await hold(1000), state);
     expect(await claim(2000)).toMatchObject({ state });
   });
 
   it("lists each cluster with what its last pass left, and nothing else", async () => {
-    await store.release(cluster, await hold(1000), remembered);
+    await store.endClaim(cluster, await hold(1000), remembered);
     await enforcer("hub", 1000);
     await store.putControl(stop);
     await store.reserve("fleet", "a", 1000, 1);
@@ -159,7 +159,7 @@ function behavesAsAStore(open: () => Promise<Store>): void {
   });
 
   it("counts a member unseen five minutes after its last good pass or its joining, and leaves out those that left", async () => {
-    await store.release(cluster, await hold(1000), { ...blank, goodAt: 2000, workloads: [["child", 1000]] });
+    await store.endClaim(cluster, await hold(1000), { ...blank, goodAt: 2000, workloads: [["child", 1000]] });
     const records = await store.clusters();
     const unseenAt = (now: number, name = cluster) =>
       membersOf({ sweep: MINUTE, clusters: [[name, 0]] }, records, now).map((each) => [each.cluster, each.isUnseen]);

@@ -1,6 +1,6 @@
 // Plain objects for tests of the pure code. Times are seconds before NOW.
-import { sortManifests } from "../../shared/files/manifests.ts";
-import { snapshotsFrom } from "../../shared/files/snapshots.ts";
+import { sortManifests } from "../../shared/files/snapshots/manifests.ts";
+import { snapshotsFrom } from "../../shared/files/snapshots/snapshots.ts";
 import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
 import { timestamp } from "../../shared/values/time.ts";
 import { noMemory } from "../../shared/planner/memory.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { lintSnapshot } from "../../shared/operations/lint-live.ts";
+import { lintSnapshot } from "../../shared/operations/checking/lint.ts";
 import { nodeCheck, paperCluster, REBOOT, RESET } from "../support/node-checks.ts";
 import { cluster, machine, machineCheck, node, snapshotOf, template } from "../support/objects.ts";
 

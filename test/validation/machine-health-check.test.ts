@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { parseMachineCheck } from "../../shared/objects/parse.ts";
 import { lintObject } from "../../shared/validation/lint-object.ts";
 import { validateMachineCheck } from "../../shared/validation/machine-health-check.ts";
-import { inWords } from "../../shared/validation/report.ts";
+import { describeFinding } from "../../shared/validation/report.ts";
 import { machineCheck, REBOOT, V1, V2 } from "../support/objects.ts";
 
 const selector = { matchLabels: { pool: "a" } };
@@ -17,7 +17,8 @@ const limit = (unhealthyLessThanOrEqualTo: unknown) => ({ remediation: { trigger
 const term = (operator: string, values?: string[]) => ({
   selector: { matchExpressions: [{ key: "a", operator, values }] },
 });
-const lint = (raw: object) => lintObject(raw, 60_000)?.map((each) => `${each.severity} ${each.rule} ${inWords(each)}`);
+const lint = (raw: object) =>
+  lintObject(raw, 60_000)?.map((each) => `${each.severity} ${each.rule} ${describeFinding(each)}`);
 const only = (text: string) => [expect.stringContaining(text)];
 
 describe("a MachineHealthCheck", () => {
@@ -64,7 +65,7 @@ describe("a MachineHealthCheck", () => {
 
   it("cannot move to another cluster", () => {
     const [before, after] = [modern(), modern({ clusterName: "other" })].map((raw) => parseMachineCheck(raw).object!);
-    expect(validateMachineCheck(after!, before).map(inWords)).toEqual(["spec.clusterName: field is immutable"]);
+    expect(validateMachineCheck(after!, before).map(describeFinding)).toEqual(["spec.clusterName: field is immutable"]);
   });
 
   it("is told of all its faults at once", () =>

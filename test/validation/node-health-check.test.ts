@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { parseNodeCheck } from "../../shared/objects/parse.ts";
 import { typeKey } from "../../shared/objects/remediation.ts";
-import { admit } from "../../shared/operations/admit.ts";
+import { admit } from "../../shared/operations/serving/admit.ts";
 import { type ClusterFacts, denialOf } from "../../shared/validation/node-health-check.ts";
 import { ladder, MEDIK8S, nodeCheck, REBOOT, REPLACE, RESET } from "../support/node-checks.ts";
 import { template } from "../support/objects.ts";

@@ -74,7 +74,7 @@ export function adoptions(
 }
 
 /** A pause of ours becomes one of Cluster API's, so that handing a check back starts no repair that a person had stopped. */
-export function release(check: KubeObject): HandOver {
+export function handBack(check: KubeObject): HandOver {
   if (!hasAnnotation(check, MANAGED)) return { check, note: "it is not adopted" };
   // With any other value, Cluster API's annotation is a person's pause and not ours to remove.
   if (annotation(check, MANAGED) !== "true")

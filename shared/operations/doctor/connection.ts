@@ -6,7 +6,7 @@ import { hasHttpStatus, KubeError } from "../../kubernetes/errors.ts";
 import { digText } from "../../parsing/parse.ts";
 import { messageOf } from "../../values/text.ts";
 import { SECOND, span } from "../../values/time.ts";
-import { failed, type Finding, ok, warning } from "./diagnosis.ts";
+import { failed, type HopResult, ok, warning } from "./diagnosis.ts";
 
 const HOPS = ["DNS", "TCP", "TLS", "credentials"] as const;
 type Fault = [hop: (typeof HOPS)[number], fix: string];
@@ -52,7 +52,7 @@ async function faultOf(error: unknown, server: string, fixOfCredentials: string)
     : CLOSED;
 }
 
-function clockOf(skew: number | undefined): Finding {
+function clockOf(skew: number | undefined): HopResult {
   if (skew === undefined || Number.isNaN(skew)) return ok("clock", "the server does not say its time");
   if (Math.abs(skew) <= TOLERATED_SKEW) return ok("clock", `within ${span(TOLERATED_SKEW)} of ours`);
   const effect = skew > 0 ? "ahead of ours, so repairs start late" : "behind ours, so repairs start early";
@@ -67,7 +67,7 @@ function clockOf(skew: number | undefined): Finding {
 export async function checkConnection(
   open: () => Promise<KubeApi>,
   fixes: { wayIn: string; credentials: string },
-): Promise<{ api?: KubeApi; findings: Finding[] }> {
+): Promise<{ api?: KubeApi; findings: HopResult[] }> {
   let api: KubeApi;
   try {
     api = await open();
@@ -75,7 +75,7 @@ export async function checkConnection(
     return { findings: [failed("way in", messageOf(error), fixes.wayIn)] };
   }
   const { server } = api.transport;
-  const passed = (count: number): Finding[] => [
+  const passed = (count: number): HopResult[] => [
     ok("way in", server),
     ...HOPS.slice(0, count).map((hop) => ok(hop, "")),
   ];

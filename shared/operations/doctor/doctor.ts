@@ -1,10 +1,12 @@
 // Walks the way that a pass takes, and names each hop that fails with its fix.
-import type { Mode } from "../../fleet/fleet.ts";
-import type { KubeApi } from "../../kubernetes/api.ts";
-import { hasHttpStatus } from "../../kubernetes/errors.ts";
 import { isHandedOver } from "../../checks/machine-health-check/assess.ts";
 import { machineCheckSettings } from "../../checks/machine-health-check/settings.ts";
 import { isInitialized } from "../../checks/machine-health-check/verdict.ts";
+import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
+import type { Mode } from "../../fleet/fleet.ts";
+import { findCluster } from "../../fleet/lookup.ts";
+import type { KubeApi } from "../../kubernetes/api.ts";
+import { hasHttpStatus } from "../../kubernetes/errors.ts";
 import {
   DISCOVERY_RIGHTS,
   machineCheckRights,
@@ -12,19 +14,19 @@ import {
   nodeCheckRights,
   OPENSHIFT_RIGHTS,
 } from "../../manifests/rights.ts";
-import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
 import { controlPlaneRefOf, V1BETA1, V1BETA2 } from "../../objects/cluster-api.ts";
 import { OPERATOR_LEASE } from "../../objects/lease.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
 import { describeObject, pathOf } from "../../objects/metadata.ts";
 import { NODE_HEALTH_CHECK } from "../../objects/node-health-check.ts";
-import type { Medik8sState } from "../../snapshot/snapshot.ts";
-import { messageOf } from "../../values/text.ts";
 import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "../../read/cluster-api.ts";
 import { readMedik8s } from "../../read/medik8s.ts";
+import { destinationOf, type FleetAccess, memberOf } from "../../read/members.ts";
 import type { Destination } from "../../read/snapshot.ts";
+import type { Medik8sState } from "../../snapshot/snapshot.ts";
+import { messageOf } from "../../values/text.ts";
 import { checkConnection } from "./connection.ts";
-import { type Diagnosis, failed, type Finding, hasFailed, ok, warning } from "./diagnosis.ts";
+import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";
 import { checkRemediators, checkRights } from "./rights.ts";
 
 const RECONNECT = 'apply the output of "fleet-medic connect" again';
@@ -34,7 +36,7 @@ const ENTRY_FIXES = {
     'store a new kubeconfig with "fleet-medic connect CLUSTER --store"; on EKS, add an access entry for the role',
 };
 
-function operatorOf({ operatorLeases: { items, failure } }: Medik8sState, mode: Mode): Finding[] {
+function checkOperator({ operatorLeases: { items, failure } }: Medik8sState, mode: Mode): HopResult[] {
   const namespace = items?.[0]?.metadata.namespace;
   if (!items)
     return [
@@ -50,7 +52,7 @@ function operatorOf({ operatorLeases: { items, failure } }: Medik8sState, mode: 
   return [mode === "enforce" ? warning("rival", message, fix) : ok("rival", message)];
 }
 
-function runnerOf(check: MachineHealthCheck, mode: Mode): Finding {
+function checkAdoption(check: MachineHealthCheck, mode: Mode): HopResult {
   const name = describeObject(check);
   if (isHandedOver(check))
     return mode === "enforce"
@@ -65,7 +67,7 @@ function runnerOf(check: MachineHealthCheck, mode: Mode): Finding {
 }
 
 /** What is read of the cluster that has the Nodes. */
-async function* ofNodes(api: KubeApi, mode: Mode): AsyncGenerator<Finding> {
+async function* checkNodeAccess(api: KubeApi, mode: Mode): AsyncGenerator<HopResult> {
   if (!(await api.served(NODE_HEALTH_CHECK.apiVersion)))
     return yield* await checkRights(api, NODE_RIGHTS, "Nodes", RECONNECT);
   yield* await checkRights(
@@ -90,16 +92,16 @@ async function* ofNodes(api: KubeApi, mode: Mode): AsyncGenerator<Finding> {
     state.checks.flatMap((check) => nodeCheckSettings(check).steps.map(({ template }) => template)),
     mode,
   );
-  yield* operatorOf(state, mode);
+  yield* checkOperator(state, mode);
 }
 
 /** What is read of a workload cluster in its management cluster. */
-async function* ofMachines(
+async function* checkMachineAccess(
   api: KubeApi,
   workload: Workload,
   mode: Mode,
   onInitialized: () => void,
-): AsyncGenerator<Finding> {
+): AsyncGenerator<HopResult> {
   const { namespace } = workload;
   const fix = `list ${namespace} under the cluster's namespaces in fleet.yaml, and ${RECONNECT}`;
   yield* await checkRights(
@@ -126,7 +128,7 @@ async function* ofMachines(
     mode,
     namespace,
   );
-  yield* checks.map((check) => runnerOf(check, mode));
+  yield* checks.map((check) => checkAdoption(check, mode));
   if (checks.length === 0)
     yield warning("CRDs", "no MachineHealthCheck names this Cluster", "create one, if it should have any");
   if (isInitialized(state)) onInitialized();
@@ -138,11 +140,11 @@ async function* ofMachines(
     );
 }
 
-async function* ofOwn(
+async function* checkServedKinds(
   api: KubeApi,
   mode: Mode,
   onDiscovered: (workloads: Workload[]) => void,
-): AsyncGenerator<Finding> {
+): AsyncGenerator<HopResult> {
   const [clusterApi, medik8s] = [await api.served(V1BETA2, V1BETA1), await api.served(NODE_HEALTH_CHECK.apiVersion)];
   yield (clusterApi ?? medik8s)
     ? ok("CRDs", `serves ${[clusterApi, medik8s].filter(Boolean).join(" and ")}`)
@@ -156,11 +158,11 @@ async function* ofOwn(
     yield* findings;
     if (!hasFailed(findings)) onDiscovered(await discoverWorkloads(api, undefined, []));
   }
-  yield* ofNodes(api, mode);
+  yield* checkNodeAccess(api, mode);
 }
 
-async function collected(steps: AsyncGenerator<Finding>): Promise<Finding[]> {
-  const findings: Finding[] = [];
+async function collected(steps: AsyncGenerator<HopResult>): Promise<HopResult[]> {
+  const findings: HopResult[] = [];
   try {
     for await (const finding of steps) findings.push(finding);
   } catch (error) {
@@ -179,12 +181,12 @@ export async function diagnose(destination: Destination, mode: Mode): Promise<Di
   if (!workload) {
     const note = (found: Workload[]): void =>
       void (diagnosis.workloads = found.map((each) => `${name}/${pathOf(each)}`));
-    if (api) findings.push(...(await collected(ofOwn(api, mode, note))));
+    if (api) findings.push(...(await collected(checkServedKinds(api, mode, note))));
     return diagnosis;
   }
 
   let isUp = false;
-  if (api) findings.push(...(await collected(ofMachines(api, workload, mode, () => (isUp = true)))));
+  if (api) findings.push(...(await collected(checkMachineAccess(api, workload, mode, () => (isUp = true)))));
   for (const finding of findings) finding.server = "management";
   if (!api || !isUp) return diagnosis;
   const secret = `the Secret ${pathOf(workload)}-kubeconfig`;
@@ -192,6 +194,12 @@ export async function diagnose(destination: Destination, mode: Mode): Promise<Di
     wayIn: `check ${secret}, and the right to get it`,
     credentials: `have the control plane provider renew ${secret}`,
   });
-  findings.push(...own.findings, ...(own.api ? await collected(ofNodes(own.api, mode)) : []));
+  findings.push(...own.findings, ...(own.api ? await collected(checkNodeAccess(own.api, mode)) : []));
   return diagnosis;
+}
+
+export async function diagnoseMember(cluster: string, { fleet, open }: FleetAccess): Promise<Diagnosis> {
+  const member = memberOf(fleet, cluster);
+  const diagnosis = await diagnose(destinationOf(member, open), member.mode);
+  return { ...diagnosis, workloads: diagnosis.workloads.filter((name) => findCluster(fleet, name)) };
 }

@@ -6,7 +6,7 @@ import { groupOf, type ObjectType } from "../../objects/metadata.ts";
 import { requestTypeOf, type TemplateRef } from "../../objects/remediation.ts";
 import { dig } from "../../parsing/parse.ts";
 import { indexBy } from "../../values/collections.ts";
-import { failed, type Finding, ok } from "./diagnosis.ts";
+import { failed, type HopResult, ok } from "./diagnosis.ts";
 
 const PARALLEL_REVIEWS = 8;
 
@@ -24,7 +24,7 @@ async function isAllowed(api: KubeApi, { verbs: [verb], resource: path, ...rest 
 }
 
 /** One finding for each right that is missing. */
-export async function checkRights(api: KubeApi, rights: Right[], what: string, fix: string): Promise<Finding[]> {
+export async function checkRights(api: KubeApi, rights: Right[], what: string, fix: string): Promise<HopResult[]> {
   const single = indexBy(
     rights.flatMap((each) => each.verbs.map((verb) => ({ ...each, verbs: [verb] }))),
     describeRight,
@@ -41,8 +41,8 @@ export async function checkRemediators(
   templates: TemplateRef[],
   mode: Mode,
   listedIn?: string,
-): Promise<Finding[]> {
-  const findings: Finding[] = [];
+): Promise<HopResult[]> {
+  const findings: HopResult[] = [];
   const resourceOf = async (type: ObjectType): Promise<string | undefined> => {
     const found = await api.resource(type);
     if (!found)

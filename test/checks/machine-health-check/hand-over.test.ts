@@ -1,7 +1,7 @@
 import { apply as mergePatch } from "tiny-merge-patch";
 import { describe, expect, it } from "vitest";
 import { assessMachineChecks } from "../../../shared/checks/machine-health-check/assess.ts";
-import { adoptions, type HandOver, release } from "../../../shared/checks/machine-health-check/hand-over.ts";
+import { adoptions, type HandOver, handBack } from "../../../shared/checks/machine-health-check/hand-over.ts";
 import { dig } from "../../../shared/parsing/parse.ts";
 import { cluster, HANDED_OVER, machine, machineCheck, NOW, snapshotOf } from "../../support/objects.ts";
 
@@ -77,7 +77,7 @@ describe("releasing", () => {
     const [adoption] = adopting([check("a", { annotations: { team: "shop" } })], ["a"]);
     const adopted = written(adoption!);
     expect(adopted.metadata.annotations).toEqual({ team: "shop", ...HANDED_OVER });
-    expect(written(release(adopted))).toEqual(adoption?.check);
+    expect(written(handBack(adopted))).toEqual(adoption?.check);
   });
 
   it.each([
@@ -85,6 +85,6 @@ describe("releasing", () => {
     ["keeps a person's pause on a check that was never adopted", PAUSED],
     ["keeps a person's pause on a check that is marked as not ours", { ...PAUSED, "fleet-medic/managed": "false" }],
   ])("%s", (_, annotations) => {
-    expect(dig(written(release(having(annotations))), "metadata", "annotations")).toEqual(PAUSED);
+    expect(dig(written(handBack(having(annotations))), "metadata", "annotations")).toEqual(PAUSED);
   });
 });

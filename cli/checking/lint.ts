@@ -1,0 +1,38 @@
+import { lint } from "../../shared/operations/checking/lint.ts";
+import type { ClusterOptions } from "../../shared/operations/own-cluster.ts";
+import type { ReportedFinding } from "../../shared/validation/report.ts";
+import { plain } from "../../shared/values/text.ts";
+import type { OutputFlag } from "../options.ts";
+import { withProgress } from "../progress.ts";
+import { colour, complain, count, EXIT, print, printJson } from "../terminal.ts";
+
+interface LintFlags extends ClusterOptions, OutputFlag {
+  strict?: boolean;
+  fleet?: string;
+}
+
+function renderFinding(finding: ReportedFinding): string[] {
+  const { file, line, cluster, severity, rule, object, field, message, fix } = finding;
+  const label = (severity === "error" ? colour.red : colour.yellow)(`${severity} [${rule}]`);
+  return [
+    `${plain(cluster ?? `${file}:${line}`)}: ${label} ${plain([object, field, message].filter(Boolean).join(": "))}`,
+    `  fix: ${plain(fix)}`,
+  ];
+}
+
+export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
+  const { checked, findings, unreadable } = await lint(paths, flags, withProgress);
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const warnings = findings.length - errors;
+
+  unreadable.forEach(complain);
+  if (flags.output === "json") printJson({ version: 1, checked, errors, warnings, findings, unreadable });
+  else
+    print([
+      ...findings.flatMap(renderFinding),
+      `${count(checked, "check")}: ${count(errors, "error")}, ${count(warnings, "warning")}` +
+        (unreadable.length > 0 ? "; some input could not be read" : ""),
+    ]);
+  if (unreadable.length > 0) return EXIT.usage;
+  return errors > 0 || (flags.strict && warnings > 0) ? EXIT.failed : EXIT.ok;
+}

@@ -1,0 +1,61 @@
+import {
+  loadChecks,
+  loadInstall,
+  type PreflightRequest,
+  runPreflight,
+  valuesFiles,
+} from "../../shared/operations/checking/preflight.ts";
+import { type Result, type Verdict, VERDICTS, worstOf } from "../../shared/preflight/analyze.ts";
+import { describeMisfit } from "../../shared/preflight/fit.ts";
+import { messageOf, plain } from "../../shared/values/text.ts";
+import { colour, complain, print, printJson } from "../terminal.ts";
+import { printYaml } from "../yaml.ts";
+
+type PreflightFlags = PreflightRequest & { output: "text" | "json" | "yaml" };
+
+/** Troubleshoot's. */
+const EXIT = { pass: 0, other: 1, unloadable: 2, fail: 3, warn: 4 };
+
+function render(
+  verdict: Verdict,
+  { title, message, uri, strict, components, skipped, misfits = [] }: Result,
+): string[] {
+  const paint = { pass: colour.green, warn: colour.yellow, fail: colour.red }[verdict];
+  const details = [
+    message,
+    ...(uri ? [uri] : []),
+    ...misfits.flatMap(describeMisfit),
+    ...(components
+      ? [
+          `Checked: ${components.join(", ") || 'no component, since no value is named "tolerations"; only an untainted node will do'}`,
+        ]
+      : []),
+    ...(skipped ? [`Skipped, as not enabled: ${skipped.join(", ")}`] : []),
+  ];
+  return [
+    `${paint(verdict.toUpperCase())} ${plain(title)}${strict ? " (strict)" : ""}`,
+    ...details.map((line) => `  ${plain(line.trimEnd())}`),
+  ];
+}
+
+export async function preflightCommand(paths: string[], flags: PreflightFlags): Promise<number> {
+  let codeOnError = EXIT.other;
+  try {
+    if ([...paths, ...valuesFiles(flags), flags.manifests, flags.nodes].filter((path) => path === "-").length > 1)
+      throw new Error("only one input can come from standard input");
+    codeOnError = EXIT.unloadable;
+    const [checks, install] = [await loadChecks(paths), await loadInstall(flags)];
+    codeOnError = EXIT.other;
+    const results = await runPreflight(checks, install, flags);
+
+    const worst = worstOf(results);
+    if (!worst) throw new Error("there is no result: the spec has no analyzer, or excludes them all");
+    if (flags.output === "json") printJson(results);
+    else if (flags.output === "yaml") printYaml(results);
+    else print(VERDICTS.flatMap((verdict) => (results[verdict] ?? []).flatMap((result) => render(verdict, result))));
+    return EXIT[worst];
+  } catch (error) {
+    complain(messageOf(error));
+    return codeOnError;
+  }
+}

@@ -1,0 +1,143 @@
+import type { TargetReport } from "../../shared/health/report.ts";
+import { describeRef } from "../../shared/objects/metadata.ts";
+import type { Problem } from "../../shared/parsing/parse.ts";
+import type { CheckOutline, ClusterOutline, TimelineStep, WriteOutline } from "../../shared/reports/outline.ts";
+import { groupBy } from "../../shared/values/collections.ts";
+import { plain } from "../../shared/values/text.ts";
+import { span } from "../../shared/values/time.ts";
+import { colour, count } from "../terminal.ts";
+import { renderControlPlane } from "./render-control-plane.ts";
+
+const MOST_TARGETS = 50;
+const MOST_ALIKE = 5;
+
+const VERDICTS = {
+  unhealthy: { mark: "✗", paint: colour.red },
+  pending: { mark: "…", paint: colour.yellow },
+  "not-judged": { mark: "?", paint: colour.dim },
+  healthy: { mark: "✓", paint: colour.green },
+};
+const VERBS = { create: colour.green("+"), patch: colour.yellow("~"), delete: colour.red("-") };
+
+const indent = (lines: string[]): string[] => lines.map((line) => line && `  ${line}`);
+const words = (name: string): string => name.replace("-", " ");
+const when = (time: string, now: number): string => `${time} (in ${span(Date.parse(time) - now)})`;
+
+function renderRepair({ repair }: TargetReport, now: number): string[] {
+  if (!repair) return [];
+  if (!repair.holds) return [`→ ${words(repair.state)}: ${plain(repair.detail)}`];
+  return repair.holds.flatMap(({ name, why, lifts, until }) => [
+    colour.magenta(`→ held by ${name}: ${plain(why)}`),
+    `  lifted when ${plain(lifts)}${until ? `, at ${when(until, now)}` : ""}`,
+  ]);
+}
+
+function renderLadder({ repair }: TargetReport, now: number): string[] {
+  const ladder = repair?.ladder ?? [];
+  if (ladder.length === 1 && ladder[0]?.ends === undefined) return [];
+  return ladder.map(({ kind, template, timeout, state, ends }, index) => {
+    const timing = {
+      ended: `ended ${ends ?? "earlier"}`,
+      running: `running${ends ? `, ends ${when(ends, now)}` : ""}`,
+      waiting: `gets ${timeout}`,
+    };
+    return `  ${index + 1}. ${plain(`${kind} (${template})`)}: ${timing[state]}`;
+  });
+}
+
+function renderTarget(target: TargetReport, now: number): string[] {
+  const { kind, name, node, verdict, evidence, deadline } = target;
+  const { mark, paint } = VERDICTS[verdict];
+  const alias = node && node !== name ? ` (Node ${node})` : "";
+  const title = `${paint(mark)} ${plain(`${kind} ${name}${alias}`)}: ${paint(words(verdict))}${deadline ? ` until ${when(deadline, now)}` : ""}`;
+  return [
+    title,
+    ...indent(indent([...evidence.map(plain), ...renderRepair(target, now), ...renderLadder(target, now)])),
+  ];
+}
+
+function renderTargets(targets: TargetReport[], now: number): string[] {
+  const order = Object.keys(VERDICTS);
+  const sorted = targets.toSorted((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict));
+  const rest = sorted.length - MOST_TARGETS;
+  const shown = sorted.slice(0, MOST_TARGETS).flatMap((target) => renderTarget(target, now));
+  return rest > 0 ? [...shown, `and ${rest} more; -o json lists them all`] : shown;
+}
+
+/** Many writes that are alike take one line. */
+export function renderWrites(writes: WriteOutline[]): string[] {
+  return [...groupBy(writes, ({ verb, kind, summary }) => `${verb} ${kind} ${summary}`).values()].flatMap((alike) =>
+    alike.length > MOST_ALIKE
+      ? alike
+          .slice(0, 1)
+          .map(({ verb, kind, summary }) => `${VERBS[verb]} ${plain(`${count(alike.length, kind)}: ${summary}`)}`)
+      : [...new Set(alike.map((write) => `${VERBS[write.verb]} ${plain(`${describeRef(write)}: ${write.summary}`)}`))],
+  );
+}
+
+export const renderProblem = ({ severity, subject, message }: Problem): string =>
+  `${{ error: colour.red, warning: colour.yellow, note: colour.cyan }[severity](`${severity}:`)} ${plain(`${subject}: ${message}`)}`;
+
+function renderCheck(check: CheckOutline, now: number): string[] {
+  const { standing, gate, counts, targets, warnings, writes } = check;
+  const tally = Object.entries(counts).flatMap(([verdict, amount]) =>
+    amount > 0 ? `${amount} ${words(verdict)}` : [],
+  );
+  const paint = standing.state === "invalid" ? colour.red : colour.cyan;
+  const state = gate?.open ? colour.green("gate open") : colour.red("gate closed");
+  return [
+    `${colour.bold(plain(describeRef(check)))}: ${tally.join(", ") || "selects nothing"}`,
+    ...indent([
+      ...(standing.why ? [`${paint(`${standing.state}:`)} ${plain(standing.why)}`] : []),
+      ...(gate ? [`${state}: ${plain(gate.arithmetic)}`] : []),
+      ...warnings.map((warning) => `${colour.yellow("warning:")} ${plain(warning)}`),
+      ...renderTargets(
+        targets.filter(({ verdict, repair }) => verdict !== "healthy" || repair),
+        now,
+      ),
+      ...(writes.length > 0 ? ["Would write:", ...indent(renderWrites(writes))] : []),
+    ]),
+  ];
+}
+
+function renderTimeline(steps: TimelineStep[], now: number): string[] {
+  const lines = steps.flatMap(({ at, targets, writes }) => [
+    colour.bold(when(at, now)),
+    ...indent([...renderTargets(targets, Date.parse(at)), ...renderWrites(writes)]),
+  ]);
+  return ["", "If nothing else changes:", ...indent(lines.length > 0 ? lines : ["nothing happens in that time"])];
+}
+
+export function renderCluster(
+  { name, failure, controlPlane, checks, problems, wakeUp, timeline }: ClusterOutline,
+  now: number,
+): string[] {
+  const summary =
+    checks.length > 0 ? `Next wake-up: ${wakeUp ? when(wakeUp, now) : "none needed"}` : "No checks of its own.";
+  return [
+    colour.bold(colour.underline(`Cluster ${plain(name)}`)),
+    ...indent([
+      ...problems.map(renderProblem),
+      ...(controlPlane ? [renderControlPlane(controlPlane)] : []),
+      ...checks.flatMap((check) => [...renderCheck(check, now), ""]),
+      failure === undefined ? summary : `${colour.red("error:")} ${plain(failure)}`,
+      ...(timeline && checks.length > 0 ? renderTimeline(timeline, now) : []),
+    ]),
+    "",
+  ];
+}
+
+export function renderTotals(clusters: ClusterOutline[]): string {
+  const checks = clusters.flatMap((cluster) => cluster.checks);
+  const targets = checks.flatMap((check) => check.targets);
+  const repairs = (...states: string[]): number =>
+    targets.filter(({ repair }) => repair && states.includes(repair.state)).length;
+  const pending = targets.filter(({ verdict }) => verdict === "pending").length;
+  const writes = checks.reduce((sum, check) => sum + check.writes.length, 0);
+  const figures = [
+    `${count(repairs("starting"), "repair")} to start`,
+    `${repairs("running")} running`,
+    `${repairs("held", "blocked")} held`,
+  ];
+  return `${colour.bold("Plan:")} ${figures.join(", ")}, ${pending} pending; ${count(writes, "write")}. Nothing was written.`;
+}

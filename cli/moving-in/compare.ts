@@ -1,0 +1,44 @@
+import { compareClusters, type CompareRequest } from "../../shared/operations/moving-in/compare.ts";
+import type { Comparison } from "../../shared/reports/compare.ts";
+import { plain } from "../../shared/values/text.ts";
+import type { OutputFlag } from "../options.ts";
+import { withProgress } from "../progress.ts";
+import { colour, count, EXIT, print, printJson } from "../terminal.ts";
+
+function renderCheck({ check, skipped, agreed, differences, wouldHold }: Comparison["checks"][number]): string[] {
+  if (skipped) return [`  ${plain(`${check}: not compared; ${skipped}`)}`];
+  return [
+    `  ${plain(check)}: ${agreed} agree, ${differences.length} differ`,
+    ...differences.flatMap(({ target, ours, theirs, evidence }) => [
+      `    ${colour.red("≠")} ${plain(`${target}: we say ${ours}; upstream has ${theirs === "no verdict" ? theirs : `it ${theirs}`}`)}`,
+      ...evidence.map((line) => `        ${plain(line)}`),
+    ]),
+    ...wouldHold.flatMap(({ target, isRunning, holds }) => [
+      `    ${colour.magenta("‖")} ${plain(target)}: ${isRunning ? "upstream is repairing it, and we would have held" : "we would hold its repair"}`,
+      ...holds.map(({ name, why }) => `        ${plain(`${name}: ${why}`)}`),
+    ]),
+  ];
+}
+
+export async function compareCommand(cluster: string | undefined, flags: CompareRequest & OutputFlag): Promise<number> {
+  const clusters = await compareClusters(cluster, flags, withProgress);
+  const checks = clusters.flatMap((each) => each.checks).filter(({ skipped }) => !skipped);
+  const [differing, held] = [
+    checks.flatMap(({ differences }) => differences),
+    checks.flatMap(({ wouldHold }) => wouldHold),
+  ];
+
+  if (flags.output === "json") printJson({ version: 1, clusters });
+  else
+    print([
+      ...clusters
+        .filter(({ failure, checks: own }) => failure !== undefined || own.length > 0)
+        .flatMap(({ cluster: name, failure, checks: own }) => [
+          colour.bold(`Cluster ${plain(name)}`),
+          ...(failure === undefined ? own.flatMap(renderCheck) : [`  ${colour.red("error:")} ${plain(failure)}`]),
+          "",
+        ]),
+      `${count(checks.length, "check")} compared: ${count(differing.length, "difference")}, ${count(held.length, "repair")} that we would hold.`,
+    ]);
+  return differing.length > 0 || clusters.some(({ failure }) => failure !== undefined) ? EXIT.failed : EXIT.ok;
+}

@@ -1,0 +1,57 @@
+import {
+  clusterInFile,
+  type ConnectRequest,
+  manifestsFor,
+  tokenInFile,
+  webhooksFor,
+} from "../../shared/operations/moving-in/connect.ts";
+import { UsageError } from "../../shared/operations/usage-error.ts";
+import { plain } from "../../shared/values/text.ts";
+import { httpsUrl } from "../flags.ts";
+import { complain, EXIT, print, printJson } from "../terminal.ts";
+import { printYaml } from "../yaml.ts";
+
+type ConnectFlags = ConnectRequest & { store?: boolean; output: "yaml" | "json" };
+
+const printList = (items: object[], output: string): void =>
+  (output === "json" ? printJson : printYaml)({ apiVersion: "v1", kind: "List", items });
+
+export async function connectCommand(cluster: string, flags: ConnectFlags): Promise<number> {
+  const member = await clusterInFile(flags.fleet, cluster);
+  if (flags.store) {
+    const { storeCredentials } = await import("../../shared/operations/moving-in/credentials.ts");
+    const stored = await storeCredentials(member, flags);
+    if (flags.output === "json") printJson({ version: 1, stored });
+    else if (stored.length === 0) print(["There is nothing to store."]);
+    else print(stored.map(({ secret, holds }) => plain(`Stored ${holds} in secret ${secret}.`)));
+    return EXIT.ok;
+  }
+  if (flags.webhooks !== undefined) httpsUrl("--webhooks", flags.webhooks);
+  printList(await manifestsFor(member, flags), flags.output);
+  const { eks } = member.entry;
+  if (eks && !member.workload)
+    complain(
+      `note: give ${eks.roleArn ?? "each role in the stack's ClusterRoleArns"} an access entry in ${eks.name} with the Kubernetes group fleet-medic`,
+    );
+  return EXIT.ok;
+}
+
+interface WebhookFlags {
+  url: string;
+  tokenFile: string;
+  derive?: boolean;
+  caFile?: string;
+  failClosed?: boolean;
+  output: "yaml" | "json" | "token";
+}
+
+export async function webhooksCommand(cluster: string, flags: WebhookFlags): Promise<number> {
+  if (!/^[^/]+(\/[^/]+\/[^/]+)?$/.test(cluster))
+    throw new UsageError(`"${cluster}" is neither NAME nor PARENT/NAMESPACE/NAME`);
+  const url = httpsUrl("--url", flags.url);
+  const token = await tokenInFile(flags.tokenFile, flags.derive ? cluster : undefined);
+  const items = await webhooksFor({ url, cluster, token }, flags);
+  if (flags.output === "token") print([token]);
+  else printList(items, flags.output);
+  return EXIT.ok;
+}

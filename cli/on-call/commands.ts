@@ -1,0 +1,53 @@
+import type { Command } from "commander";
+import { lazily, stackCommand } from "../options.ts";
+
+function switchCommand(program: Command, name: string): Command {
+  return stackCommand(program, name)
+    .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
+    .option("--check <name>", "only this check of the cluster")
+    .option("--node <name>", "only this Node or Machine of the cluster");
+}
+
+export function addOnCallCommands(program: Command): void {
+  program.commandsGroup("On call:");
+
+  stackCommand(program, "status")
+    .description("show one row for each cluster, worst first")
+    .option("--html <file>", "also write it as one page, with each cluster's zones and the last day's repairs")
+    .action(lazily(async () => (await import("./status.ts")).statusCommand));
+
+  stackCommand(program, "explain")
+    .description("say why a node is, or is not, being repaired")
+    .argument("<cluster>", "its name in the fleet")
+    .argument("<node>", "a Node or Machine, which need not exist any more")
+    .action(lazily(async () => (await import("./explain.ts")).explainCommand));
+
+  stackCommand(program, "history")
+    .description("list repairs and holds, of up to 90 days")
+    .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
+    .option("--node <name>", "only this Node or Machine")
+    .option("--since <when>", "a time, or how long ago", "7d")
+    .option("--until <when>", "a time, or how long ago")
+    .action(lazily(async () => (await import("./history.ts")).historyCommand));
+
+  switchCommand(program, "stop")
+    .description("let no repair start, until resumed")
+    .requiredOption("--reason <text>", "why, for whoever finds the hold")
+    .option("--for <duration>", "resume by itself after this long, such as 2h")
+    .action(lazily(async () => (await import("./controls.ts")).stopCommand));
+
+  switchCommand(program, "resume")
+    .description("end the stop of that same scope")
+    .option("--reason <text>", "why")
+    .action(lazily(async () => (await import("./controls.ts")).resumeCommand));
+
+  stackCommand(program, "release-hold")
+    .description("let a node, zone or pool past the brakes for a while")
+    .argument("<cluster>", "its name in the fleet")
+    .option("--node <name>", "a Node or Machine")
+    .option("--zone <name>", "a zone")
+    .option("--pool <name>", "a MachineDeployment, control-plane, or else a check")
+    .option("--for <duration>", "for this long", "1h")
+    .option("--reason <text>", "why")
+    .action(lazily(async () => (await import("./controls.ts")).releaseHoldCommand));
+}

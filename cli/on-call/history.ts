@@ -1,0 +1,62 @@
+import { type Entry, historyBetween, isAbout } from "../../shared/operations/on-call/history.ts";
+import { UsageError } from "../../shared/operations/usage-error.ts";
+import { didYouMean } from "../../shared/parsing/issues.ts";
+import { plain } from "../../shared/values/text.ts";
+import { span, timestamp } from "../../shared/values/time.ts";
+import { pastMoment } from "../flags.ts";
+import type { StackFlags } from "../options.ts";
+import { withProgress } from "../progress.ts";
+import { renderTable } from "../table.ts";
+import { EXIT, print, printJson } from "../terminal.ts";
+
+interface HistoryFlags extends StackFlags {
+  node?: string;
+  since: string;
+  until?: string;
+}
+
+export const outlineEntry = ({ since, until, ...rest }: Entry): object => ({
+  ...rest,
+  since: timestamp(since),
+  until: until && timestamp(until),
+  seconds: Math.round(Math.max(0, (until ?? Date.now()) - since) / 1000),
+});
+
+export function describeEntry({ type, name, would, action, isGivenUp }: Entry): string {
+  if (type === "stop") return "stop";
+  if (type === "hold") return `${would ? "would hold" : "hold"}: ${name}`;
+  return `${would ? "would repair" : "repair"}: ${action}${isGivenUp ? ", given up" : ""}`;
+}
+
+export const ENTRY_HEAD = ["BEGAN", "LASTED", "CLUSTER", "TARGET", "WHAT", "ENDED", "REASON"];
+
+export function entryCells(entry: Entry): string[] {
+  const { since, until, cluster, target = "", result, reason } = entry;
+  return [
+    timestamp(since),
+    span((until ?? Date.now()) - since),
+    cluster,
+    target,
+    describeEntry(entry),
+    result ?? "goes on",
+    reason,
+  ].map(plain);
+}
+
+export async function historyCommand(cluster: string | undefined, flags: HistoryFlags): Promise<number> {
+  const { node } = flags;
+  const from = pastMoment("--since", flags.since);
+  const to = flags.until === undefined ? Infinity : pastMoment("--until", flags.until);
+  if (to < from) throw new UsageError(`--until is before --since, which is ${flags.since}`);
+  const found = await historyBetween(from, to, cluster, flags, withProgress);
+  const entries = found.filter((entry) => node === undefined || isAbout(entry, node));
+
+  if (flags.output === "json") printJson({ version: 1, entries: entries.map(outlineEntry) });
+  else if (entries.length > 0) print(renderTable(ENTRY_HEAD, entries.map(entryCells)));
+  else {
+    const nodes = found.flatMap((entry) => entry.node ?? []);
+    const [subject, guess] = node === undefined ? ["", ""] : [` of ${node}`, didYouMean(node, nodes)];
+    print([plain(`No repair or hold${subject} since ${timestamp(from)}${guess || "."}`)]);
+  }
+  return EXIT.ok;
+}

@@ -1,0 +1,105 @@
+// `status --html`: one page that loads nothing and runs nothing.
+import { htmlEscape } from "escape-goat";
+import { plain } from "../../shared/values/text.ts";
+import { timestamp } from "../../shared/values/time.ts";
+import type { Entry } from "../../shared/operations/on-call/history.ts";
+import type { StatusRow } from "../../shared/operations/on-call/status.ts";
+import { entryCells } from "./history.ts";
+import { STATUS_HEAD, statusCells } from "./status-columns.ts";
+
+interface Page {
+  title: string;
+  now: number;
+  clusters: StatusRow[];
+  stops: string[];
+  repairs: Entry[];
+}
+
+/** A larger zone is drawn to scale. */
+const MOST_SQUARES = 100;
+
+const STYLE = `
+:root { color-scheme: light dark; --line: #8884; --bad: #d63b3b; --warn: #b87400; --held: #9b51c9; --good: #2e9457; }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 80rem; margin: 2rem auto; padding: 0 1rem; }
+h1 { margin-bottom: 0; } h2 { margin-top: 2rem; } h3 { margin: 0 0 .5rem; font-size: 1em; overflow-wrap: anywhere; }
+table { border-collapse: collapse; width: 100%; } tr, .repair { border-bottom: 1px solid var(--line); }
+th, td { text-align: left; vertical-align: top; padding: .35rem .9rem .35rem 0; white-space: nowrap; }
+th { font-size: .75em; letter-spacing: .04em; opacity: .7; } td:first-child { white-space: normal; overflow-wrap: anywhere; }
+.repair { padding: .5rem 0; overflow-wrap: anywhere; } .repair p { margin: 0; } .repair small { opacity: .75; }
+@media (max-width: 64rem) {
+  thead { display: none; } tr { display: flex; flex-wrap: wrap; padding: .4rem 0; } td { padding-block: 0; }
+  td:first-child { width: 100%; font-weight: 600; }
+  td:nth-child(n+4)::before { content: attr(data-label) " "; font-size: .75em; opacity: .7; }
+}
+tr[class] td:nth-child(2) { font-weight: 600; color: var(--state); }
+.unseen, .failing, .attention { --state: var(--bad); } .held { --state: var(--held); }
+.repairing, .pending { --state: var(--warn); } .ok { --state: var(--good); }
+.stop { margin-bottom: .75rem; border-left: 4px solid var(--bad); padding: .5rem .75rem; background: #d63b3b18; } li, .stop { overflow-wrap: anywhere; }
+.map { display: grid; grid-template-columns: repeat(auto-fill, minmax(18rem, 1fr)); gap: 1rem; }
+.map section { border: 1px solid var(--line); border-top: 3px solid var(--state, var(--line)); border-radius: 6px; padding: .75rem; }
+.map .unseen .zone, .map .failing .zone { opacity: .45; } .zone { margin-top: .5rem; font-size: .85em; overflow-wrap: anywhere; }
+.nodes { display: flex; flex-wrap: wrap; gap: 3px; margin-top: 2px; }
+.nodes i { width: 11px; height: 11px; border-radius: 2px; background: var(--good); } .nodes .down { background: var(--bad); border-radius: 50%; }
+`;
+
+const tag = (name: string, text: string): string => `<${name}>${htmlEscape(plain(text))}</${name}>`;
+const cells = (name: string, texts: string[]): string => texts.map((text) => tag(name, text)).join("");
+
+/** On a narrow screen each cell carries its own heading. */
+function clusterRow(row: StatusRow, now: number): string {
+  const labelled = statusCells(row, now).map(
+    (text, column) => `<td data-label="${STATUS_HEAD[column]}">${htmlEscape(plain(text))}</td>`,
+  );
+  return `<tr class="${row.state}">${labelled.join("")}</tr>`;
+}
+
+function repairItem(entry: Entry): string {
+  const [began, lasted, cluster, target = "", what, ended, reason = ""] = entryCells(entry);
+  const lines = [
+    `${tag("b", target)} ${tag("span", `in ${cluster}`)}`,
+    tag("span", `${began}, for ${lasted}; ${what}; ${ended}`),
+    tag("small", reason),
+  ];
+  return `<div class="repair">${lines.map((line) => `<p>${line}</p>`).join("")}</div>`;
+}
+
+function zoneMap({ name, nodes, down }: StatusRow["zones"][number]): string {
+  const squares = Math.min(nodes, MOST_SQUARES);
+  const red = Math.ceil((down * squares) / Math.max(1, nodes));
+  const drawing = '<i class="down"></i>'.repeat(red) + "<i></i>".repeat(squares - red);
+  return `<div class="zone">${tag("span", `${name || "no zone"}: ${nodes - down} of ${nodes} up`)}<div class="nodes" aria-hidden="true">${drawing}</div></div>`;
+}
+
+function clusterMap({ cluster, state, zones }: StatusRow): string {
+  const age = state === "unseen" || state === "failing" ? tag("small", "As last read; it may have changed.") : "";
+  return `<section class="${state}">${tag("h3", cluster)}${age}${zones.map(zoneMap).join("")}</section>`;
+}
+
+export function statusPage({ title, now, clusters, stops, repairs }: Page): string {
+  const notes = clusters.flatMap(({ cluster, notes: own }) => own.map((note) => `${cluster}: ${note}`));
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+${tag("title", title)}
+<style>${STYLE}</style>
+${tag("h1", title)}
+${tag("p", `As of ${timestamp(now)}, worst first.`)}
+${stops.map((stop) => `<div class="stop">${tag("span", stop)}</div>`).join("\n")}
+<table><thead><tr>${cells("th", STATUS_HEAD)}</tr></thead><tbody>
+${clusters.map((row) => clusterRow(row, now)).join("\n")}
+</tbody></table>
+${notes.length > 0 ? `<ul>${cells("li", notes)}</ul>` : ""}
+<h2>Zones</h2>
+<div class="map">
+${clusters
+  .filter(({ zones }) => zones.length > 0)
+  .map(clusterMap)
+  .join("\n")}
+</div>
+<h2>Repairs of the last day</h2>
+${repairs.toReversed().map(repairItem).join("\n") || "<p>None.</p>"}
+</html>
+`;
+}

@@ -1,0 +1,25 @@
+import { loadFleet } from "../../files/fleet-file.ts";
+import type { Services } from "../../pass/answer.ts";
+import { clusterOpener } from "../access.ts";
+import { Bus } from "../bus.ts";
+import { environment, logger } from "./invocation.ts";
+import { measurePass } from "./metrics.ts";
+import { awsPrompter } from "../prompter.ts";
+import { Secrets } from "../secrets.ts";
+import { TableStore } from "../table/store.ts";
+import { Table } from "../table/table.ts";
+
+/** What a pass needs, from the deployed stack. */
+export async function deployedServices(): Promise<Services> {
+  const env = environment("FLEET_FILE", "TABLE_NAME", "BUS_ARN", "QUEUE_URL", "SCHEDULE_GROUP", "SCHEDULER_ROLE_ARN");
+  const bus = new Bus(env.BUS_ARN);
+  return {
+    fleet: await loadFleet(env.FLEET_FILE),
+    store: new TableStore(new Table(env.TABLE_NAME)),
+    prompter: awsPrompter(bus, env),
+    publish: (outcomes) => bus.put(outcomes),
+    measure: measurePass,
+    open: clusterOpener(new Secrets()),
+    log: logger,
+  };
+}

@@ -1,0 +1,159 @@
+import { randomUUID } from "node:crypto";
+import * as z from "zod";
+import { type Control, controlKey, controlSchema, type Ledger } from "../../snapshot/controls.ts";
+import { digest } from "../../objects/metadata.ts";
+import { HOUR } from "../../values/time.ts";
+import {
+  type Claim,
+  type ClaimRequest,
+  type ClusterRecord,
+  type ClusterState,
+  stateSchema,
+  type Store,
+  HISTORY_KEPT_FOR,
+  type Roster,
+  rosterSchema,
+} from "../../store/store.ts";
+import type { Episode } from "../../reports/episodes.ts";
+import { noMemory } from "../../planner/memory.ts";
+import { packState } from "./packed-state.ts";
+import { historyIn, recordIn } from "./history.ts";
+import { readLedger, refundIn, reserveIn } from "./ledger.ts";
+import { expiry, ITEM_VERSION, type Key, keySchema, pack, readItem, type Table, unpack } from "./table.ts";
+
+const clusterItemSchema = z.object({
+  version: z.literal(ITEM_VERSION),
+  readAt: z.number().optional(),
+  state: z.instanceof(Uint8Array).optional(),
+});
+
+const clusterKey = (cluster: string): Key => ({ pk: "cluster", sk: cluster });
+const keyOfControl = (control: Control): Key => ({ pk: "control", sk: digest(32, controlKey(control)) });
+const controlItemSchema = z.object({ version: z.literal(ITEM_VERSION), control: controlSchema });
+
+const ROSTER: Key = { pk: "fleet", sk: "roster" };
+const rosterItemSchema = z.object({ version: z.literal(ITEM_VERSION), roster: z.instanceof(Uint8Array) });
+
+function stateOf(item: unknown): ClusterState {
+  const { state } = clusterItemSchema.parse(item);
+  return state ? unpack(stateSchema, state) : { memory: noMemory() };
+}
+
+const recordOf = (item: unknown, instead?: (error: Error) => ClusterState): ClusterRecord => ({
+  cluster: keySchema.parse(item).sk,
+  state: readItem(item, stateOf, instead),
+});
+
+export class TableStore implements Store {
+  readonly #table: Table;
+
+  constructor(table: Table) {
+    this.#table = table;
+  }
+
+  async claim({ cluster, notBefore, now, until }: ClaimRequest): Promise<Claim> {
+    const token = randomUUID();
+    const item = await this.#table.update(clusterKey(cluster), {
+      expression:
+        "SET #version = if_not_exists(#version, :version), #claim = :token, #claimedUntil = :until, #expiresAt = :expiresAt",
+      // Our own token is there if the SDK repeats a call whose answer was lost.
+      condition:
+        "(attribute_not_exists(#claim) OR #claimedUntil < :now OR #claim = :token) AND (attribute_not_exists(#readAt) OR #readAt <= :notBefore)",
+      values: { version: ITEM_VERSION, token, until, now, notBefore, expiresAt: expiry(now + HISTORY_KEPT_FOR) },
+    });
+    // No pass runs on a state that cannot be read: it may hold a repair loop, or belong to a later version.
+    if (item) return { outcome: "claimed", token, state: readItem(item, stateOf) };
+    const held = await this.#table.get(clusterKey(cluster));
+    const { readAt = -Infinity } = readItem(held, (each) => clusterItemSchema.parse(each));
+    return { outcome: readAt > notBefore ? "covered" : "busy" };
+  }
+
+  async enforcer(server: string, cluster: string, now: number, until: number): Promise<string> {
+    const key = { pk: `server#${server}`, sk: "enforcer" };
+    const item = await this.#table.update(key, {
+      expression: "SET #version = :version, #cluster = :cluster, #until = :until, #expiresAt = :expiresAt",
+      condition: "attribute_not_exists(#cluster) OR #cluster = :cluster OR #until < :now",
+      values: { version: ITEM_VERSION, cluster, now, until, expiresAt: expiry(until + HOUR) },
+    });
+    return z.object({ cluster: z.string() }).parse(item ?? (await this.#table.get(key))).cluster;
+  }
+
+  async endClaim(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void> {
+    await this.#table.update(clusterKey(cluster), {
+      expression: `SET #state = :state${readAt === undefined ? "" : ", #readAt = :readAt"} REMOVE #claim, #claimedUntil`,
+      condition: "#claim = :token",
+      values: { token, state: packState(state), ...(readAt !== undefined && { readAt }) },
+    });
+  }
+
+  /** One that cannot be read shows as failing, and hides no other. */
+  async clusters(): Promise<ClusterRecord[]> {
+    const items = await this.#table.query("cluster");
+    return items.map((item) => recordOf(item, ({ message }) => ({ memory: noMemory(), failure: message })));
+  }
+
+  /** For an answer that would mislead if one were missing. */
+  async clustersOrThrow(): Promise<ClusterRecord[]> {
+    const items = await this.#table.query("cluster");
+    return items.map((item) => recordOf(item));
+  }
+
+  async cluster(name: string): Promise<ClusterState | undefined> {
+    const item = await this.#table.get(clusterKey(name));
+    return item === undefined ? undefined : readItem(item, stateOf);
+  }
+
+  /** One that cannot be read counts as none, so the next sweep writes it anew. */
+  async roster(): Promise<Roster | undefined> {
+    const item = await this.#table.get(ROSTER);
+    if (item === undefined) return undefined;
+    return readItem(
+      item,
+      (each) => unpack(rosterSchema, rosterItemSchema.parse(each).roster),
+      () => undefined,
+    );
+  }
+
+  putRoster(roster: Roster): Promise<void> {
+    return this.#table.put({ ...ROSTER, roster: pack(roster) });
+  }
+
+  record(cluster: string, ended: Episode[], now: number): Promise<void> {
+    return recordIn(this.#table, cluster, ended, now);
+  }
+
+  history(cluster: string, from: number): Promise<Episode[]> {
+    return historyIn(this.#table, cluster, from);
+  }
+
+  /** Throws if one cannot be read, since it may be a stop of any cluster. */
+  async controls(): Promise<Control[]> {
+    const items = await this.#table.query("control");
+    return items.map((item) => readItem(item, (each) => controlItemSchema.parse(each).control));
+  }
+
+  putControl(control: Control): Promise<void> {
+    // A hold's release outlives its expiry, so that a pass after an outage still learns of it and ends the loop.
+    return this.#table.put({
+      ...keyOfControl(control),
+      control,
+      expiresAt: control.until && expiry(control.until + 24 * HOUR),
+    });
+  }
+
+  removeControl(control: Control): Promise<void> {
+    return this.#table.delete(keyOfControl(control));
+  }
+
+  ledger(name: string): Promise<Ledger> {
+    return readLedger(this.#table, name);
+  }
+
+  reserve(ledger: string, id: string, now: number, limit: number): Promise<boolean> {
+    return reserveIn(this.#table, ledger, id, now, limit);
+  }
+
+  refund(ledger: string, id: string): Promise<void> {
+    return refundIn(this.#table, ledger, id);
+  }
+}

@@ -1,0 +1,120 @@
+import { isDeepStrictEqual } from "node:util";
+import { toDotPath } from "zod/v4/core";
+import { type Cluster, CLUSTER_API, clusterSchema, type Machine } from "../../objects/cluster-api.ts";
+import { type Lease, leaseSchema } from "../../objects/lease.ts";
+import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
+import { describeObject, groupOf, type KubeObject } from "../../objects/metadata.ts";
+import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
+import type { Node } from "../../objects/node.ts";
+import { describeRaw, parseMachine, parseMachineCheck, parseNode, parseNodeCheck } from "../../objects/parse.ts";
+import { type RemediationObject, remediationObjectSchema } from "../../objects/remediation.ts";
+import { digText, type Parsed, parseObject, type Problem } from "../../parsing/parse.ts";
+import { placeholdersIn } from "../../parsing/placeholders.ts";
+import { lintWarning, type LintFinding, lintError } from "../../validation/finding.ts";
+import type { SourceDocument } from "../source-document.ts";
+
+/** The objects in some files, by what they are to us. */
+export interface Manifests {
+  clusters: Cluster[];
+  machineChecks: MachineHealthCheck[];
+  nodeChecks: NodeHealthCheck[];
+  leases: Lease[];
+  machines: Machine[];
+  nodes: Node[];
+  /** Everything else, among which are templates and requests. */
+  others: RemediationObject[];
+  /** The same as they were written, for a control plane is read by its contract. */
+  written: Map<RemediationObject, unknown>;
+  faults: (LintFinding & { document: SourceDocument })[];
+}
+
+export const placeOf = ({ file, lineOf }: SourceDocument, path: PropertyKey[] = []): string =>
+  `${file}:${lineOf(path)}`;
+
+export function problemOf({ severity, document, path, message }: Manifests["faults"][number]): Problem {
+  return { severity, subject: describeRaw(document.value), message: `${toDotPath(path)} ${message}`.trimStart() };
+}
+
+/** In a file an unknown field is a slip, and reading past it would judge by rules that nobody wrote. */
+function strictly<T>(parse: (raw: unknown) => Parsed<T>): (raw: unknown) => Parsed<T> {
+  return (raw) => {
+    const leftovers = placeholdersIn(raw);
+    const parsed = leftovers.length > 0 ? { faults: leftovers } : parse(raw);
+    return parsed.faults.length > 0 ? { faults: parsed.faults } : parsed;
+  };
+}
+
+/** The API server ignores a namespace on a NodeHealthCheck. */
+function parseClusterScoped(raw: unknown): Parsed<NodeHealthCheck> {
+  const { object, faults } = parseNodeCheck(raw);
+  return { faults, object: object && { ...object, metadata: { ...object.metadata, namespace: undefined } } };
+}
+
+export function sortManifests(documents: readonly SourceDocument[]): Manifests {
+  const found: Manifests = {
+    clusters: [],
+    machineChecks: [],
+    nodeChecks: [],
+    leases: [],
+    machines: [],
+    nodes: [],
+    others: [],
+    written: new Map(),
+    faults: [],
+  };
+  const seen = new Map<string, { object: KubeObject; document: SourceDocument }>();
+
+  for (const document of documents) {
+    const { value } = document;
+    const report = (finding: LintFinding): void => void found.faults.push({ ...finding, document });
+    const take = <T extends KubeObject>(list: T[], parse: (raw: unknown) => Parsed<T>): void => {
+      const { object, faults } = parse(value);
+      for (const { path, message } of faults) report(lintError("schema", path, message, "correct or remove the field"));
+      if (!object) return;
+      const twin = seen.get(describeObject(object));
+      if (!twin) {
+        seen.set(describeObject(object), { object, document });
+        list.push(object);
+      } else if (!isDeepStrictEqual(twin.object, object))
+        report(
+          lintError(
+            "duplicate",
+            [],
+            `differs from the one of the same name at ${placeOf(twin.document)}, which is used`,
+            "keep one",
+          ),
+        );
+    };
+
+    const [kind, group] = [digText(value, "kind"), groupOf(digText(value, "apiVersion") ?? "")];
+    if (kind === "MachineHealthCheck" && group === "machine.openshift.io")
+      report(
+        lintWarning(
+          "unsupported",
+          [],
+          "OpenShift's own MachineHealthCheck (machine.openshift.io) is not supported, and is left out",
+          "use a NodeHealthCheck",
+        ),
+      );
+    else if (kind === "MachineHealthCheck") take(found.machineChecks, strictly(parseMachineCheck));
+    else if (kind === "NodeHealthCheck") take(found.nodeChecks, strictly(parseClusterScoped));
+    else if (kind === "Lease") take(found.leases, (raw) => parseObject(leaseSchema, raw));
+    else if (kind === "Machine" && group === CLUSTER_API) take(found.machines, parseMachine);
+    else if (kind === "Cluster" && group === CLUSTER_API)
+      take(found.clusters, (raw) => parseObject(clusterSchema, raw));
+    else if (kind === "Node" && group === "") take(found.nodes, parseNode);
+    else if (kind === undefined)
+      report(lintWarning("unsupported", [], "has no kind, so it is left out", "add apiVersion and kind"));
+    else if (/^(machine|node)healthcheck$/i.test(kind))
+      report(
+        lintError("schema", ["kind"], "is in the wrong letter case", "write MachineHealthCheck or NodeHealthCheck"),
+      );
+    else {
+      const { data } = remediationObjectSchema.safeParse(value);
+      if (!data) continue;
+      found.others.push(data);
+      found.written.set(data, value);
+    }
+  }
+  return found;
+}

@@ -1,0 +1,54 @@
+import type { Problem } from "../../parsing/parse.ts";
+import { type ClusterOutline, outlineSnapshot } from "../../reports/outline.ts";
+import type { Snapshot } from "../../snapshot/snapshot.ts";
+import { withOneEnforcer } from "../../store/enforcer.ts";
+import { MemoryStore } from "../../store/memory-store.ts";
+import { recall } from "../../store/recall.ts";
+import { MINUTE } from "../../values/time.ts";
+import { type ClusterOptions, type EachCluster, ownCluster, readEach } from "../own-cluster.ts";
+import { type PassOptions, setUpPass } from "../pass-setup.ts";
+
+export interface PlanRequest extends ClusterOptions, PassOptions {
+  filename?: string[];
+}
+
+export interface Plans {
+  clusters: ClusterOutline[];
+  /** Faults of single objects in the files. */
+  problems: Problem[];
+  unreadable: string[];
+}
+
+/** The files know a workload cluster as "namespace/name", and nothing of the fleet's name for it. */
+function inFleet(snapshot: Snapshot, cluster: string | undefined): Snapshot {
+  if (cluster === undefined) return snapshot;
+  return { ...snapshot, name: snapshot.clusterApi ? `${cluster.split("/")[0]}/${snapshot.name}` : cluster };
+}
+
+/** Plans with what the store knows, and writes nothing to it. With `until`, it also plays the wake-ups up to then. */
+export async function planClusters(
+  request: PlanRequest,
+  now: number,
+  until: number | undefined,
+  eachCluster: EachCluster,
+): Promise<Plans> {
+  const { store, settingsFor } = await setUpPass(request, "enforce");
+  const outline = async (read: Snapshot): Promise<ClusterOutline> => {
+    const { snapshot, memory } = await recall(read, store);
+    return outlineSnapshot(snapshot, memory, settingsFor(snapshot.name), now, until);
+  };
+  if (request.filename) {
+    const { readSnapshots } = await import("../../files/snapshots/read-snapshots.ts");
+    const { snapshots, problems, errors } = await readSnapshots(request.filename, request.namespace);
+    const clusters = await Promise.all(snapshots.map((snapshot) => outline(inFleet(snapshot, request.cluster))));
+    return { clusters, problems, unreadable: errors.map(({ message }) => message) };
+  }
+  const enforcers = new MemoryStore();
+  const clusters = await readEach(
+    ownCluster(request)(),
+    eachCluster,
+    async (read) => outline(await withOneEnforcer(read, enforcers, { mode: "enforce", sweep: MINUTE }, Date.now())),
+    (name, why) => ({ name, failure: `cannot be read, so nothing is judged: ${why}`, checks: [], problems: [] }),
+  );
+  return { clusters, problems: [], unreadable: [] };
+}

@@ -1,0 +1,11 @@
+import { rethrowExplained, type StackLocation, stackName } from "../aws/stack.ts";
+import { TableStore } from "../aws/table/store.ts";
+import { Table } from "../aws/table/table.ts";
+import { WHOLE_FLEET } from "../store/store.ts";
+
+/** The deployed table. It is asked for a name that no cluster has, so that a wrong stage or missing credentials are said in one line. */
+export async function openStore(place: StackLocation): Promise<TableStore> {
+  const store = new TableStore(new Table(stackName(place), { region: place.region }));
+  await store.cluster(WHOLE_FLEET).catch(rethrowExplained(place));
+  return store;
+}

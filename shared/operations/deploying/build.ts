@@ -1,0 +1,34 @@
+import { cp, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { zipSync } from "fflate";
+import { stackSettings } from "../../manifests/stack-settings.ts";
+import { loadFleet } from "../../files/fleet-file.ts";
+
+export interface Build {
+  /** The top of the built package. */
+  packageDir: string;
+  serviceDir: string;
+  fleetFile: string;
+  secretPrefix?: string | undefined;
+}
+
+/** Users' own `serverless.yml` names these, so the list may not change. */
+const DEFINITION = ["serverless.yml", "infra/resources.yml", "infra/roles.yml", "infra/monitoring.yml"];
+
+/** A fixed date keeps an unchanged zip identical, so that it is not deployed again. Lambda needs files readable by all. */
+const zipOptions = { mtime: "2000-01-01T00:00:00", os: 3, attrs: 0o644 << 16 };
+
+/** Fills the service's `.build/`: the stack's definition, the fleet's settings, and a zip per function. */
+export async function writeArtifacts({ packageDir, serviceDir, fleetFile, secretPrefix }: Build): Promise<void> {
+  const settings = stackSettings(await loadFleet(fleetFile), secretPrefix);
+  const fleet = await readFile(fleetFile);
+  const [bundles, outDir] = [path.join(packageDir, "dist/functions"), path.join(serviceDir, ".build")];
+
+  await mkdir(outDir, { recursive: true });
+  await writeFile(path.join(outDir, "fleet.json"), JSON.stringify(settings, null, 2));
+  for (const file of DEFINITION) await cp(path.join(packageDir, file), path.join(outDir, path.basename(file)));
+  for (const bundle of (await readdir(bundles)).filter((name) => name.endsWith(".mjs"))) {
+    const zip = zipSync({ [bundle]: await readFile(path.join(bundles, bundle)), "fleet.yaml": fleet }, zipOptions);
+    await writeFile(path.join(outDir, bundle.replace(/mjs$/, "zip")), zip);
+  }
+}

@@ -1,0 +1,88 @@
+// Adopting pauses Cluster API's controller, so everything must first show that we will take over.
+import type { StackLocation } from "../../aws/stack.ts";
+import { assessMachineChecks, type MachineAssessment } from "../../checks/machine-health-check/assess.ts";
+import { adoptions } from "../../checks/machine-health-check/hand-over.ts";
+import { workloadIn } from "../../fleet/lookup.ts";
+import type { KubeApi } from "../../kubernetes/api.ts";
+import type { KubeObject } from "../../objects/metadata.ts";
+import { readClusterApi } from "../../read/cluster-api.ts";
+import { type Control, coversCluster } from "../../snapshot/controls.ts";
+import { type Member, unseenAfter } from "../../store/roster.ts";
+import { span } from "../../values/time.ts";
+import { type DeployedFleet, openFleet } from "../deployed-fleet.ts";
+import { diagnosisSchema } from "../doctor/diagnosis.ts";
+import { describeStop, stopsInForce } from "../on-call/controls.ts";
+import { type EachCluster, ownCluster } from "../own-cluster.ts";
+import { clusterNamed, UsageError, withManaged } from "../usage-error.ts";
+import { type HandOverOptions, type HandOverResult, wantedAmong, writeHandOvers } from "./hand-over.ts";
+
+function passFault({ cluster, state }: Member, sweep: number): string | undefined {
+  const { goodAt, failure } = state ?? {};
+  if (failure !== undefined) return `the last pass over ${cluster} failed: ${failure}`;
+  if (goodAt === undefined || Date.now() - goodAt > unseenAfter(sweep))
+    return `${cluster} has had no good pass in the last ${span(unseenAfter(sweep))}`;
+  return undefined;
+}
+
+/** A pass that only observes these checks has not tried the rights to write, so the function is asked about them. */
+async function clusterFault(member: Member, { ask, sweep }: DeployedFleet): Promise<string | undefined> {
+  const [{ cluster, state }, unseen] = [member, passFault(member, sweep)];
+  if (unseen) return unseen;
+  if (state?.summary?.mode !== "enforce")
+    return `${cluster} is in observe mode; set mode: enforce, deploy, and wait for a pass`;
+  const { mode, findings } = await ask({ version: 1, ask: "doctor", cluster }, diagnosisSchema);
+  if (mode !== "enforce") return `${cluster} has just been deployed in observe mode`;
+  const fault = findings.find((finding) => finding.state === "failed");
+  return fault && `doctor finds a fault in ${fault.hop}: ${fault.message}; ${fault.fix}`;
+}
+
+function checkFault({ metadata }: KubeObject, { cluster, state }: Member, controls: Control[]): string | undefined {
+  if (!state?.summary?.checks.some(({ uid }) => uid === metadata.uid))
+    return `the last pass over ${cluster} did not see it; wait for a sweep, or check that the kubeconfig is its management cluster's`;
+  const stop = stopsInForce(controls).find(({ scope }) => {
+    const isOnCheck = scope.node === undefined && (scope.check ?? metadata.name) === metadata.name;
+    return isOnCheck && coversCluster(scope, cluster);
+  });
+  return stop && describeStop(stop);
+}
+
+async function assessmentsOf(api: KubeApi, { cluster }: Member): Promise<MachineAssessment[]> {
+  const workload = workloadIn(cluster);
+  const state = workload && (await readClusterApi(api, workload, []));
+  if (!state)
+    throw new UsageError(
+      `the kubeconfig's cluster does not manage ${cluster}; pass its management cluster's --context`,
+    );
+  return assessMachineChecks(state, { ...state, nodes: undefined, deletedNodes: new Set(), now: Date.now() });
+}
+
+export async function adopt(
+  cluster: string,
+  names: string[],
+  options: HandOverOptions & StackLocation,
+  eachCluster: EachCluster,
+): Promise<HandOverResult[]> {
+  const fleet = await openFleet(options);
+  const workloads = withManaged(cluster, fleet.members).filter((member) => workloadIn(member.cluster));
+  // Workload clusters are found by a pass, so without a good one "nothing to adopt" may be untrue.
+  const unseen = workloads.length === 0 ? passFault(clusterNamed(cluster, fleet.members), fleet.sweep) : undefined;
+  if (unseen) throw new Error(`nothing is adopted: ${unseen}`);
+  const [api, controls] = await Promise.all([ownCluster(options)().open(), fleet.store.controls()]);
+  const clusters = await eachCluster(workloads, async (member) => ({
+    member,
+    all: await assessmentsOf(api, member),
+    fault: await clusterFault(member, fleet),
+  }));
+  const isWanted = wantedAmong(
+    clusters.flatMap(({ all }) => all.map(({ check }) => check)),
+    names,
+  );
+  const handOvers = clusters.flatMap(({ member, all, fault }) =>
+    adoptions(
+      all,
+      all.filter(({ check }) => isWanted(check)),
+      (check) => fault ?? checkFault(check, member, controls),
+    ),
+  );
+  return writeHandOvers(api, handOvers, "adopted", options);
+}

@@ -1,0 +1,68 @@
+import { loadFleet } from "../../files/fleet-file.ts";
+import { readText } from "../../files/text.ts";
+import type { Mode } from "../../fleet/fleet.ts";
+import type { FoundCluster } from "../../fleet/lookup.ts";
+import { derivedToken, tokensIn } from "../../fleet/tokens.ts";
+import { type Access, rbacManifests } from "../../manifests/rbac.ts";
+import { changeFeed, checkAdmission, type WebhookTarget } from "../../manifests/webhooks.ts";
+import { memberOf } from "../../read/members.ts";
+import { UsageError } from "../usage-error.ts";
+import type { CredentialOptions } from "./credentials.ts";
+
+export interface ConnectRequest extends CredentialOptions {
+  fleet: string;
+  mode?: Mode;
+  namespace?: string[];
+  openshift?: boolean;
+  webhooks?: string;
+  caFile?: string;
+  failClosed?: boolean;
+}
+
+function accessOf({ entry }: FoundCluster, request: ConnectRequest): Access {
+  const mode = request.mode ?? entry.mode;
+  const overrides = Object.entries(entry.workloadClusters ?? {});
+  const modeIn = (namespace: string): Mode =>
+    request.mode ??
+    (overrides.some(([name, own]) => name.startsWith(`${namespace}/`) && own.mode === "enforce") ? "enforce" : mode);
+  return {
+    mode,
+    identity: entry.eks ? "group" : "service-account",
+    namespaces: Object.fromEntries(
+      (request.namespace ?? entry.namespaces ?? []).map((namespace) => [namespace, modeIn(namespace)]),
+    ),
+    remediators: entry.remediators ?? [],
+    openShift: Boolean(request.openshift),
+  };
+}
+
+export const clusterInFile = async (file: string, name: string): Promise<FoundCluster> =>
+  memberOf(await loadFleet(file), name);
+
+export async function webhooksFor(
+  target: Omit<WebhookTarget, "ca">,
+  { caFile, failClosed }: Pick<ConnectRequest, "caFile" | "failClosed">,
+): Promise<object[]> {
+  const withCa = { ...target, ca: caFile && (await readText(caFile)) };
+  return [changeFeed(withCa), checkAdmission(withCa, failClosed)];
+}
+
+export async function tokenInFile(file: string, deriveFor: string | undefined): Promise<string> {
+  // During a rotation the new token is the last.
+  const token = tokensIn(await readText(file)).at(-1);
+  if (!token) throw new UsageError(`${file} holds no token of 32 or more letters, digits, - and _`);
+  return deriveFor === undefined ? token : derivedToken(token, deriveFor);
+}
+
+/** What a cluster must apply to be served. */
+export async function manifestsFor(member: FoundCluster, request: ConnectRequest): Promise<object[]> {
+  const [{ name: cluster, workload, entry }, url] = [member, request.webhooks];
+  if (workload && url === undefined)
+    throw new UsageError(
+      `${cluster} is reached by its kubeconfig Secret and needs no RBAC; connect ${entry.name}, or add --webhooks`,
+    );
+  const rbac = workload ? [] : rbacManifests(accessOf(member, request));
+  if (url === undefined) return rbac;
+  const token = await (await import("./credentials.ts")).storedToken(member, request);
+  return [...rbac, ...(await webhooksFor({ url, cluster, token }, request))];
+}

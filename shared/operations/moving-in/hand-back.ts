@@ -1,0 +1,43 @@
+// The way back needs neither the stack nor the workload cluster, since either may be why it is taken.
+import { existsSync } from "node:fs";
+import * as z from "zod";
+import { handBack } from "../../checks/machine-health-check/hand-over.ts";
+import { loadFleet } from "../../files/fleet-file.ts";
+import { workloadIn } from "../../fleet/lookup.ts";
+import { V1BETA1, V1BETA2 } from "../../objects/cluster-api.ts";
+import { hasAnnotation, MANAGED, objectSchema } from "../../objects/metadata.ts";
+import { didYouMean } from "../../parsing/issues.ts";
+import { memberOf } from "../../read/members.ts";
+import { ownCluster } from "../own-cluster.ts";
+import { UsageError } from "../usage-error.ts";
+import { type HandOverOptions, type HandOverResult, wantedAmong, writeHandOvers } from "./hand-over.ts";
+
+/** A check that is malformed in any other way can still be handed back. */
+const checkSchema = objectSchema.extend({ spec: z.object({ clusterName: z.string().optional() }).optional() });
+
+export async function handBackChecks(
+  cluster: string,
+  names: string[],
+  options: HandOverOptions & { fleet: string },
+): Promise<HandOverResult[]> {
+  const workload = workloadIn(cluster);
+  if (!workload && cluster.includes("/"))
+    throw new UsageError(`"${cluster}" is neither NAME nor PARENT/NAMESPACE/NAME`);
+  // The name alone selects every check of the kubeconfig's cluster, so a slip in it must not pass.
+  if (!workload && existsSync(options.fleet)) memberOf(await loadFleet(options.fleet), cluster);
+  const api = await ownCluster(options)().open();
+  const apiVersion = await api.served(V1BETA2, V1BETA1);
+  if (!apiVersion)
+    throw new UsageError("the kubeconfig's cluster has no Cluster API; pass the management cluster's --context");
+
+  const all = await api.list({ apiVersion, kind: "MachineHealthCheck" }, {}, (raw) => checkSchema.parse(raw));
+  const clusterOf = ({ metadata, spec }: (typeof all)[number]): string =>
+    `${cluster.split("/")[0]}/${metadata.namespace}/${spec?.clusterName}`;
+  const checks = workload ? all.filter((check) => clusterOf(check) === cluster) : all;
+  if (workload && checks.length === 0)
+    throw new UsageError(`${cluster} has no MachineHealthCheck${didYouMean(cluster, all.map(clusterOf))}`);
+  const wanted = checks
+    .filter(wantedAmong(checks, names))
+    .filter((check) => names.length > 0 || hasAnnotation(check, MANAGED));
+  return writeHandOvers(api, wanted.map(handBack), "released", options);
+}

@@ -1,0 +1,33 @@
+import type { StackLocation } from "../../aws/stack.ts";
+import { didYouMean } from "../../parsing/issues.ts";
+import { type Explanation, explanationSchema } from "../../reports/explain.ts";
+import { messageOf } from "../../values/text.ts";
+import { openFleet } from "../deployed-fleet.ts";
+import { clusterNamed, UsageError } from "../usage-error.ts";
+import { type Entry, historyOf, isAbout } from "./history.ts";
+
+/** What the deployed function sees of a node now, and what has happened to it. */
+export async function explainNode(
+  cluster: string,
+  node: string,
+  place: StackLocation,
+): Promise<{ live: Explanation | { failure: string }; history: Entry[] }> {
+  const { store, ask, members } = await openFleet(place);
+  const { state } = clusterNamed(cluster, members);
+  const [live, past] = await Promise.all([
+    ask({ version: 1, ask: "explain", cluster, node }, explanationSchema).catch((error: unknown) => ({
+      failure: messageOf(error),
+    })),
+    historyOf(store, cluster, state, 0),
+  ]);
+  const history = past.filter((entry) => isAbout(entry, node));
+  if (!("failure" in live) && !live.isKnown && history.length === 0) {
+    const names = [...(live.nearest ? [live.nearest] : []), ...past.flatMap((entry) => entry.node ?? [])];
+    const managed = state?.workloads?.length
+      ? `; a Machine is found under its own cluster, such as ${state.workloads[0]?.[0]}`
+      : "";
+    const unread = live.exists === undefined ? `; ${cluster} has no check, so its Nodes are not read` : "";
+    throw new UsageError(`no node "${node}" is known in ${cluster}${didYouMean(node, names) || managed || unread}`);
+  }
+  return { live, history };
+}

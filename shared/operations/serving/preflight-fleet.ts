@@ -1,0 +1,65 @@
+import pLimit from "p-limit";
+import pTimeout from "p-timeout";
+import type { KubeApi } from "../../kubernetes/api.ts";
+import { inByteOrder } from "../../objects/metadata.ts";
+import { NODE } from "../../objects/node.ts";
+import { messageOf } from "../../values/text.ts";
+import { analyze, type Results, type Verdict, worstOf } from "../../preflight/analyze.ts";
+import type { Install } from "../../preflight/components.ts";
+import { hostOf, type NodeListing, sortHosts } from "../../preflight/nodes.ts";
+import type { Checks } from "../../preflight/spec.ts";
+import { memberOf, openMember, type FleetAccess, workloadNames } from "../../read/members.ts";
+
+export interface PreflightRow extends Results {
+  cluster: string;
+  verdict: Verdict;
+}
+
+const PARALLEL_CLUSTERS = 32;
+
+export const listHosts = (open: () => Promise<KubeApi>): Promise<NodeListing> =>
+  open()
+    .then((api) => api.list(NODE, {}, hostOf))
+    .then(sortHosts, (error: unknown) => ({ failure: messageOf(error) }));
+
+/** With no names, every cluster of the fleet and every workload cluster that they manage. It only reads. */
+export async function preflightFleet(
+  { checks, install, clusters }: { checks: Checks; install: Install; clusters?: string[] | undefined },
+  { fleet, open }: FleetAccess,
+  deadline: number,
+): Promise<PreflightRow[]> {
+  const limit = pLimit(PARALLEL_CLUSTERS);
+  const message = "time ran out; ask for fewer clusters at once";
+  const inTime = <T>(read: () => Promise<T>): Promise<T> =>
+    limit(async () => {
+      if (Date.now() >= deadline) throw new Error(message);
+      return pTimeout(read(), { milliseconds: Math.max(1, deadline - Date.now()), message });
+    });
+  const row = (cluster: string, listing: NodeListing): PreflightRow => {
+    const results = analyze(checks, install, listing);
+    return { cluster, verdict: worstOf(results) ?? "fail", ...results };
+  };
+  const failed = (cluster: string) => (error: unknown) => row(cluster, { failure: messageOf(error) });
+
+  async function visit(cluster: string): Promise<PreflightRow> {
+    const read = async () => row(cluster, await listHosts(async () => openMember(memberOf(fleet, cluster), open)));
+    return inTime(read).catch(failed(cluster));
+  }
+  async function visitWithWorkloads(cluster: string): Promise<PreflightRow[]> {
+    const [own, managed] = await Promise.all([
+      visit(cluster),
+      inTime(() => workloadNames(cluster, { fleet, open })).then(
+        (names) => Promise.all(names.map(visit)),
+        (error: unknown) => ({ error }),
+      ),
+    ]);
+    if (Array.isArray(managed)) return [own, ...managed];
+    // A cluster that is down is one row. One that only hides its workload clusters must not pass for all of them.
+    return own.fail?.some((result) => !result.components) ? [own] : [own, failed(`${cluster}/*`)(managed.error)];
+  }
+
+  const rows = clusters
+    ? await Promise.all([...new Set(clusters)].map(visit))
+    : (await Promise.all(fleet.clusters.map(({ name }) => visitWithWorkloads(name)))).flat();
+  return rows.sort((a, b) => inByteOrder(a.cluster, b.cluster));
+}

@@ -1,0 +1,117 @@
+// What admission accepts, but is unlikely to do what was meant. These need nothing but the check.
+import { meantStatus, type Rule } from "../health/evaluator.ts";
+import { machineGate, parseRange } from "../checks/machine-health-check/gate.ts";
+import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
+import { nodeGate } from "../checks/node-health-check/gate.ts";
+import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
+import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
+import type { NodeHealthCheck } from "../objects/node-health-check.ts";
+import { span } from "../values/time.ts";
+import { lintWarning, type LintFinding, found } from "./finding.ts";
+
+/** A threshold that allows no repair among this many allows none at any real size. */
+const ANY_SIZE = 1_000_000;
+
+export const thresholdPath = ({ spec }: NodeHealthCheck): string[] => [
+  "spec",
+  spec?.minHealthy == null ? "maxUnhealthy" : "minHealthy",
+];
+
+function ruleWarnings(rules: Rule[], path: string[], sweep: number): LintFinding[] {
+  return rules.flatMap(({ type, status, timeout }, index) => {
+    const meant = meantStatus(status);
+    const late = `${type}=${status} times out after ${timeout.text}, but a sweep comes only every ${span(sweep)}`;
+    return found(
+      meant &&
+        lintWarning("status-case", [...path, index, "status"], `status "${status}" never matches`, `write "${meant}"`),
+      timeout.ms < sweep &&
+        lintWarning("short-timeout", [...path, index], late, "lengthen it, or set up the change feed"),
+    );
+  });
+}
+
+/** With `size`, the number of targets, the threshold is judged for that many. */
+export function machineThresholdWarnings(check: MachineHealthCheck, size?: number): LintFinding[] {
+  const settings = machineCheckSettings(check);
+  const { range, fields } = settings;
+  const path = range === undefined ? fields.limit : fields.range;
+  if (range !== undefined && /^\[\d+-\d+\]$/.test(range) && !parseRange(range))
+    return [
+      lintWarning(
+        "never-acts",
+        path,
+        `the range ${range} is reversed or too large, so every pass fails`,
+        "put the lower bound first",
+      ),
+    ];
+  const total = size ?? ANY_SIZE;
+  const gate = machineGate(settings, { total, healthy: total, unhealthy: 0 });
+  if ("fault" in gate) return [];
+  const among = size === undefined ? "" : ` among ${size} Machines (it comes to ${gate.limit}; percentages round down)`;
+  return found(
+    (gate.limit < 1 || gate.floor > total) &&
+      lintWarning("never-acts", path, `${gate.setting} allows no repair${among}`, "allow at least 1"),
+    gate.floor > 0 &&
+      lintWarning(
+        "range-floor",
+        path,
+        `${gate.setting} closes the gate below ${gate.floor} unhealthy, and while all is well`,
+        "start the range at 0",
+      ),
+  );
+}
+
+export function nodeThresholdWarnings(check: NodeHealthCheck, size?: number): LintFinding[] {
+  const total = size ?? ANY_SIZE;
+  const gate = nodeGate(check.spec, total, total - 1);
+  if ("fault" in gate || gate.open) return [];
+  const among = size === undefined ? "" : ` among ${size} Nodes: with one down, ${gate.arithmetic}`;
+  return [
+    lintWarning(
+      "never-acts",
+      thresholdPath(check),
+      `${gate.setting} allows no repair${among}`,
+      "leave room for one Node to be down",
+    ),
+  ];
+}
+
+export function machineCheckWarnings(check: MachineHealthCheck, sweep: number, size?: number): LintFinding[] {
+  const { nodeRules, machineRules, fields } = machineCheckSettings(check);
+  const unwatched =
+    "a Node that turns bad goes unnoticed, and Cluster API up to v1.7 says: must have at least one entry";
+  return found(
+    ...machineThresholdWarnings(check, size),
+    nodeRules.length + machineRules.length === 0 &&
+      lintWarning("no-conditions", fields.nodeRules, unwatched, "list Ready False and Ready Unknown"),
+    ...ruleWarnings(nodeRules, fields.nodeRules, sweep),
+    ...ruleWarnings(machineRules, fields.machineRules, sweep),
+  );
+}
+
+export function nodeCheckWarnings(check: NodeHealthCheck, sweep: number): LintFinding[] {
+  const { rules } = nodeCheckSettings(check);
+  const path = ["spec", "unhealthyConditions"];
+  const threshold = check.spec?.minHealthy ?? check.spec?.maxUnhealthy;
+  return found(
+    ...nodeThresholdWarnings(check),
+    typeof threshold === "string" &&
+      !threshold.endsWith("%") &&
+      lintWarning(
+        "quoted-number",
+        thresholdPath(check),
+        `"${threshold}" is read as a number here, but fails in the medik8s operator`,
+        "remove the quotes",
+      ),
+    rules.length === 0 &&
+      lintWarning("never-acts", path, "an empty list matches nothing", "remove it to get the default conditions"),
+    check.metadata.namespace &&
+      lintWarning(
+        "ignored-namespace",
+        ["metadata", "namespace"],
+        "a NodeHealthCheck covers the whole cluster",
+        "remove the namespace",
+      ),
+    ...ruleWarnings(rules, path, sweep),
+  );
+}
