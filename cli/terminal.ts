@@ -23,3 +23,7 @@ export function complain(message: string): void {
 }
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+
+/** Prints a command's result in the format asked for. */
+export const printResult = ({ output }: { output: string }, json: object, lines: string[]): void =>
+  output === "json" ? printJson({ version: 1, ...json }) : print(lines);

@@ -4,7 +4,7 @@ import type { ReportedFinding } from "../../shared/validation/report.ts";
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag } from "../options.ts";
 import { withProgress } from "../progress.ts";
-import { colour, complain, count, EXIT, print, printJson } from "../terminal.ts";
+import { colour, complain, count, EXIT, printResult } from "../terminal.ts";
 
 interface LintFlags extends ClusterOptions, OutputFlag {
   strict?: boolean;
@@ -26,13 +26,11 @@ export async function lintCommand(paths: string[], flags: LintFlags): Promise<nu
   const warnings = findings.length - errors;
 
   unreadable.forEach(complain);
-  if (flags.output === "json") printJson({ version: 1, checked, errors, warnings, findings, unreadable });
-  else
-    print([
-      ...findings.flatMap(renderFinding),
-      `${count(checked, "check")}: ${count(errors, "error")}, ${count(warnings, "warning")}` +
-        (unreadable.length > 0 ? "; some input could not be read" : ""),
-    ]);
+  printResult(flags, { checked, errors, warnings, findings, unreadable }, [
+    ...findings.flatMap(renderFinding),
+    `${count(checked, "check")}: ${count(errors, "error")}, ${count(warnings, "warning")}` +
+      (unreadable.length > 0 ? "; some input could not be read" : ""),
+  ]);
   if (unreadable.length > 0) return EXIT.usage;
   return errors > 0 || (flags.strict && warnings > 0) ? EXIT.failed : EXIT.ok;
 }

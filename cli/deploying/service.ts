@@ -4,24 +4,23 @@ import { writeArtifacts } from "../../shared/operations/deploying/build.ts";
 import { writeServiceFolder } from "../../shared/operations/deploying/init.ts";
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag } from "../options.ts";
-import { EXIT, print, printJson } from "../terminal.ts";
+import { EXIT, print, printResult } from "../terminal.ts";
 
 interface BuildFlags {
   fleet: string;
   secretPrefix?: string;
 }
 
+/** This runs bundled, from dist/. */
 const packageDir = path.dirname(import.meta.dirname);
 
-export async function initCommand(dir: string, { output }: OutputFlag): Promise<number> {
+export async function initCommand(dir: string, flags: OutputFlag): Promise<number> {
   const files = await writeServiceFolder(packageDir, dir);
-  if (output === "json") printJson({ version: 1, dir, files });
-  else
-    print([
-      plain(`Wrote ${files.join(", ")} to ${dir}. List your clusters in fleet.yaml, and then, in that folder:`),
-      "  npm install",
-      "  npm run deploy -- --stage prod --region REGION",
-    ]);
+  printResult(flags, { dir, files }, [
+    plain(`Wrote ${files.join(", ")} to ${dir}. List your clusters in fleet.yaml, and then, in that folder:`),
+    "  npm install",
+    "  npm run deploy -- --stage prod --region REGION",
+  ]);
   return EXIT.ok;
 }
 

@@ -3,7 +3,7 @@ import type { Comparison } from "../../shared/reports/compare.ts";
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag } from "../options.ts";
 import { withProgress } from "../progress.ts";
-import { colour, count, EXIT, print, printJson } from "../terminal.ts";
+import { colour, count, EXIT, printResult } from "../terminal.ts";
 
 function renderCheck({ check, skipped, agreed, differences, wouldHold }: Comparison["checks"][number]): string[] {
   if (skipped) return [`  ${plain(`${check}: not compared; ${skipped}`)}`];
@@ -28,17 +28,15 @@ export async function compareCommand(cluster: string | undefined, flags: Compare
     checks.flatMap(({ wouldHold }) => wouldHold),
   ];
 
-  if (flags.output === "json") printJson({ version: 1, clusters });
-  else
-    print([
-      ...clusters
-        .filter(({ failure, checks: own }) => failure !== undefined || own.length > 0)
-        .flatMap(({ cluster: name, failure, checks: own }) => [
-          colour.bold(`Cluster ${plain(name)}`),
-          ...(failure === undefined ? own.flatMap(renderCheck) : [`  ${colour.red("error:")} ${plain(failure)}`]),
-          "",
-        ]),
-      `${count(checks.length, "check")} compared: ${count(differing.length, "difference")}, ${count(held.length, "repair")} that we would hold.`,
-    ]);
+  printResult(flags, { clusters }, [
+    ...clusters
+      .filter(({ failure, checks: own }) => failure !== undefined || own.length > 0)
+      .flatMap(({ cluster: name, failure, checks: own }) => [
+        colour.bold(`Cluster ${plain(name)}`),
+        ...(failure === undefined ? own.flatMap(renderCheck) : [`  ${colour.red("error:")} ${plain(failure)}`]),
+        "",
+      ]),
+    `${count(checks.length, "check")} compared: ${count(differing.length, "difference")}, ${count(held.length, "repair")} that we would hold.`,
+  ]);
   return differing.length > 0 || clusters.some(({ failure }) => failure !== undefined) ? EXIT.failed : EXIT.ok;
 }

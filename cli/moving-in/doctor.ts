@@ -3,7 +3,7 @@ import { hasFailed, type HopResult } from "../../shared/operations/doctor/diagno
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag } from "../options.ts";
 import { withProgress } from "../progress.ts";
-import { colour, count, EXIT, print, printJson } from "../terminal.ts";
+import { colour, count, EXIT, printResult } from "../terminal.ts";
 
 function renderHop({ hop, server, state, message, fix }: HopResult): string[] {
   const mark = { ok: colour.green("✓"), warning: colour.yellow("!"), failed: colour.red("✗") }[state];
@@ -15,15 +15,13 @@ export async function doctorCommand(cluster: string | undefined, flags: DoctorRe
   const clusters = await diagnoseAll(cluster, flags, withProgress);
   const failing = clusters.filter(({ findings }) => hasFailed(findings)).length;
 
-  if (flags.output === "json") printJson({ version: 1, clusters });
-  else
-    print([
-      ...clusters.flatMap(({ cluster: name, mode, findings }) => [
-        colour.bold(`Cluster ${plain(name)}, to ${mode}`),
-        ...findings.flatMap(renderHop),
-        "",
-      ]),
-      `${count(clusters.length, "cluster")}: ${failing > 0 ? `${failing} cannot be served` : "all can be served"}.`,
-    ]);
+  printResult(flags, { clusters }, [
+    ...clusters.flatMap(({ cluster: name, mode, findings }) => [
+      colour.bold(`Cluster ${plain(name)}, to ${mode}`),
+      ...findings.flatMap(renderHop),
+      "",
+    ]),
+    `${count(clusters.length, "cluster")}: ${failing > 0 ? `${failing} cannot be served` : "all can be served"}.`,
+  ]);
   return failing > 0 ? EXIT.failed : EXIT.ok;
 }

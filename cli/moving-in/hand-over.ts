@@ -4,19 +4,16 @@ import type { HandOverOptions, HandOverResult } from "../../shared/operations/mo
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag, StackFlags } from "../options.ts";
 import { withProgress } from "../progress.ts";
-import { EXIT, print, printJson } from "../terminal.ts";
+import { EXIT, printResult } from "../terminal.ts";
 
 type HandOverFlags = HandOverOptions & OutputFlag;
 
-function show(checks: HandOverResult[], done: "adopted" | "released", { dryRun, output }: HandOverFlags): number {
-  if (output === "json") printJson({ version: 1, dryRun: Boolean(dryRun), checks });
-  else if (checks.length === 0) print([`There is no MachineHealthCheck to be ${done}.`]);
-  else
-    print(
-      checks.map(({ check, result, why }) =>
-        plain(`${check}: ${dryRun && result === done ? "would be " : ""}${result}${why ? `: ${why}` : ""}`),
-      ),
-    );
+function show(checks: HandOverResult[], done: "adopted" | "released", flags: HandOverFlags): number {
+  const lines = checks.map(({ check, result, why }) =>
+    plain(`${check}: ${flags.dryRun && result === done ? "would be " : ""}${result}${why ? `: ${why}` : ""}`),
+  );
+  const none = [`There is no MachineHealthCheck to be ${done}.`];
+  printResult(flags, { dryRun: Boolean(flags.dryRun), checks }, lines.length > 0 ? lines : none);
   return checks.some(({ result }) => result === "refused" || result === "failed") ? EXIT.failed : EXIT.ok;
 }
 

@@ -11,7 +11,7 @@ import { plain } from "../../shared/values/text.ts";
 import { timestamp } from "../../shared/values/time.ts";
 import { lengthOf } from "../flags.ts";
 import type { StackFlags } from "../options.ts";
-import { complain, EXIT, print, printJson } from "../terminal.ts";
+import { complain, EXIT, printResult } from "../terminal.ts";
 
 interface ControlFlags extends StackFlags, Omit<Scope, "cluster"> {
   reason?: string;
@@ -42,15 +42,13 @@ export async function stopCommand(cluster: string | undefined, flags: ControlFla
   const control = controlOf("stop", cluster, flags);
   const running = await stopRepairs(control, flags, complain);
 
-  if (flags.output === "json") printJson({ version: 1, stop: outlineControl(control), running });
-  else
-    print([
-      plain(`Stopped ${describeScope(control.scope)} ${describeExpiry(control)}. No repair or next step starts.`),
-      running.length > 0
-        ? "Already handed to a remediator as of the last pass, and not withdrawn:"
-        : "As of the last pass, nothing is with a remediator.",
-      ...running.map((fault) => plain(`  ${fault.cluster}: ${fault.kind} ${fault.name}: ${fault.detail}`)),
-    ]);
+  printResult(flags, { stop: outlineControl(control), running }, [
+    plain(`Stopped ${describeScope(control.scope)} ${describeExpiry(control)}. No repair or next step starts.`),
+    running.length > 0
+      ? "Already handed to a remediator as of the last pass, and not withdrawn:"
+      : "As of the last pass, nothing is with a remediator.",
+    ...running.map((fault) => plain(`  ${fault.cluster}: ${fault.kind} ${fault.name}: ${fault.detail}`)),
+  ]);
   return EXIT.ok;
 }
 
@@ -58,17 +56,14 @@ export async function resumeCommand(cluster: string | undefined, flags: ControlF
   const scope = scopeOf(cluster, flags);
   const { own, others } = await resumeRepairs(scope, flags.reason, flags);
 
-  if (flags.output === "json")
-    printJson({ version: 1, resumed: own && outlineControl(own), stops: others.map(outlineControl) });
-  else
-    print([
-      plain(
-        own
-          ? `Resumed ${describeScope(scope)}. Held repairs start at the next sweep.`
-          : `There is no stop on ${describeScope(scope)} itself.`,
-      ),
-      ...others.map((stop) => `Still, ${describeStop(stop)}`),
-    ]);
+  printResult(flags, { resumed: own && outlineControl(own), stops: others.map(outlineControl) }, [
+    plain(
+      own
+        ? `Resumed ${describeScope(scope)}. Held repairs start at the next sweep.`
+        : `There is no stop on ${describeScope(scope)} itself.`,
+    ),
+    ...others.map((stop) => `Still, ${describeStop(stop)}`),
+  ]);
   return own ? EXIT.ok : EXIT.failed;
 }
 
@@ -78,12 +73,10 @@ export async function releaseHoldCommand(cluster: string, flags: ControlFlags): 
   await placeControl(control, flags, complain);
   const brakes =
     flags.node === undefined ? "every brake but Stopped, TooManyInFlight and HourlyBudget" : "every brake but Stopped";
-  if (flags.output === "json") printJson({ version: 1, release: outlineControl(control) });
-  else
-    print([
-      plain(
-        `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep it passes ${brakes}.`,
-      ),
-    ]);
+  printResult(flags, { release: outlineControl(control) }, [
+    plain(
+      `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep it passes ${brakes}.`,
+    ),
+  ]);
   return EXIT.ok;
 }

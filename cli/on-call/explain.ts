@@ -4,7 +4,7 @@ import { plain } from "../../shared/values/text.ts";
 import { span } from "../../shared/values/time.ts";
 import type { StackFlags } from "../options.ts";
 import { renderTable } from "../table.ts";
-import { colour, EXIT, print, printJson } from "../terminal.ts";
+import { colour, EXIT, printResult } from "../terminal.ts";
 import { ENTRY_HEAD, entryCells, outlineEntry } from "./history.ts";
 
 const MOST_ENTRIES = 20;
@@ -47,17 +47,15 @@ function renderNow({ at, exists, checks }: Explanation): string[] {
 export async function explainCommand(cluster: string, node: string, flags: StackFlags): Promise<number> {
   const { live, history } = await explainNode(cluster, node, flags);
 
-  if (flags.output === "json") printJson({ version: 1, cluster, node, ...live, history: history.map(outlineEntry) });
-  else
-    print([
-      colour.bold(plain(`${node} in ${cluster}`)),
-      ...("failure" in live
-        ? [`${colour.red("error:")} the cluster cannot be read now, so nothing is judged: ${plain(live.failure)}`]
-        : renderNow(live)),
-      "",
-      ...(history.length > 0
-        ? renderTable(ENTRY_HEAD, history.slice(-MOST_ENTRIES).map(entryCells))
-        : ["No repair or hold in the last 90 days."]),
-    ]);
+  printResult(flags, { cluster, node, ...live, history: history.map(outlineEntry) }, [
+    colour.bold(plain(`${node} in ${cluster}`)),
+    ...("failure" in live
+      ? [`${colour.red("error:")} the cluster cannot be read now, so nothing is judged: ${plain(live.failure)}`]
+      : renderNow(live)),
+    "",
+    ...(history.length > 0
+      ? renderTable(ENTRY_HEAD, history.slice(-MOST_ENTRIES).map(entryCells))
+      : ["No repair or hold in the last 90 days."]),
+  ]);
   return "failure" in live ? EXIT.failed : EXIT.ok;
 }

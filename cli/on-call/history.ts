@@ -32,15 +32,8 @@ export const ENTRY_HEAD = ["BEGAN", "LASTED", "CLUSTER", "TARGET", "WHAT", "ENDE
 
 export function entryCells(entry: Entry): string[] {
   const { since, until, cluster, target = "", result, reason } = entry;
-  return [
-    timestamp(since),
-    span((until ?? Date.now()) - since),
-    cluster,
-    target,
-    describeEntry(entry),
-    result ?? "goes on",
-    reason,
-  ].map(plain);
+  const lasted = span((until ?? Date.now()) - since);
+  return [timestamp(since), lasted, cluster, target, describeEntry(entry), result ?? "goes on", reason].map(plain);
 }
 
 export async function historyCommand(cluster: string | undefined, flags: HistoryFlags): Promise<number> {

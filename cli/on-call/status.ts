@@ -9,7 +9,7 @@ import { HOUR, timestamp } from "../../shared/values/time.ts";
 import type { StackFlags } from "../options.ts";
 import { withProgress } from "../progress.ts";
 import { renderTable } from "../table.ts";
-import { colour, complain, EXIT, print, printJson } from "../terminal.ts";
+import { colour, complain, EXIT, printResult } from "../terminal.ts";
 import { outlineControl } from "./controls.ts";
 import { STATUS_HEAD, statusCells } from "./status-columns.ts";
 import { statusPage } from "./status-page.ts";
@@ -34,35 +34,26 @@ function renderRow(row: StatusRow, now: number): string[] {
   return statusCells(row, now).with(1, paint[row.state](row.state));
 }
 
+function renderNotes({ cluster, notes }: StatusRow): string[] {
+  const more = notes.length > MOST_NOTES ? [`and ${notes.length - MOST_NOTES} more; see -o json`] : [];
+  return [...notes.slice(0, MOST_NOTES), ...more].map((note) => plain(`${cluster}: ${note}`));
+}
+
 export async function statusCommand(flags: StatusFlags): Promise<number> {
   const fleet = await openFleet(flags);
   const [now, { clusters, stops, failure }] = [Date.now(), await statusOf(fleet)];
   if (failure !== undefined) complain(`the stops cannot be read, so every repair is held: ${failure}`);
 
-  if (flags.output === "json")
-    printJson({ version: 1, now: timestamp(now), clusters, stops: stops.map(outlineControl) });
-  else {
-    const notes = clusters.flatMap(({ cluster, notes: own }) =>
-      [
-        ...own.slice(0, MOST_NOTES),
-        ...(own.length > MOST_NOTES ? [`and ${own.length - MOST_NOTES} more; see -o json`] : []),
-      ].map((note) => plain(`${cluster}: ${note}`)),
-    );
-    const remarks = [...stops.map(describeStop), ...notes];
-    print([
-      ...renderTable(
-        STATUS_HEAD,
-        clusters.map((row) => renderRow(row, now)),
-      ),
-      ...(remarks.length > 0 ? ["", ...remarks] : []),
-    ]);
-  }
+  const remarks = [...stops.map(describeStop), ...clusters.flatMap(renderNotes)];
+  const rows = clusters.map((row) => renderRow(row, now));
+  printResult(flags, { now: timestamp(now), clusters, stops: stops.map(outlineControl) }, [
+    ...renderTable(STATUS_HEAD, rows),
+    ...(remarks.length > 0 ? ["", ...remarks] : []),
+  ]);
   if (flags.html !== undefined) {
     const repairs = await repairsSince(now - 24 * HOUR, fleet, withProgress);
-    await writeFile(
-      flags.html,
-      statusPage({ title: stackName(flags), now, clusters, stops: stops.map(describeStop), repairs }),
-    );
+    const page = statusPage({ title: stackName(flags), now, clusters, stops: stops.map(describeStop), repairs });
+    await writeFile(flags.html, page);
     complain(`wrote ${flags.html}`);
   }
   return failure === undefined ? EXIT.ok : EXIT.failed;

@@ -1,11 +1,11 @@
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import * as z from "zod";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
 
 /** By path from the top of the project. */
 export function generatedFiles(): Record<string, string> {
-  const crd = stringify(nodeHealthCheckCrd(), { version: "1.1", aliasDuplicateObjects: false, lineWidth: 0 });
+  const crd = dump(nodeHealthCheckCrd(), { noRefs: true, lineWidth: -1, skipInvalid: true });
   const schema = { ...z.toJSONSchema(fleetSchema, { io: "input", target: "draft-7" }), title: "fleet.yaml" };
   return {
     "infra/node-health-check-crd.yaml": `# Made by \`npm run generate\`.\n${crd}`,

@@ -2,12 +2,12 @@
 import { DescribeClusterCommand, EKSClient, type EKSClientConfig } from "@aws-sdk/client-eks";
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { SignatureV4 } from "@smithy/signature-v4";
+import { LRUCache } from "lru-cache";
 import type { Eks } from "../fleet/ways-in.ts";
 import type { Endpoint } from "../kubernetes/kubeconfig.ts";
 import { messageOf } from "../values/text.ts";
 import { HOUR, MINUTE } from "../values/time.ts";
-import { Cache } from "./cache.ts";
-import { CLIENT_OPTIONS } from "./client-options.ts";
+import { CACHE_OPTIONS, CLIENT_OPTIONS } from "./client-options.ts";
 
 /** A token lasts 15 minutes, but no longer than its credentials, which the SDK renews 5 minutes before they end. */
 const TOKEN_KEPT_FOR = 4 * MINUTE;
@@ -52,49 +52,63 @@ export async function eksToken(cluster: string, { config }: EKSClient): Promise<
   return `k8s-aws-v1.${Buffer.from(`https://${hostname}/?${search.toString()}`).toString("base64url")}`;
 }
 
+async function endpointOf(name: string, client: EKSClient): Promise<Endpoint> {
+  const { cluster } = await client.send(new DescribeClusterCommand({ name }));
+  if (!cluster?.endpoint) throw new Error(`it has no endpoint yet (status ${cluster?.status})`);
+  return { server: cluster.endpoint, certificateAuthority: cluster.certificateAuthority?.data };
+}
+
 const clientKey = ({ region, roleArn, externalId }: Eks): string => JSON.stringify([region, roleArn, externalId]);
 
 export class EksAccess {
   readonly #region: string | undefined;
-  readonly #clients = new Cache<EKSClient>(Infinity);
-  readonly #endpoints = new Cache<Endpoint>(HOUR);
-  readonly #tokens = new Cache<string>(TOKEN_KEPT_FOR);
+  readonly #clients = new Map<string, EKSClient>();
+  readonly #endpoints = this.#cache(HOUR, endpointOf);
+  readonly #tokens = this.#cache(TOKEN_KEPT_FOR, eksToken);
 
   constructor(region?: string) {
     this.#region = region;
   }
 
-  async #using<T>(eks: Eks, use: (client: EKSClient) => Promise<T>): Promise<T> {
+  #cache<T extends object | string>(
+    ttl: number,
+    read: (name: string, client: EKSClient) => Promise<T>,
+  ): LRUCache<string, T, Eks> {
+    return new LRUCache({
+      ...CACHE_OPTIONS,
+      ttl,
+      fetchMethod: (_key, _old, { context }) => this.#using(context, read),
+    });
+  }
+
+  async #using<T>(eks: Eks, read: (name: string, client: EKSClient) => Promise<T>): Promise<T> {
     const { name, roleArn, externalId, region = this.#region } = eks;
-    const make = async (): Promise<EKSClient> =>
-      new EKSClient({
-        ...CLIENT_OPTIONS,
-        region,
-        credentials: roleArn ? assumed(roleArn, externalId, region) : undefined,
-      });
     try {
-      return await use(await this.#clients.get(clientKey(eks), make));
+      const client =
+        this.#clients.get(clientKey(eks)) ??
+        new EKSClient({
+          ...CLIENT_OPTIONS,
+          region,
+          credentials: roleArn ? assumed(roleArn, externalId, region) : undefined,
+        });
+      this.#clients.set(clientKey(eks), client);
+      return await read(name, client);
     } catch (cause) {
       throw new Error(`EKS cluster ${name}${roleArn ? `, as ${roleArn}` : ""}: ${messageOf(cause)}`, { cause });
     }
   }
 
   endpoint(eks: Eks): Promise<Endpoint> {
-    const describe = async (client: EKSClient): Promise<Endpoint> => {
-      const { cluster } = await client.send(new DescribeClusterCommand({ name: eks.name }));
-      if (!cluster?.endpoint) throw new Error(`it has no endpoint yet (status ${cluster?.status})`);
-      return { server: cluster.endpoint, certificateAuthority: cluster.certificateAuthority?.data };
-    };
-    return this.#endpoints.get(JSON.stringify(eks), () => this.#using(eks, describe));
+    return this.#endpoints.forceFetch(JSON.stringify(eks), { context: eks });
   }
 
   token(eks: Eks): Promise<string> {
-    return this.#tokens.get(JSON.stringify(eks), () => this.#using(eks, (client) => eksToken(eks.name, client)));
+    return this.#tokens.forceFetch(JSON.stringify(eks), { context: eks });
   }
 
   /** The role's session goes too: it may have been revoked, and would otherwise sign for up to an hour more. */
   forget(eks: Eks): void {
-    this.#clients.forget(clientKey(eks));
-    for (const cache of [this.#endpoints, this.#tokens]) cache.forget(JSON.stringify(eks));
+    this.#clients.delete(clientKey(eks));
+    for (const cache of [this.#endpoints, this.#tokens]) cache.delete(JSON.stringify(eks));
   }
 }

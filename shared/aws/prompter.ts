@@ -25,7 +25,7 @@ const LONGEST_DELAY_SECONDS = 900;
 export const scheduleName = (cluster: string): string =>
   `${cluster.replace(/[^\w.-]/g, "_").slice(-47)}.${digest(16, cluster)}`;
 
-const on =
+const onError =
   <T>(name: string, recover: () => T) =>
   (error: unknown): T => {
     if (!isNamed(error, name)) throw error;
@@ -66,13 +66,15 @@ export function awsPrompter(bus: Bus, resources: PrompterResources): Prompter {
       const create = () => scheduler.send(new CreateScheduleCommand(schedule));
       const update = () => scheduler.send(new UpdateScheduleCommand(schedule));
       // The one in the way may have just fired, and delete itself between the two calls.
-      await create().catch(on("ConflictException", () => update().catch(on("ResourceNotFoundException", create))));
+      await create().catch(
+        onError("ConflictException", () => update().catch(onError("ResourceNotFoundException", create))),
+      );
     },
 
     async unschedule(cluster) {
       await scheduler
         .send(new DeleteScheduleCommand(scheduleOf(cluster)))
-        .catch(on("ResourceNotFoundException", () => {}));
+        .catch(onError("ResourceNotFoundException", () => {}));
     },
   };
 }

@@ -5,16 +5,20 @@ import {
   SecretsManagerClient,
   type SecretsManagerClientConfig,
 } from "@aws-sdk/client-secrets-manager";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../values/text.ts";
 import { MINUTE } from "../values/time.ts";
-import { Cache } from "./cache.ts";
-import { CLIENT_OPTIONS, isNamed } from "./client-options.ts";
+import { CACHE_OPTIONS, CLIENT_OPTIONS, isNamed } from "./client-options.ts";
 
 /** Secrets Manager, with a short cache, since every call is billed. */
 export class Secrets {
   readonly #config: SecretsManagerClientConfig;
   readonly #clients = new Map<string | undefined, SecretsManagerClient>();
-  readonly #cache = new Cache<string>(5 * MINUTE);
+  readonly #cache = new LRUCache<string, string>({
+    ...CACHE_OPTIONS,
+    ttl: 5 * MINUTE,
+    fetchMethod: (id) => this.#fetch(id),
+  });
 
   constructor(config: SecretsManagerClientConfig = {}) {
     this.#config = { ...CLIENT_OPTIONS, ...config };
@@ -41,11 +45,11 @@ export class Secrets {
   }
 
   read(id: string): Promise<string> {
-    return this.#cache.get(id, () => this.#fetch(id));
+    return this.#cache.forceFetch(id);
   }
 
   forget(id: string): void {
-    this.#cache.forget(id);
+    this.#cache.delete(id);
   }
 
   async write(id: string, SecretString: string): Promise<void> {

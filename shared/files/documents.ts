@@ -8,8 +8,6 @@ import type { SourceDocument } from "./source-document.ts";
 import { displayName, readText, unreadable } from "./text.ts";
 import { type Documents, parseYaml } from "./yaml/parse.ts";
 
-export type { Documents };
-
 const MANIFEST = /\.(ya?ml|json)$/i;
 
 /** Reads files, folders and `-`, each file once. A bad file or document becomes an error and never stops the rest. */

@@ -3,7 +3,7 @@ import { groupOf } from "../objects/metadata.ts";
 import { MEDIK8S } from "../objects/node-health-check.ts";
 import { describeRaw } from "../objects/parse.ts";
 import { digText } from "../parsing/parse.ts";
-import { type LintFinding, found, lintError } from "../validation/finding.ts";
+import { type LintFinding, found, refusal } from "../validation/finding.ts";
 import { lintCluster } from "../validation/lint-cluster.ts";
 import { lintObject } from "../validation/lint-object.ts";
 import { combine, type LintResult, reported, type ReportedFinding } from "../validation/report.ts";
@@ -19,7 +19,7 @@ function misspeltKind(value: unknown): LintFinding[] {
     group === MEDIK8S
       ? "NodeHealthCheck"
       : group === CLUSTER_API && /health|check/i.test(kind.normalize("NFKC")) && "MachineHealthCheck";
-  return found(meant && kind !== meant && lintError("schema", ["kind"], `is not a kind of ${group}`, `write ${meant}`));
+  return found(meant && kind !== meant && refusal("schema", ["kind"], `is not a kind of ${group}`, `write ${meant}`));
 }
 
 export function lintDocuments(documents: SourceDocument[], namespace: string | undefined, sweep: number): LintResult {

@@ -2,8 +2,8 @@ import { brakeSettings, NO_BRAKES } from "../arbiter/brakes/settings.ts";
 import type { StackLocation } from "../aws/stack.ts";
 import type { Fleet, Mode } from "../fleet/fleet.ts";
 import { findCluster, settingsOf } from "../fleet/lookup.ts";
-import { didYouMean } from "../parsing/issues.ts";
 import type { Settings } from "../planner/plan.ts";
+import { memberOf } from "../read/members.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import type { Store } from "../store/store.ts";
 import { MINUTE } from "../values/time.ts";
@@ -26,9 +26,8 @@ export interface PassSetup {
 async function fleetOf({ fleet: file, cluster }: PassOptions): Promise<Fleet | undefined> {
   if (file === undefined) return undefined;
   const fleet = await (await import("../files/fleet-file.ts")).loadFleet(file);
-  if (cluster === undefined || findCluster(fleet, cluster)) return fleet;
-  const names = fleet.clusters.map(({ name }) => name);
-  throw new UsageError(`${file} has no cluster "${cluster}"${didYouMean(cluster, names)}`);
+  if (cluster !== undefined) memberOf(fleet, cluster, file);
+  return fleet;
 }
 
 /** Under a mistyped name a pass would see none of the cluster's stops. */

@@ -72,8 +72,8 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
   }
 }
 
-async function answerCluster(cluster: string, prompts: Prompt[], killedAt: number, services: Services): Promise<void> {
-  const times = [...new Set(prompts.map(({ notBefore }) => Date.parse(notBefore)))];
+async function answerCluster(cluster: string, batch: Delivery[], killedAt: number, services: Services): Promise<void> {
+  const times = [...new Set(batch.map(({ prompt }) => Date.parse(prompt.notBefore)))];
   const wait = Math.max(...times.map((time) => time - Date.now()).filter((ahead) => ahead <= LONGEST_SLEEP));
   if (wait > 0) await sleep(wait + TIMER_SLACK);
   const now = Date.now();
@@ -90,12 +90,7 @@ export async function answerPrompts(deliveries: Delivery[], killedAt: number, se
   const unanswered = await Promise.all(
     [...groupBy(deliveries, ({ prompt }) => prompt.cluster)].map(async ([cluster, ofCluster]) => {
       try {
-        await answerCluster(
-          cluster,
-          ofCluster.map(({ prompt }) => prompt),
-          killedAt,
-          services,
-        );
+        await answerCluster(cluster, ofCluster, killedAt, services);
         return [];
       } catch (error) {
         services.log.error("prompt not answered", { cluster, failure: messageOf(error) });

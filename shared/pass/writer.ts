@@ -10,38 +10,24 @@ import { messageOf } from "../values/text.ts";
 
 export const PARALLEL_WRITES = 16;
 
-async function send(
-  api: KubeApi,
-  write: Write,
-  resourceVersion: string | undefined,
-  deadline: number,
-): Promise<unknown> {
-  const { verb, ref, body, subresource } = write;
+async function send(api: KubeApi, write: Write, deadline: number): Promise<unknown> {
+  const { verb, ref, body, subresource, resourceVersion } = write;
   if (verb === "create") return api.send("POST", ref, body, { deadline });
   if (verb === "patch") {
     const metadata = dig(body, "metadata");
-    return api.send(
-      "PATCH",
-      ref,
-      { ...body, metadata: { ...(isRecord(metadata) && metadata), resourceVersion } },
-      { subresource, deadline },
-    );
+    const patch = { ...body, metadata: { ...(isRecord(metadata) && metadata), resourceVersion } };
+    return api.send("PATCH", ref, patch, { subresource, deadline });
   }
   const answer = await api.send("DELETE", ref, { preconditions: { uid: ref.uid, resourceVersion } }, { deadline });
   // Only a finalizer keeps a deleted object alive.
   return dig(answer, "metadata", "finalizers") ? answer : undefined;
 }
 
-async function perform(
-  servers: Servers,
-  write: Write,
-  resourceVersion: string | undefined,
-  deadline: number,
-): Promise<Result> {
+async function perform(servers: Servers, write: Write, deadline: number): Promise<Result> {
   const api = servers[write.server];
   if (!api) throw new Error(`the plan writes to the ${write.server} cluster, which was not read`);
   try {
-    return { write, outcome: "written", object: await send(api, write, resourceVersion, deadline) };
+    return { write, outcome: "written", object: await send(api, write, deadline) };
   } catch (error) {
     const failed = (cause: unknown): Result => ({
       write,
@@ -63,8 +49,12 @@ async function runTask(servers: Servers, { writes }: Task, deadline: number): Pr
     if (Date.now() >= deadline) break;
     // Our own write has moved the version that the next one to the same object was planned against.
     const key = describeRef(write.ref);
-    const result = await perform(servers, write, versions.get(key) ?? write.resourceVersion, deadline);
-    results.push(result);
+    const result = await perform(
+      servers,
+      { ...write, resourceVersion: versions.get(key) ?? write.resourceVersion },
+      deadline,
+    );
+    results.push({ ...result, write });
     if (result.outcome !== "written") break;
     versions.set(key, digText(result.object, "metadata", "resourceVersion"));
   }

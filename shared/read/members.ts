@@ -15,11 +15,11 @@ export class UnknownClusterError extends Error {
   override name = "UnknownClusterError";
 }
 
-export function memberOf(fleet: Fleet, name: string): FoundCluster {
+export function memberOf(fleet: Fleet, name: string, file: string = "fleet.yaml"): FoundCluster {
   const member = findCluster(fleet, name);
   if (member) return member;
   const names = fleet.clusters.map((entry) => entry.name);
-  throw new UnknownClusterError(`fleet.yaml has no cluster "${name}"${didYouMean(name, names)}`);
+  throw new UnknownClusterError(`${file} has no cluster "${name}"${didYouMean(name, names)}`);
 }
 
 export const destinationOf = ({ name, entry, workload }: FoundCluster, open: FleetAccess["open"]): Destination => ({

@@ -37,8 +37,8 @@ export interface LintFinding {
 
 type FindingMaker = (rule: LintRule, path: PropertyKey[], message: string, fix: string) => LintFinding;
 
-export const lintError: FindingMaker = (rule, path, message, fix) => ({ rule, severity: "error", path, message, fix });
-export const lintWarning: FindingMaker = (rule, path, message, fix) => ({
+export const refusal: FindingMaker = (rule, path, message, fix) => ({ rule, severity: "error", path, message, fix });
+export const warning: FindingMaker = (rule, path, message, fix) => ({
   rule,
   severity: "warning",
   path,

@@ -1,14 +1,15 @@
 // The findings that need a cluster's Nodes, Machines or templates.
 import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
 import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
-import { groupBy } from "../values/collections.ts";
 import { describeObject, describeRef, type KubeObject } from "../objects/metadata.ts";
 import { findTemplate, type Listings, type TemplateRef } from "../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../objects/selector.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { machineThresholdWarnings, nodeThresholdWarnings } from "./warnings.ts";
-import { lintWarning, type LintFinding, found } from "./finding.ts";
+import { groupBy } from "../values/collections.ts";
+import { someOf } from "../values/text.ts";
+import { found, type LintFinding, warning } from "./finding.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
+import { machineThresholdWarnings, nodeThresholdWarnings } from "./warnings.ts";
 
 export interface CheckFinding extends LintFinding {
   check: KubeObject;
@@ -22,10 +23,7 @@ interface Coverage {
 }
 
 const SELECTOR = ["spec", "selector"];
-const MOST_NAMED = 5;
-
-const some = (names: string[]): string =>
-  names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "");
+const some = (names: string[]): string => someOf(names, 5);
 
 function missingTemplate(
   listings: Listings,
@@ -34,7 +32,7 @@ function missingTemplate(
 ): LintFinding | undefined {
   const lookup = ref && findTemplate(listings, ref);
   if (!ref || lookup?.failure === undefined || !lookup.absent) return undefined;
-  return lintWarning(
+  return warning(
     "missing-template",
     path,
     `${describeRef(ref)} is missing: ${lookup.failure}`,
@@ -96,14 +94,14 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
     return found(
       ...findings,
       targets?.length === 0 &&
-        lintWarning(
+        warning(
           "selects-nothing",
           SELECTOR,
           `selects none of the ${everything.size} nodes`,
           "compare it with their labels",
         ),
       ...[...groupBy(shared, (other) => other.check)].map(([other, both]) =>
-        lintWarning(
+        warning(
           "overlap",
           SELECTOR,
           `shares ${both.length} of its ${targets?.length} nodes with ${describeObject(other)}: ${some(both.map(({ name }) => name))}`,
@@ -112,7 +110,7 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
       ),
       index === firstJudged &&
         uncovered.length > 0 &&
-        lintWarning(
+        warning(
           "uncovered",
           SELECTOR,
           `no check covers ${uncovered.length} of the ${everything.size} nodes: ${some(uncovered)}`,

@@ -5,7 +5,7 @@ import { digText, type Parsed } from "../parsing/parse.ts";
 import { placeholdersIn } from "../parsing/placeholders.ts";
 import { machineCheckWarnings, nodeCheckWarnings } from "./warnings.ts";
 import { embeddedChecks } from "./embedded.ts";
-import { lintWarning, type LintFinding, firstRepeat, found, lintError } from "./finding.ts";
+import { warning, type LintFinding, firstRepeat, found, refusal } from "./finding.ts";
 import { validateMachineCheck } from "./machine-health-check.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
 
@@ -15,7 +15,7 @@ const startsWith = (path: PropertyKey[], start: PropertyKey[]): boolean =>
 /** A value that is still a placeholder is reported as that alone, and not also as malformed. */
 function lintParsed<T>(raw: unknown, { object, faults }: Parsed<T>, rules: (check: T) => LintFinding[]): LintFinding[] {
   const leftovers = placeholdersIn(raw).map(({ path, message }) =>
-    lintWarning(
+    warning(
       "placeholder",
       path,
       message,
@@ -25,7 +25,7 @@ function lintParsed<T>(raw: unknown, { object, faults }: Parsed<T>, rules: (chec
     ),
   );
   const findings = [
-    ...faults.map(({ path, message }) => lintError("schema", path, message, "correct or remove the field")),
+    ...faults.map(({ path, message }) => refusal("schema", path, message, "correct or remove the field")),
     ...(object ? rules(object) : []),
   ];
   const isExplained = ({ path }: LintFinding): boolean =>
@@ -47,7 +47,7 @@ function lintNodeCheck(raw: unknown, sweep: number): LintFinding[] {
     const repeat = firstRepeat(check.spec?.unhealthyConditions ?? [], ({ type, status }) => `${type} ${status}`);
     return found(
       repeat &&
-        lintError(
+        refusal(
           "schema",
           ["spec", "unhealthyConditions", repeat.index],
           "repeats an earlier entry's type and status",
@@ -62,7 +62,7 @@ function lintNodeCheck(raw: unknown, sweep: number): LintFinding[] {
 function lintEmbedded(raw: unknown, sweep: number): LintFinding[] {
   return embeddedChecks(raw).flatMap(({ path, raw: check, replicas, strays, rightKey }) =>
     rightKey
-      ? lintError(
+      ? refusal(
           "schema",
           path,
           "belongs to the other API version; the object is half-migrated",
@@ -70,7 +70,7 @@ function lintEmbedded(raw: unknown, sweep: number): LintFinding[] {
         )
       : [
           ...strays.map((field) =>
-            lintError("schema", [...path, field], "is not a field here; Cluster API fills it in", "remove it"),
+            refusal("schema", [...path, field], "is not a field here; Cluster API fills it in", "remove it"),
           ),
           ...lintMachineCheck(check, sweep, replicas).flatMap((finding) =>
             finding.path[0] === "spec" ? { ...finding, path: [...path, ...finding.path.slice(1)] } : [],

@@ -6,7 +6,7 @@ import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
 import { selectorFault, termsOf } from "../objects/selector.ts";
 import { dig } from "../parsing/parse.ts";
 import { SECOND } from "../values/time.ts";
-import { type LintFinding, found, lintError } from "./finding.ts";
+import { type LintFinding, found, refusal } from "./finding.ts";
 
 const RESERVED = ["Ready", "Available", "HealthCheckSucceeded", "OwnerRemediated", "ExternallyRemediated"];
 const MOST_RULES = 100;
@@ -19,16 +19,16 @@ function admissionFaults(check: MachineHealthCheck, before: MachineHealthCheck |
   const namespace =
     check.apiVersion === V1BETA1 && check.metadata.namespace && check.spec.remediationTemplate?.namespace;
   return found(
-    fault && lintError("selector", at, fault, "correct that term"),
+    fault && refusal("selector", at, fault, "correct that term"),
     termsOf(selector).length === 0 &&
-      lintError(
+      refusal(
         "selector",
         at,
         "selector must not be empty",
         `to cover every Machine, match ${CLUSTER_NAME}: ${clusterName}`,
       ),
     (selector.matchLabels?.[CLUSTER_NAME] ?? clusterName) !== clusterName &&
-      lintError(
+      refusal(
         "selector",
         at,
         "cannot specify a cluster selector other than the one specified by ClusterName",
@@ -36,17 +36,12 @@ function admissionFaults(check: MachineHealthCheck, before: MachineHealthCheck |
       ),
     before &&
       before.spec.clusterName !== clusterName &&
-      lintError("cluster-name", ["spec", "clusterName"], "field is immutable", "make a new check"),
+      refusal("cluster-name", ["spec", "clusterName"], "field is immutable", "make a new check"),
     startupTimeout.ms !== 0 &&
       startupTimeout.ms < 30 * SECOND &&
-      lintError(
-        "startup-timeout",
-        fields.startupTimeout,
-        "must be at least 30s",
-        "use 30s or more, or 0 to turn it off",
-      ),
+      refusal("startup-timeout", fields.startupTimeout, "must be at least 30s", "use 30s or more, or 0 to turn it off"),
     scaleLimit(limit, 0) === undefined &&
-      lintError(
+      refusal(
         "threshold",
         fields.limit,
         `must be either an int or a percentage: ${JSON.stringify(limit)} is neither`,
@@ -54,7 +49,7 @@ function admissionFaults(check: MachineHealthCheck, before: MachineHealthCheck |
       ),
     namespace &&
       namespace !== check.metadata.namespace &&
-      lintError("template-namespace", [...fields.template, "namespace"], "must match metadata.namespace", "remove it"),
+      refusal("template-namespace", [...fields.template, "namespace"], "must match metadata.namespace", "remove it"),
   );
 }
 
@@ -67,27 +62,27 @@ function schemaFaults(check: MachineHealthCheck): LintFinding[] {
   const isEmpty = (value: unknown): boolean => value instanceof Object && Object.keys(value).length === 0;
   return found(
     check.spec.clusterName.length > 63 &&
-      lintError("schema", ["spec", "clusterName"], "may not be longer than 63 characters", "shorten it"),
+      refusal("schema", ["spec", "clusterName"], "may not be longer than 63 characters", "shorten it"),
     range !== undefined &&
       !(/^\[\d+-\d+\]$/.test(range) && range.length <= 32) &&
-      lintError("schema", fields.range, "is not a range", 'write it like "[1-3]"'),
+      refusal("schema", fields.range, "is not a range", 'write it like "[1-3]"'),
     nodeRules.length > MOST_RULES &&
-      lintError("schema", fields.nodeRules, `may have at most ${MOST_RULES} entries`, "remove some"),
+      refusal("schema", fields.nodeRules, `may have at most ${MOST_RULES} entries`, "remove some"),
     machineRules.length > MOST_RULES &&
-      lintError("schema", fields.machineRules, `may have at most ${MOST_RULES} entries`, "remove some"),
+      refusal("schema", fields.machineRules, `may have at most ${MOST_RULES} entries`, "remove some"),
     ...mayNotBeEmpty.map(
-      (path) => isEmpty(dig(check, ...path)) && lintError("schema", path, "must not be empty", "remove it"),
+      (path) => isEmpty(dig(check, ...path)) && refusal("schema", path, "must not be empty", "remove it"),
     ),
     ...machineRules.flatMap(({ type, status }, index) => [
       RESERVED.includes(type) &&
-        lintError(
+        refusal(
           "schema",
           [...fields.machineRules, index, "type"],
           `type must not be one of: ${RESERVED.join(", ")}`,
           "name the underlying condition",
         ),
       !["True", "False", "Unknown"].includes(status) &&
-        lintError(
+        refusal(
           "schema",
           [...fields.machineRules, index, "status"],
           "must be True, False or Unknown",

@@ -9,7 +9,7 @@ import type { NodeCheckSpec, NodeHealthCheck } from "../objects/node-health-chec
 import { listingOf, type Listings } from "../objects/remediation.ts";
 import { selectorFault, termsOf } from "../objects/selector.ts";
 import { MINUTE } from "../values/time.ts";
-import { type LintFinding, firstRepeat, found, lintError } from "./finding.ts";
+import { type LintFinding, firstRepeat, found, refusal } from "./finding.ts";
 
 /** What two of the rules need from the cluster. A rule whose fact is absent is skipped. */
 export interface ClusterFacts {
@@ -26,7 +26,7 @@ const TOPOLOGIES = ["HighlyAvailable", "HighlyAvailableArbiter", "SingleReplica"
 
 const threshold: Group = ({ minHealthy, maxUnhealthy, remediationTemplate, escalatingRemediations }) => {
   const field = maxUnhealthy == null ? "minHealthy" : "maxUnhealthy";
-  const refuse = (message: string, fix: string): LintFinding => lintError("threshold", ["spec", field], message, fix);
+  const refuse = (message: string, fix: string): LintFinding => refusal("threshold", ["spec", field], message, fix);
   const value = maxUnhealthy ?? minHealthy;
   if (value == null)
     return refuse(
@@ -46,11 +46,9 @@ const threshold: Group = ({ minHealthy, maxUnhealthy, remediationTemplate, escal
 const selector: Group = (spec) => {
   const path = ["spec", "selector"];
   if (termsOf(spec.selector ?? {}).length === 0)
-    return lintError("selector", path, "Selector is mandatory", "add matchLabels or matchExpressions");
+    return refusal("selector", path, "Selector is mandatory", "add matchLabels or matchExpressions");
   const fault = selectorFault(spec.selector ?? {});
-  return fault === undefined
-    ? undefined
-    : lintError("selector", path, `Invalid selector: ${fault}`, "correct that term");
+  return fault === undefined ? undefined : refusal("selector", path, `Invalid selector: ${fault}`, "correct that term");
 };
 
 const templateChoice: Group = ({ remediationTemplate, escalatingRemediations }) => {
@@ -58,20 +56,20 @@ const templateChoice: Group = ({ remediationTemplate, escalatingRemediations }) 
   const [message, fix] = remediationTemplate
     ? ["RemediationTemplate and EscalatingRemediations usage is mutual exclusive", "remove one"]
     : ["Either RemediationTemplate or at least one EscalatingRemediations must be set", "add one"];
-  return lintError("template-choice", ["spec", "remediationTemplate"], message, fix);
+  return refusal("template-choice", ["spec", "remediationTemplate"], message, fix);
 };
 
 const stepOrder: Group = ({ escalatingRemediations }) => {
   const repeat = firstRepeat(escalatingRemediations ?? [], ({ order }) => order);
   const message = `EscalatingRemediation Order must be unique: found duplicate order ${repeat?.item.order}`;
-  return repeat && lintError("step-order", [...STEPS, repeat.index, "order"], message, "give each step its own order");
+  return repeat && refusal("step-order", [...STEPS, repeat.index, "order"], message, "give each step its own order");
 };
 
 const stepTimeout: Group = ({ escalatingRemediations }) => {
   const timeouts = (escalatingRemediations ?? []).map(({ timeout }) => duration(timeout));
   const index = timeouts.findIndex(({ ms }) => ms < MINUTE);
   const message = `EscalatingRemediation Timeout must be at least one minute: found timeout {${timeouts[index]?.text}}`;
-  return index < 0 ? undefined : lintError("step-timeout", [...STEPS, index, "timeout"], message, "use 1m or more");
+  return index < 0 ? undefined : refusal("step-timeout", [...STEPS, index, "timeout"], message, "use 1m or more");
 };
 
 /** The template of each step whose kind an earlier step has. */
@@ -91,14 +89,14 @@ const repeatedKind: Group = (spec, { listings }) => {
   const message = `Using multiple templates of same kind is not supported for this template: duplicate template kind: ${unsupported?.kind}`;
   return (
     unsupported &&
-    lintError("repeated-kind", STEPS, message, `use the kind once, unless all its templates have ${MULTIPLE_TEMPLATES}`)
+    refusal("repeated-kind", STEPS, message, `use the kind once, unless all its templates have ${MULTIPLE_TEMPLATES}`)
   );
 };
 
 const topology: Group = (_, facts) =>
   facts.topology === undefined || TOPOLOGIES.includes(facts.topology)
     ? undefined
-    : lintError(
+    : refusal(
         "topology",
         [],
         "Unsupported control plane topology",

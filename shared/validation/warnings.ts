@@ -7,7 +7,7 @@ import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
 import type { NodeHealthCheck } from "../objects/node-health-check.ts";
 import { span } from "../values/time.ts";
-import { lintWarning, type LintFinding, found } from "./finding.ts";
+import { warning, type LintFinding, found } from "./finding.ts";
 
 /** A threshold that allows no repair among this many allows none at any real size. */
 const ANY_SIZE = 1_000_000;
@@ -23,9 +23,8 @@ function ruleWarnings(rules: Rule[], path: string[], sweep: number): LintFinding
     const late = `${type}=${status} times out after ${timeout.text}, but a sweep comes only every ${span(sweep)}`;
     return found(
       meant &&
-        lintWarning("status-case", [...path, index, "status"], `status "${status}" never matches`, `write "${meant}"`),
-      timeout.ms < sweep &&
-        lintWarning("short-timeout", [...path, index], late, "lengthen it, or set up the change feed"),
+        warning("status-case", [...path, index, "status"], `status "${status}" never matches`, `write "${meant}"`),
+      timeout.ms < sweep && warning("short-timeout", [...path, index], late, "lengthen it, or set up the change feed"),
     );
   });
 }
@@ -37,7 +36,7 @@ export function machineThresholdWarnings(check: MachineHealthCheck, size?: numbe
   const path = range === undefined ? fields.limit : fields.range;
   if (range !== undefined && /^\[\d+-\d+\]$/.test(range) && !parseRange(range))
     return [
-      lintWarning(
+      warning(
         "never-acts",
         path,
         `the range ${range} is reversed or too large, so every pass fails`,
@@ -50,9 +49,9 @@ export function machineThresholdWarnings(check: MachineHealthCheck, size?: numbe
   const among = size === undefined ? "" : ` among ${size} Machines (it comes to ${gate.limit}; percentages round down)`;
   return found(
     (gate.limit < 1 || gate.floor > total) &&
-      lintWarning("never-acts", path, `${gate.setting} allows no repair${among}`, "allow at least 1"),
+      warning("never-acts", path, `${gate.setting} allows no repair${among}`, "allow at least 1"),
     gate.floor > 0 &&
-      lintWarning(
+      warning(
         "range-floor",
         path,
         `${gate.setting} closes the gate below ${gate.floor} unhealthy, and while all is well`,
@@ -67,7 +66,7 @@ export function nodeThresholdWarnings(check: NodeHealthCheck, size?: number): Li
   if ("fault" in gate || gate.open) return [];
   const among = size === undefined ? "" : ` among ${size} Nodes: with one down, ${gate.arithmetic}`;
   return [
-    lintWarning(
+    warning(
       "never-acts",
       thresholdPath(check),
       `${gate.setting} allows no repair${among}`,
@@ -83,7 +82,7 @@ export function machineCheckWarnings(check: MachineHealthCheck, sweep: number, s
   return found(
     ...machineThresholdWarnings(check, size),
     nodeRules.length + machineRules.length === 0 &&
-      lintWarning("no-conditions", fields.nodeRules, unwatched, "list Ready False and Ready Unknown"),
+      warning("no-conditions", fields.nodeRules, unwatched, "list Ready False and Ready Unknown"),
     ...ruleWarnings(nodeRules, fields.nodeRules, sweep),
     ...ruleWarnings(machineRules, fields.machineRules, sweep),
   );
@@ -97,16 +96,16 @@ export function nodeCheckWarnings(check: NodeHealthCheck, sweep: number): LintFi
     ...nodeThresholdWarnings(check),
     typeof threshold === "string" &&
       !threshold.endsWith("%") &&
-      lintWarning(
+      warning(
         "quoted-number",
         thresholdPath(check),
         `"${threshold}" is read as a number here, but fails in the medik8s operator`,
         "remove the quotes",
       ),
     rules.length === 0 &&
-      lintWarning("never-acts", path, "an empty list matches nothing", "remove it to get the default conditions"),
+      warning("never-acts", path, "an empty list matches nothing", "remove it to get the default conditions"),
     check.metadata.namespace &&
-      lintWarning(
+      warning(
         "ignored-namespace",
         ["metadata", "namespace"],
         "a NodeHealthCheck covers the whole cluster",

@@ -2,11 +2,11 @@
 import * as z from "zod";
 import { digText } from "../../parsing/parse.ts";
 import { hostOf, type NodeListing, sortHosts } from "../../preflight/nodes.ts";
-import { type Documents, parseDocuments, readDocuments } from "../documents.ts";
+import { parseDocuments, readDocuments } from "../documents.ts";
 import { InputError } from "../input-error.ts";
 import { decode } from "../text.ts";
+import { type Documents, parseYaml } from "../yaml/parse.ts";
 import { foldersWith, readTree, subtree } from "./tree.ts";
-import { parseYaml } from "../yaml/parse.ts";
 
 /** Without a kind it takes a name, or any stray map would pass for an untainted node. */
 function isNode(value: unknown): boolean {

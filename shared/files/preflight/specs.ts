@@ -1,8 +1,8 @@
 import { describeIssues } from "../../parsing/issues.ts";
 import { digText } from "../../parsing/parse.ts";
 import { type Spec, SPEC_KINDS, specSchema } from "../../preflight/spec.ts";
-import type { Documents } from "../documents.ts";
 import { InputError } from "../input-error.ts";
+import type { Documents } from "../yaml/parse.ts";
 
 /** The Preflight specs among some documents, in order. Throws one InputError that lists every fault. */
 export function specsIn({ documents, errors }: Documents, source: string): Spec[] {

@@ -10,7 +10,7 @@ import { describeRaw, parseMachine, parseMachineCheck, parseNode, parseNodeCheck
 import { type RemediationObject, remediationObjectSchema } from "../../objects/remediation.ts";
 import { digText, type Parsed, parseObject, type Problem } from "../../parsing/parse.ts";
 import { placeholdersIn } from "../../parsing/placeholders.ts";
-import { lintWarning, type LintFinding, lintError } from "../../validation/finding.ts";
+import { warning, type LintFinding, refusal } from "../../validation/finding.ts";
 import type { SourceDocument } from "../source-document.ts";
 
 /** The objects in some files, by what they are to us. */
@@ -69,7 +69,7 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
     const report = (finding: LintFinding): void => void found.faults.push({ ...finding, document });
     const take = <T extends KubeObject>(list: T[], parse: (raw: unknown) => Parsed<T>): void => {
       const { object, faults } = parse(value);
-      for (const { path, message } of faults) report(lintError("schema", path, message, "correct or remove the field"));
+      for (const { path, message } of faults) report(refusal("schema", path, message, "correct or remove the field"));
       if (!object) return;
       const twin = seen.get(describeObject(object));
       if (!twin) {
@@ -77,7 +77,7 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
         list.push(object);
       } else if (!isDeepStrictEqual(twin.object, object))
         report(
-          lintError(
+          refusal(
             "duplicate",
             [],
             `differs from the one of the same name at ${placeOf(twin.document)}, which is used`,
@@ -89,7 +89,7 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
     const [kind, group] = [digText(value, "kind"), groupOf(digText(value, "apiVersion") ?? "")];
     if (kind === "MachineHealthCheck" && group === "machine.openshift.io")
       report(
-        lintWarning(
+        warning(
           "unsupported",
           [],
           "OpenShift's own MachineHealthCheck (machine.openshift.io) is not supported, and is left out",
@@ -104,11 +104,9 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
       take(found.clusters, (raw) => parseObject(clusterSchema, raw));
     else if (kind === "Node" && group === "") take(found.nodes, parseNode);
     else if (kind === undefined)
-      report(lintWarning("unsupported", [], "has no kind, so it is left out", "add apiVersion and kind"));
+      report(warning("unsupported", [], "has no kind, so it is left out", "add apiVersion and kind"));
     else if (/^(machine|node)healthcheck$/i.test(kind))
-      report(
-        lintError("schema", ["kind"], "is in the wrong letter case", "write MachineHealthCheck or NodeHealthCheck"),
-      );
+      report(refusal("schema", ["kind"], "is in the wrong letter case", "write MachineHealthCheck or NodeHealthCheck"));
     else {
       const { data } = remediationObjectSchema.safeParse(value);
       if (!data) continue;

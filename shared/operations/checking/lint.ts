@@ -7,7 +7,7 @@ import { V1BETA1, V1BETA2 } from "../../objects/cluster-api.ts";
 import { describeObject } from "../../objects/metadata.ts";
 import { describeRaw } from "../../objects/parse.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
-import { lintError, lintWarning } from "../../validation/finding.ts";
+import { refusal, warning } from "../../validation/finding.ts";
 import { lintCluster } from "../../validation/lint-cluster.ts";
 import { lintObject } from "../../validation/lint-object.ts";
 import { combine, type LintResult, reported } from "../../validation/report.ts";
@@ -29,14 +29,14 @@ function lintSnapshot(snapshot: Snapshot, sweep: number): LintResult {
   );
   for (const { severity, subject, message } of problems.filter((problem) => problem.severity !== "note"))
     findings.push(
-      reported((severity === "error" ? lintError : lintWarning)("schema", [], message, "correct the object"), {
+      reported((severity === "error" ? refusal : warning)("schema", [], message, "correct the object"), {
         cluster,
         object: subject,
       }),
     );
   if (clusterApi && checks.length === 0)
     findings.push(
-      reported(lintWarning("uncovered", [], "has no check at all", "add one"), {
+      reported(warning("uncovered", [], "has no check at all", "add one"), {
         cluster,
         object: describeObject(clusterApi.cluster),
       }),

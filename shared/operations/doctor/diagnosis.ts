@@ -21,17 +21,9 @@ export const diagnosisSchema = z.object({
 export type Diagnosis = z.infer<typeof diagnosisSchema>;
 
 export const ok = (hop: HopResult["hop"], message: string): HopResult => ({ hop, state: "ok", message });
-export const warning = (hop: HopResult["hop"], message: string, fix: string): HopResult => ({
-  hop,
-  state: "warning",
-  message,
-  fix,
-});
-export const failed = (hop: HopResult["hop"], message: string, fix: string): HopResult => ({
-  hop,
-  state: "failed",
-  message,
-  fix,
-});
+const withFix =
+  (state: HopResult["state"]) =>
+  (hop: HopResult["hop"], message: string, fix: string): HopResult => ({ hop, state, message, fix });
+export const [warning, failed] = [withFix("warning"), withFix("failed")];
 
 export const hasFailed = (findings: HopResult[]): boolean => findings.some(({ state }) => state === "failed");

@@ -14,13 +14,8 @@ async function isAllowed(api: KubeApi, { verbs: [verb], resource: path, ...rest 
   const [resource, subresource] = path.split("/");
   const spec = { resourceAttributes: { verb, resource, subresource, ...rest } };
   const review = { apiVersion: "authorization.k8s.io/v1", kind: "SelfSubjectAccessReview", spec };
-  return (
-    dig(
-      await api.transport.send("POST", `/apis/${review.apiVersion}/selfsubjectaccessreviews`, review),
-      "status",
-      "allowed",
-    ) === true
-  );
+  const answer = await api.transport.send("POST", `/apis/${review.apiVersion}/selfsubjectaccessreviews`, review);
+  return dig(answer, "status", "allowed") === true;
 }
 
 /** One finding for each right that is missing. */

@@ -23,16 +23,11 @@ export const questionSchema = z.discriminatedUnion("ask", [
 export type Question = z.infer<typeof questionSchema>;
 export type Answer = Diagnosis | Comparison | Explanation;
 
-async function planNow(
-  cluster: string,
-  { fleet, open }: FleetAccess,
-  store: Store,
-  node?: string,
-): Promise<[Snapshot, Plan]> {
-  const [member, now] = [memberOf(fleet, cluster), Date.now()];
-  const reading = await readSnapshot(destinationOf(member, open), () => {});
+async function planNow(cluster: string, access: FleetAccess, store: Store, node?: string): Promise<[Snapshot, Plan]> {
+  const [member, now] = [memberOf(access.fleet, cluster), Date.now()];
+  const reading = await readSnapshot(destinationOf(member, access.open), () => {});
   const { snapshot, memory } = await recall(reading.snapshot, store);
-  return [snapshot, plan(snapshot, memory, { ...settingsOf(fleet, member), explain: node }, now)];
+  return [snapshot, plan(snapshot, memory, { ...settingsOf(access.fleet, member), explain: node }, now)];
 }
 
 export async function inspect(question: Question, access: FleetAccess, store: Store): Promise<Answer> {
