@@ -5,7 +5,7 @@ import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
 
 /** By path from the top of the project. */
 export function generatedFiles(): Record<string, string> {
-  const crd = dump(nodeHealthCheckCrd(), { noRefs: true, lineWidth: -1, skipInvalid: true });
+  const crd = dump(nodeHealthCheckCrd(), { noRefs: true, lineWidth: -1, quoteStyle: "double" });
   const schema = { ...z.toJSONSchema(fleetSchema, { io: "input", target: "draft-7" }), title: "fleet.yaml" };
   return {
     "infra/node-health-check-crd.yaml": `# Made by \`npm run generate\`.\n${crd}`,
