@@ -18,7 +18,7 @@ import { type ClusterOptions, type EachCluster, ownCluster, readEach } from "../
 
 export type LintOutcome = LintResult & { unreadable: string[] };
 
-function lintSnapshot(snapshot: Snapshot, sweep: number): LintResult {
+export function lintSnapshot(snapshot: Snapshot, sweep: number): LintResult {
   const { name: cluster, clusterApi, medik8s, problems } = snapshot;
   const checks = [...(clusterApi?.checks ?? []), ...(medik8s?.checks ?? [])];
   const inCluster = groupBy(lintCluster(snapshot), ({ check }) => check);
