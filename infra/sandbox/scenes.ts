@@ -1,5 +1,5 @@
 // The two states that the sandbox can start in.
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { derivedToken, newToken } from "../../shared/fleet/tokens.ts";
 import { changeFeed, checkAdmission } from "../../shared/manifests/webhooks.ts";
 import type { ApiServer } from "./api-server.ts";
@@ -36,7 +36,7 @@ export async function bareScene(start: () => Promise<ApiServer>): Promise<Scene>
   await createExampleClusters(management, workload, timeoutSeconds);
   await leaveToClusterApi(management);
   return {
-    fleet: stringify({ clusters: [entry("management", "observe", { namespaces: ["default"] })] }),
+    fleet: dump({ clusters: [entry("management", "observe", { namespaces: ["default"] })] }),
     secrets: {},
     servers: { management, workload },
     instructions: "Nothing is connected yet, so passes fail. Follow docs/getting-started.md.",
@@ -49,7 +49,7 @@ export async function runningScene(start: () => Promise<ApiServer>): Promise<Sce
   await createEdgeCluster(edge, { unready: timeoutSeconds, reboot: stepSeconds, reprovision: stepSeconds });
   const tokens = { management: newToken(), edge: newToken() };
   return {
-    fleet: stringify({
+    fleet: dump({
       clusters: [entry("management", "enforce", { namespaces: ["default"] }), entry("edge", "enforce")],
     }),
     secrets: {

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { startGateway, type AwsCall, type AwsMeddler } from "./aws-gateway.ts";
 import { deploy } from "./deployment.ts";
 import { type FunctionHost, hostFunction, type Usage } from "./function-host.ts";
@@ -61,7 +61,8 @@ export interface Stack {
   stop(): Promise<void>;
 }
 
-const textOf = (fleet: string | object): string => (typeof fleet === "string" ? fleet : stringify(fleet));
+const textOf = (fleet: string | object): string =>
+  typeof fleet === "string" ? fleet : dump(fleet, { skipInvalid: true });
 
 /** The sandbox may run for days. */
 const MOST_KEPT = 100_000;

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
 import { openCrd } from "../../infra/sandbox/crds.ts";
 import { eventually, freePort } from "../../infra/sandbox/daemon.ts";
@@ -249,7 +249,7 @@ describeLive("connect and doctor", () => {
 
   it("lets one enforcing workload cluster write in its own namespace only", async () => {
     const mixed = { ...hub, mode: "observe", workloadClusters: { "default/shop": { mode: "enforce" } } };
-    const file = join(folderWith({ "fleet.yaml": stringify({ clusters: [mixed] }) }), "fleet.yaml");
+    const file = join(folderWith({ "fleet.yaml": dump({ clusters: [mixed] }) }), "fleet.yaml");
     await connect(` --fleet ${file}`);
     const asked = ["default", "kube-system"].flatMap((namespace) =>
       ["rebootremediations", "selfnoderemediations"].map((resource) => `create ${resource} -n ${namespace}`),

@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { expect, it } from "vitest";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { ago, cluster, healthyPairs, machine, machineCheck, node, V1 } from "../support/objects.ts";
 
 function plan(input: string | object[], ...flags: string[]) {
   const text =
-    typeof input === "string" ? input : input.map((object) => stringify(object, { version: "1.1" })).join("---\n");
+    typeof input === "string" ? input : input.map((object) => dump(object, { skipInvalid: true })).join("---\n");
   return spawnSync(process.execPath, ["dist/fleet-medic.js", "plan", "-f", "-", "--now", ago(0), ...flags], {
     input: text,
     encoding: "utf8",

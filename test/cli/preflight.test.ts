@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { freePort } from "../../infra/sandbox/daemon.ts";
 import { fleetMedic } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
@@ -73,7 +73,7 @@ describe("fleet-medic preflight", () => {
     const as = async (format: string) => (await preflight(`--nodes @nodes.json -f @none.yaml -o ${format}`)).stdout;
     const yaml = await as("yaml");
     expect(yaml).toMatch(/^fail:\n/);
-    expect(parse(yaml)).toEqual(JSON.parse(await as("json")));
+    expect(load(yaml)).toEqual(JSON.parse(await as("json")));
   });
 
   it("exits 3 for a toleration that --set made a boolean", async () => {

@@ -4,7 +4,7 @@ import path from "node:path";
 import { execa } from "execa";
 import { strFromU8, unzipSync } from "fflate";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { projectRoot } from "../../infra/build/bundling.ts";
 import { type PackagedService, packageService } from "../../infra/sandbox/packaged-service.ts";
 import { program } from "../../infra/sandbox/programs.ts";
@@ -14,14 +14,14 @@ const foreignSecret = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:edge
 const ownSecret = (name: string) => ({
   "Fn::Sub": `arn:\${AWS::Partition}:secretsmanager:\${AWS::Region}:\${AWS::AccountId}:secret:${name}`,
 });
-const fleet = stringify({
+const fleet = dump({
   sweep: "5m",
   clusters: [
     { name: "prod", kubeconfigSecret: "fleet-medic/prod", webhookSecret: "prod-token" },
     { name: "edge", kubeconfigSecret: foreignSecret },
   ],
 });
-const largeFleet = stringify({
+const largeFleet = dump({
   clusters: Array.from({ length: 1000 }, (_, i) => ({
     name: `c${i}`,
     kubeconfigSecret: `fleet-medic/c${i}`,
@@ -30,7 +30,7 @@ const largeFleet = stringify({
 });
 const vpc = { subnetIds: ["subnet-0abc1234", "subnet-0def5678"], securityGroupIds: ["sg-0abc1234"] };
 const roleArn = "arn:aws:iam::111122223333:role/medic";
-const privateFleet = stringify({
+const privateFleet = dump({
   sweep: "20m",
   vpc,
   clusters: [

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { parse } from "yaml";
+import { load, YAML11_SCHEMA } from "js-yaml";
 import { projectRoot } from "../../infra/build/bundling.ts";
 import { generatedFiles } from "../../infra/build/generated-files.ts";
 import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
@@ -21,7 +21,7 @@ describeLive("the NodeHealthCheck CRD", () => {
   const reported = check("reported", {});
   beforeAll(async () => {
     server = await startApiServer();
-    await server.install([parse(read("infra/node-health-check-crd.yaml"), { version: "1.1" })]);
+    await server.install([load(read("infra/node-health-check-crd.yaml"), { schema: YAML11_SCHEMA })]);
     await server.create(reported);
   });
   afterAll(() => server.stop());
