@@ -1,12 +1,12 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import * as z from "zod";
 import { adminClient, type AdminClient } from "./admin-client.ts";
-import { eventually, freePort, startDaemon } from "./daemon.ts";
+import { type Daemon, eventually, freePort, startDaemon } from "./daemon.ts";
 import { program } from "./programs.ts";
 
 /** "admin" is the harness and is not audited. "medic" may do anything; "limited", of the group fleet-medic, nothing until a role is bound to it. */
@@ -19,6 +19,7 @@ export interface AuditedRequest {
 }
 
 export interface ApiServer extends AdminClient {
+  address: ApiServerAddress;
   url: string;
   ca: string;
   /** Valid for 127.0.0.1 under `ca`, so a test's proxy can stand in for the server. */
@@ -43,6 +44,9 @@ const AUDIT_POLICY = {
   ],
 };
 
+/** Collecting garbage less often spends memory to save CPU, which the servers share with the tests. */
+const GO_ENV = { GOGC: "300" };
+
 const auditEvent = z
   .object({ user: z.object({ username: z.string() }), verb: z.string(), requestURI: z.string() })
   .transform(({ user, verb, requestURI }) => ({ user: user.username, verb, uri: requestURI }));
@@ -50,20 +54,35 @@ const auditEvent = z
 const flags = (values: Record<string, string | number | boolean>) =>
   Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
+/** All that another process needs to use a running server. */
+export interface ApiServerAddress {
+  url: string;
+  etcdUrl: string;
+  folder: string;
+  tokens: Record<User, string>;
+}
+
+const filesIn = (folder: string) => ({
+  certFile: join(folder, "tls.crt"),
+  keyFile: join(folder, "tls.key"),
+  auditLog: join(folder, "audit.log"),
+});
+
+function saveIn(folder: string, name: string, content: string): string {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
 /** A throwaway etcd and kube-apiserver on loopback. No kubelet or controller runs, so objects stay as they are set. */
 export async function startApiServer(): Promise<ApiServer> {
   const folder = mkdtempSync(join(tmpdir(), "fleet-medic-"));
   const removeFolder = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   process.once("exit", removeFolder);
-  const save = (name: string, content: string) => {
-    writeFileSync(join(folder, name), content);
-    return join(folder, name);
-  };
 
-  const [certFile, keyFile, auditLog] = [save("tls.crt", ""), save("tls.key", ""), save("audit.log", "")];
+  const { certFile, keyFile, auditLog } = filesIn(folder);
+  writeFileSync(auditLog, "");
   const selfSigned = "req -x509 -newkey rsa:2048 -nodes -days 30 -subj /CN=sandbox -addext subjectAltName=IP:127.0.0.1";
   await promisify(execFile)(program("openssl"), [...selfSigned.split(" "), "-out", certFile, "-keyout", keyFile]);
-  const tls = { cert: readFileSync(certFile, "utf8"), key: readFileSync(keyFile, "utf8") };
   const tokens = { admin: randomUUID(), medic: randomUUID(), limited: randomUUID() };
   const tokenLines = Object.entries(tokens).map(
     ([user, token]) => `${token},${user},${user}${user === "limited" ? ",fleet-medic" : ",system:masters"}\n`,
@@ -94,26 +113,36 @@ export async function startApiServer(): Promise<ApiServer> {
     "service-account-signing-key-file": keyFile,
     "service-cluster-ip-range": "127.0.1.0/24",
     "authorization-mode": "RBAC",
-    "token-auth-file": save("tokens.csv", tokenLines.join("")),
-    "audit-policy-file": save("audit-policy.json", JSON.stringify(AUDIT_POLICY)),
+    "token-auth-file": saveIn(folder, "tokens.csv", tokenLines.join("")),
+    "audit-policy-file": saveIn(folder, "audit-policy.json", JSON.stringify(AUDIT_POLICY)),
     "audit-log-path": auditLog,
   });
-  const daemons = [startDaemon("etcd", etcdFlags), startDaemon("kube-apiserver", serverFlags)];
+  const daemons = [startDaemon("etcd", etcdFlags, GO_ENV), startDaemon("kube-apiserver", serverFlags, GO_ENV)];
   async function stop(): Promise<void> {
     await Promise.all(daemons.map((daemon) => daemon.stop()));
     process.off("exit", removeFolder);
     removeFolder();
   }
 
-  const admin = adminClient(url, tls.cert, tokens.admin);
+  const server = apiServerAt({ url, etcdUrl, folder, tokens }, stop);
   try {
     const ended = AbortSignal.any(daemons.map((daemon) => daemon.ended));
     for (const path of ["/readyz", "/api/v1/namespaces/default"])
-      await eventually(() => admin.request("GET", path), ended);
+      await eventually(() => server.request("GET", path), ended);
   } catch (error) {
     await stop();
     throw error;
   }
+  return server;
+}
+
+/** A view of a running server, which shows the requests from now on. Its `stop` ends its controllers, then calls `onStop`. */
+export function apiServerAt(address: ApiServerAddress, onStop?: () => Promise<void>): ApiServer {
+  const { url, folder, tokens } = address;
+  const { certFile, keyFile, auditLog } = filesIn(folder);
+  const tls = { cert: readFileSync(certFile, "utf8"), key: readFileSync(keyFile, "utf8") };
+  const auditStart = statSync(auditLog).size;
+  const controllers: Daemon[] = [];
 
   const kubeconfig = (user: User = "medic") =>
     JSON.stringify({
@@ -125,31 +154,37 @@ export async function startApiServer(): Promise<ApiServer> {
       "current-context": "sandbox",
     });
   const requests = () =>
-    readFileSync(auditLog, "utf8")
+    readFileSync(auditLog)
+      .subarray(auditStart)
+      .toString()
       .split("\n")
       .slice(0, -1)
       .map((line) => auditEvent.parse(JSON.parse(line)));
 
   return {
-    ...admin,
+    ...adminClient(url, tls.cert, tokens.admin),
+    address,
     url,
     ca: tls.cert,
     tls,
     kubeconfig,
-    kubeconfigFile: (user = "medic") => save(`${user}.kubeconfig`, kubeconfig(user)),
+    kubeconfigFile: (user = "medic") => saveIn(folder, `${user}.kubeconfig`, kubeconfig(user)),
     requests,
     startControllers() {
       const controllerFlags = flags({
-        kubeconfig: save("controllers.kubeconfig", kubeconfig("admin")),
+        kubeconfig: saveIn(folder, "controllers.kubeconfig", kubeconfig("admin")),
         controllers: "clusterrole-aggregation-controller,serviceaccount-token-controller",
         "service-account-private-key-file": keyFile,
         "root-ca-file": certFile,
         "leader-elect": false,
         "secure-port": 0,
       });
-      daemons.push(startDaemon("kube-controller-manager", controllerFlags));
+      controllers.push(startDaemon("kube-controller-manager", controllerFlags));
     },
     writes: () => requests().filter(({ verb }) => !["get", "list", "watch"].includes(verb)),
-    stop,
+    async stop() {
+      await Promise.all(controllers.map((daemon) => daemon.stop()));
+      await onStop?.();
+    },
   };
 }

@@ -7,7 +7,7 @@ import { startGateway, type AwsCall, type AwsMeddler } from "./aws-gateway.ts";
 import { deploy } from "./deployment.ts";
 import { type FunctionHost, hostFunction, type Usage } from "./function-host.ts";
 import { type HttpApi, startHttpApi } from "./http-api.ts";
-import { startMoto } from "./moto.ts";
+import { type Moto, startMoto } from "./moto.ts";
 import { notificationReader, withQueueForTopic } from "./notifications.ts";
 import { packageService, type Template } from "./packaged-service.ts";
 import { type Courier, type QueuedMessage, queuePump } from "./queue-pump.ts";
@@ -26,6 +26,8 @@ export interface StackOptions {
   /** Stands between the clients and moto. */
   meddle?: AwsMeddler;
   courier?: Courier;
+  /** Gives an empty moto. By default one is started. */
+  getMoto?: () => Promise<Moto>;
 }
 
 /** The packaged service, running on loopback. Nothing moves until it is told to. */
@@ -68,7 +70,7 @@ const textOf = (fleet: string | object): string =>
 const MOST_KEPT = 100_000;
 
 export async function startStack(options: StackOptions): Promise<Stack> {
-  const { fleet, secrets, tls, secretPrefix, onLog, onUsage, meddle, courier } = options;
+  const { fleet, secrets, tls, secretPrefix, onLog, onUsage, meddle, courier, getMoto = startMoto } = options;
   let clockOffset = 0;
   const now = () => Date.now() + clockOffset;
   const logs: string[] = [];
@@ -88,7 +90,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
   }
 
   try {
-    const starting = startMoto();
+    const starting = getMoto();
     cleanUps.push(() => starting.then((moto) => moto.stop()).catch(() => {}));
     const [moto, service] = await Promise.all([starting, packageService(dir, textOf(fleet), secretPrefix)]);
     const gateway = await startGateway(moto.endpoint, {

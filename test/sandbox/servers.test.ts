@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { startApiServer, type ApiServer } from "../../infra/sandbox/api-server.ts";
-import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
+import { clusterApiCrds, openCrd, remediatorCrds } from "../../infra/sandbox/crds.ts";
+import { eventually } from "../../infra/sandbox/daemon.ts";
+import { snapshotEtcd } from "../../infra/sandbox/etcd-snapshot.ts";
 import { startMoto } from "../../infra/sandbox/moto.ts";
 import { program } from "../../infra/sandbox/programs.ts";
 import { describeLive } from "../support/programs.ts";
@@ -23,6 +25,25 @@ describeLive("the sandbox's API server", () => {
     await server.remove(ref);
     expect(await server.get(ref)).toBeUndefined();
     expect(server.requests()).toEqual([]);
+  });
+
+  it("goes back to a snapshot, whatever was added, changed or deleted since", async () => {
+    const role = (name: string) => ({
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "ClusterRole",
+      metadata: { name },
+    });
+    const roles = async () => (await server.list(role(""))).map(({ metadata, rules }) => [metadata.name, rules]);
+    const served = () => server.request("GET", "/apis");
+    const before = [await roles(), await served()];
+    const restore = await snapshotEtcd(server.address.etcdUrl);
+
+    await server.install([openCrd({ group: "later.example.com", kind: "Later" })]);
+    await server.create({ ...role("kept"), metadata: { name: "kept", finalizers: ["example.com/keep"] } });
+    await server.patch(role("system:basic-user"), { rules: [] });
+    await server.remove(role("system:heapster"));
+    await restore();
+    await eventually(async () => expect([await roles(), await served()]).toEqual(before));
   });
 
   it("audits both users and gives the limited one no rights", () => {
