@@ -1,14 +1,57 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { liveTestFiles } from "./support/live-files.ts";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const live = liveTestFiles(root);
+
+/** With no earlier run to go by, Vitest starts small files last. These are small and slow, and would end up alone. */
+const isSlow = ({ moduleId }: TestSpecification) => /\/(getting-started|short|histories)\.test\.ts$/.test(moduleId);
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    return (await super.sort(files)).toSorted((a, b) => Number(isSlow(b)) - Number(isSlow(a)));
+  }
+}
+
+const common = {
+  root,
+  env: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+  // Real servers start slowly on a small, busy machine.
+  testTimeout: 120_000,
+  hookTimeout: 240_000,
+};
 
 export default defineConfig({
   test: {
-    root: fileURLToPath(new URL("..", import.meta.url)),
-    include: ["test/**/*.test.ts"],
-    globalSetup: "test/support/global-setup.ts",
-    env: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
-    // Real servers start slowly on a small, busy machine.
-    testTimeout: 120_000,
-    hookTimeout: 240_000,
+    root,
+    sequence: { sequencer: SlowFirst },
+    projects: [
+      {
+        test: {
+          ...common,
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: live,
+          isolate: false,
+          setupFiles: "test/support/unit-setup.ts",
+          maxWorkers: availableParallelism(),
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        test: {
+          ...common,
+          name: "live",
+          include: live,
+          globalSetup: "test/support/global-setup.ts",
+          // One more than the cores, since these tests often wait. Each worker may hold a gigabyte or two of servers.
+          maxWorkers: Math.min(availableParallelism() + 1, 6),
+          sequence: { groupOrder: 2 },
+        },
+      },
+    ],
   },
 });

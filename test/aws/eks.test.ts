@@ -2,10 +2,10 @@ import { createHash, createHmac } from "node:crypto";
 import { CreateClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { type AwsCall, startGateway } from "../../infra/sandbox/aws-gateway.ts";
 import { freePort } from "../../infra/sandbox/daemon.ts";
-import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
+import type { Moto } from "../../infra/sandbox/moto.ts";
 import { clusterOpener } from "../../shared/aws/access.ts";
 import { EksAccess, eksToken } from "../../shared/aws/eks.ts";
 import { Secrets } from "../../shared/aws/secrets.ts";
@@ -14,6 +14,7 @@ import { tokenKubeconfig } from "../../shared/kubernetes/kubeconfig.ts";
 import { MINUTE } from "../../shared/values/time.ts";
 import { describeLive } from "../support/programs.ts";
 import { refusal, startProxy } from "../support/proxy.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 const urlIn = (token: string) => new URL(Buffer.from(token.replace("k8s-aws-v1.", ""), "base64url").toString());
 const keyIn = (token: string) => urlIn(token).searchParams.get("X-Amz-Credential")?.split("/")[0];
@@ -91,7 +92,7 @@ describeLive("the ways into a cluster", () => {
     (await open(entry(wayIn))).served("v1");
 
   beforeAll(async () => {
-    [moto, server] = await Promise.all([startMoto(), startApiServer()]);
+    [moto, server] = await Promise.all([borrowMoto(), borrowApiServer()]);
     gateway = await startGateway(moto.endpoint, {
       now: () => Date.now(),
       invoke: async () => null,

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, type MockInstance, vi } from "vitest";
-import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
+import type { Moto } from "../../infra/sandbox/moto.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import { pack, type Table } from "../../shared/aws/table/table.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
@@ -13,6 +13,7 @@ import { memorySchema, noMemory } from "../../shared/planner/memory.ts";
 import { fleetMedic } from "../support/command.ts";
 import { createTable } from "../support/moto-table.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowMoto } from "../support/servers.ts";
 
 const NOW = Date.now();
 const fleet = fleetSchema.parse({ clusters: ["bad", "good"].map((name) => ({ name, kubeconfigSecret: name })) });
@@ -48,7 +49,7 @@ describeLive("the table", () => {
   let table: Table;
   let store: TableStore;
   let warn: MockInstance;
-  beforeAll(async () => void (moto = await startMoto()));
+  beforeAll(async () => void (moto = await borrowMoto()));
   afterAll(() => moto.stop());
   beforeEach(async () => {
     stage = randomUUID().slice(0, 8);

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
-import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
+import type { Moto } from "../../infra/sandbox/moto.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import type { Table } from "../../shared/aws/table/table.ts";
 import { HOUR } from "../../shared/values/time.ts";
@@ -13,6 +13,7 @@ import { folderWith } from "../support/folder.ts";
 import { createTable } from "../support/moto-table.ts";
 import { createPool } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 let server: ApiServer;
 let moto: Moto;
@@ -32,7 +33,7 @@ const failure = (code: number, text: string): unknown => ({
 
 describeLive("the commands that use the deployed table", () => {
   beforeAll(async () => {
-    [server, moto] = await Promise.all([startApiServer(), startMoto()]);
+    [server, moto] = await Promise.all([borrowApiServer(), borrowMoto()]);
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
   });
   afterAll(() => Promise.all([server.stop(), moto.stop()]));

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { dump } from "js-yaml";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { openCrd } from "../../infra/sandbox/crds.ts";
 import { eventually, freePort } from "../../infra/sandbox/daemon.ts";
 import {
@@ -30,6 +30,7 @@ import { fleetMedic } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
 import { describeLive } from "../support/programs.ts";
 import { startProxy } from "../support/proxy.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 interface Rule {
   apiGroups: string[];
@@ -109,7 +110,10 @@ describeLive("connect and doctor", () => {
     ]);
 
   beforeAll(async () => {
-    [server, stack] = await Promise.all([startApiServer(), startStack({ fleet: { clusters: [hub] }, secrets: {} })]);
+    [server, stack] = await Promise.all([
+      borrowApiServer(),
+      startStack({ getMoto: borrowMoto, fleet: { clusters: [hub] }, secrets: {} }),
+    ]);
     server.startControllers();
   });
   afterAll(() => Promise.all([stack?.stop(), server?.stop()]));

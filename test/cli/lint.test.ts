@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { startApiServer } from "../../infra/sandbox/api-server.ts";
 import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
 import { fleetMedic } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
 import { nodeCheck } from "../support/node-checks.ts";
 import { node } from "../support/objects.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 const NHC = `apiVersion: remediation.medik8s.io/v1alpha1
 kind: NodeHealthCheck
@@ -122,7 +122,7 @@ describe("fleet-medic lint", () => {
 
 describeLive("fleet-medic lint with no argument", () => {
   it("lints the cluster's checks against its Nodes", async () => {
-    const server = await startApiServer();
+    const server = await borrowApiServer();
     onTestFinished(() => server.stop());
     await server.install([nodeHealthCheckCrd()]);
     const check = nodeCheck({ selector: { matchLabels: { pool: "a" } } });

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import {
   createEdgeCluster,
   node,
@@ -11,6 +11,7 @@ import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
 import { dig } from "../../shared/parsing/parse.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 const second = 1000;
 // A step starts when the API server says so, and that clock does not jump. So each timeout outlasts all jumps before it.
@@ -24,9 +25,10 @@ describeLive("the packaged functions, with a NodeHealthCheck of two steps", () =
   let brokeAt: number;
 
   beforeAll(async () => {
-    edge = await startApiServer();
+    edge = await borrowApiServer();
     await createEdgeCluster(edge, seconds);
     stack = await startStack({
+      getMoto: borrowMoto,
       fleet: { clusters: [{ name: "edge", kubeconfigSecret: "edge", mode: "enforce" }] },
       secrets: { edge: await grant(edge, "enforce") },
     });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { freePort } from "../../infra/sandbox/daemon.ts";
 import {
   createExampleClusters,
@@ -19,6 +19,7 @@ import type { ClusterState } from "../../shared/store/store.ts";
 import { fleetMedic } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 const SHOP = "hub/default/shop";
 const CHECK = machineHealthCheck("shop", 300);
@@ -40,11 +41,12 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
   let store: TableStore;
 
   beforeAll(async () => {
-    [management, workload] = await Promise.all([startApiServer(), startApiServer()]);
+    [management, workload] = await Promise.all([borrowApiServer(), borrowApiServer()]);
     await createExampleClusters(management, workload, 300);
     await management.patch(CHECK, { metadata: { annotations: null } });
     const lost = management.kubeconfig().replace(management.url, `https://127.0.0.1:${await freePort()}`);
     stack = await startStack({
+      getMoto: borrowMoto,
       fleet: fleetIn("observe"),
       secrets: { lost, hub: await grant(management, "enforce", "default") },
     });

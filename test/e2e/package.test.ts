@@ -8,6 +8,7 @@ import { dump } from "js-yaml";
 import { projectRoot } from "../../infra/build/bundling.ts";
 import { type PackagedService, packageService } from "../../infra/sandbox/packaged-service.ts";
 import { program } from "../../infra/sandbox/programs.ts";
+import packageJson from "../../package.json" with { type: "json" };
 import { describeLive } from "../support/programs.ts";
 
 const foreignSecret = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:edge-Ab12Cd";
@@ -65,7 +66,9 @@ const ofType = ({ template }: PackagedService, type: string) =>
 async function npmRunPackage(text: string) {
   const FLEET_FILE = path.join(dir, "fleet.yaml");
   await writeFile(FLEET_FILE, text);
-  return execa("npm", ["run", "--silent", "package"], { cwd: projectRoot, env: { FLEET_FILE }, reject: false });
+  // The build is done already, and another would replace dist/ under the files that run beside this one.
+  const script = packageJson.scripts.package.replace("npm run --silent build && ", "");
+  return execa(script, { shell: true, preferLocal: true, cwd: projectRoot, env: { FLEET_FILE }, reject: false });
 }
 
 describe("packaging", () => {

@@ -1,7 +1,7 @@
 // moto enforces no policy, so every call that the functions make is judged here against the packaged roles.
 import { CreateClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import type { AwsCall } from "../../infra/sandbox/aws-gateway.ts";
 import { createEdgeCluster, node, nodeHealthCheck, reboots } from "../../infra/sandbox/example-clusters.ts";
 import { grant } from "../../infra/sandbox/granted.ts";
@@ -11,6 +11,7 @@ import { newToken } from "../../shared/fleet/tokens.ts";
 import { MINUTE } from "../../shared/values/time.ts";
 import { fleetMedic } from "../support/command.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 interface Statement {
   Effect: string;
@@ -127,7 +128,7 @@ describeLive("the packaged functions, each driven through its work", () => {
 
   beforeAll(async () => {
     vi.stubEnv("AWS_EC2_METADATA_DISABLED", "true");
-    edge = await startApiServer();
+    edge = await borrowApiServer();
     await createEdgeCluster(edge, seconds);
     // `server` keeps the EKS entries off the public host that moto makes up. Their passes fail, after their AWS calls.
     const roleArn = "arn:aws:iam::111122223333:role/medic";
@@ -137,6 +138,7 @@ describeLive("the packaged functions, each driven through its work", () => {
       { name: "foreign", eks: { name: "foreign", roleArn }, server: edge.url, certificateAuthority: edge.ca },
     ];
     stack = await startStack({
+      getMoto: borrowMoto,
       fleet: { clusters },
       secrets: { edge: await grant(edge, "enforce"), "edge-token": token },
     });

@@ -4,7 +4,7 @@ import { request } from "node:https";
 import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { eventually } from "../../infra/sandbox/daemon.ts";
 import { createEdgeCluster, node, nodeHealthCheck, reboots } from "../../infra/sandbox/example-clusters.ts";
 import { program } from "../../infra/sandbox/programs.ts";
@@ -16,6 +16,7 @@ import { newToken } from "../../shared/fleet/tokens.ts";
 import type { Prompt } from "../../shared/pass/prompt.ts";
 import { fleetMedic } from "../support/command.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 const seconds = { unready: 300, reboot: 900, reprovision: 900 };
 const tokens = { edge: newToken(), other: newToken() };
@@ -63,9 +64,10 @@ describeLive("a real API server that calls the packaged functions", () => {
   const setReady = (name: string, ready: string) => edge.patchStatus(node(name), node(name, ready).status);
 
   beforeAll(async () => {
-    edge = await startApiServer();
+    edge = await borrowApiServer();
     await createEdgeCluster(edge, seconds);
     stack = await startStack({
+      getMoto: borrowMoto,
       fleet,
       secrets: { kubeconfig: await grant(edge, "enforce"), ...tokens },
       tls: edge.tls,

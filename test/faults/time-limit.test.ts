@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
@@ -11,6 +11,7 @@ import { type Prompt, promptFor } from "../../shared/pass/prompt.ts";
 import { createPool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Meddler, startProxy } from "../support/proxy.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 const BROKEN = 20;
 /** A pass keeps 25 s back, so it has 5 s: less than its evidence stays fresh. */
@@ -62,7 +63,7 @@ async function deployment(meddle: Meddler) {
 
 describeLive("a pass that nears the function's limit", () => {
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
     vi.useFakeTimers({ toFake: ["Date"] });
   });

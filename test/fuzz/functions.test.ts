@@ -1,7 +1,7 @@
 // A hang shows as the host's timeout, and a dead process as its exit: neither is among the errors that are allowed.
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { createEdgeCluster, nodeHealthCheck } from "../../infra/sandbox/example-clusters.ts";
 import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
@@ -9,6 +9,7 @@ import { newToken } from "../../shared/fleet/tokens.ts";
 import { messageOf } from "../../shared/values/text.ts";
 import { LOOK, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 import { anyJson, CRASH, FUZZ_TIMEOUT, mutated, runs } from "./inputs.ts";
 
 vi.setConfig({ testTimeout: FUZZ_TIMEOUT });
@@ -63,9 +64,10 @@ describeLive("a packaged function", () => {
   const logged: string[] = [];
 
   beforeAll(async () => {
-    edge = await startApiServer();
+    edge = await borrowApiServer();
     await createEdgeCluster(edge, seconds);
     stack = await startStack({
+      getMoto: borrowMoto,
       fleet: { clusters: [{ name: "edge", kubeconfigSecret: "edge", webhookSecret: "token" }] },
       secrets: { edge: await grant(edge, "observe"), token },
       onLog: (_, line) => logged.push(line),

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { node, reboots } from "../../infra/sandbox/example-clusters.ts";
 import type { PassResult } from "../../shared/pass/pass.ts";
@@ -8,6 +8,7 @@ import { fleetMedic } from "../support/command.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Answer, type Meddler, refusal, startProxy } from "../support/proxy.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 let server: ApiServer;
 
@@ -61,7 +62,7 @@ const FAULTS: [string, Meddler, string][] = [
 
 describeLive("a pass whose reads go wrong", () => {
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
   });
   afterAll(() => server.stop());

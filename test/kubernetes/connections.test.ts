@@ -1,13 +1,14 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { eventually } from "../../infra/sandbox/daemon.ts";
 import { storedTransport } from "../../shared/kubernetes/connections.ts";
 import { describeLive } from "../support/programs.ts";
 import { startProxy } from "../support/proxy.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 describeLive("the connections that a warm function keeps", () => {
   let server: ApiServer;
-  beforeAll(async () => void (server = await startApiServer()));
+  beforeAll(async () => void (server = await borrowApiServer()));
   afterAll(() => server.stop());
 
   it("are reused, and closed for clusters that have not been seen lately", async () => {

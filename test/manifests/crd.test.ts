@@ -4,10 +4,11 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { load, YAML11_SCHEMA } from "js-yaml";
 import { projectRoot } from "../../infra/build/bundling.ts";
 import { generatedFiles } from "../../infra/build/generated-files.ts";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { nodeHealthCheck } from "../../infra/sandbox/example-clusters.ts";
 import { NODE_HEALTH_CHECK } from "../../shared/objects/node-health-check.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 const read = (file: string) => readFileSync(path.join(projectRoot, file), "utf8");
 const check = (name: string, spec: object) => ({ ...NODE_HEALTH_CHECK, metadata: { name }, spec });
@@ -20,7 +21,7 @@ describeLive("the NodeHealthCheck CRD", () => {
   let server: ApiServer;
   const reported = check("reported", {});
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.install([load(read("infra/node-health-check-crd.yaml"), { schema: YAML11_SCHEMA })]);
     await server.create(reported);
   });

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, openCrd, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
@@ -11,6 +11,7 @@ import { HOUR, MINUTE } from "../../shared/values/time.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Meddler, refusal, startProxy } from "../support/proxy.ts";
+import { borrowApiServer } from "../support/servers.ts";
 import * as example from "../../infra/sandbox/example-clusters.ts";
 
 const group = "controlplane.cluster.x-k8s.io";
@@ -75,7 +76,7 @@ async function poolUnder(controlPlane: object | undefined, named = kind): Promis
 
 describeLive("the brakes over several passes", () => {
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.install([
       ...clusterApiCrds("v1.13"),
       ...remediatorCrds(example.reboots.kind),

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import { afterAll, beforeAll, beforeEach, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
-import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
+import type { Moto } from "../../infra/sandbox/moto.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import type { Table } from "../../shared/aws/table/table.ts";
 import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
@@ -16,6 +16,7 @@ import { createTable } from "../support/moto-table.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { refusal, startProxy } from "../support/proxy.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
 let server: ApiServer;
 let moto: Moto;
@@ -41,7 +42,7 @@ const holdsOf = ({ plan }: PassResult) => [...(plan?.braked.holds.values() ?? []
 
 describeLive("the hourly budget", () => {
   beforeAll(async () => {
-    [server, moto] = await Promise.all([startApiServer(), startMoto()]);
+    [server, moto] = await Promise.all([borrowApiServer(), borrowMoto()]);
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
     // The clock stands still, so that a busy machine does not age the evidence.
     vi.useFakeTimers({ toFake: ["Date"] });

@@ -1,15 +1,16 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import { fleetMedic } from "../support/command.ts";
 import { createPool } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 describeLive("a cluster of 1,000 Machines and Nodes", () => {
   let server: ApiServer;
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
   });
   afterAll(() => server.stop());

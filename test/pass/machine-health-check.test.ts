@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots, template } from "../../infra/sandbox/example-clusters.ts";
 import { dig } from "../../shared/parsing/parse.ts";
@@ -7,6 +7,7 @@ import { fleetMedic, type Outcome } from "../support/command.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { refusal, startProxy } from "../support/proxy.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 let server: ApiServer;
 
@@ -56,7 +57,7 @@ async function killAfter(pool: Pool, writes: number): Promise<void> {
 
 describeLive("a pass over MachineHealthChecks", () => {
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
   });
   afterAll(() => server.stop());

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import {
   cluster,
@@ -17,6 +17,7 @@ import { fleetMedic, type Outcome } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Meddler, refusal, startProxy } from "../support/proxy.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 const LEASE = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 const ladder = nodeHealthCheck("workers", { unready: 300, reboot: 3600, reprovision: 3600 });
@@ -69,7 +70,7 @@ async function settledPass() {
 }
 
 describeLive("a pass over NodeHealthChecks", () => {
-  beforeAll(async () => void (server = await startApiServer()));
+  beforeAll(async () => void (server = await borrowApiServer()));
   afterAll(() => server.stop());
 
   it("says so when a cluster serves neither kind of check, and does not fail", async () => {

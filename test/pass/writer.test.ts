@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
@@ -8,6 +8,7 @@ import { runTasks } from "../../shared/pass/writer.ts";
 import { transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Meddler, refusal, startProxy } from "../support/proxy.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 let server: ApiServer;
 const ref = { apiVersion: "v1", kind: "Namespace", name: "wanted" };
@@ -44,7 +45,7 @@ async function create(...answers: Meddler[]) {
 
 describeLive("requests to an API server", () => {
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.install(remediatorCrds(reboots.kind));
   });
   afterAll(() => server.stop());

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { RefusedError } from "../../infra/sandbox/admin-client.ts";
-import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { type Daemon, eventually, startDaemon } from "../../infra/sandbox/daemon.ts";
 import { dig } from "../../shared/parsing/parse.ts";
 import { analyze, worstOf } from "../../shared/preflight/analyze.ts";
@@ -8,6 +8,7 @@ import { installFromValues } from "../../shared/preflight/from-values.ts";
 import { hostOf, sortHosts } from "../../shared/preflight/nodes.ts";
 import { checksOf } from "../../shared/preflight/spec.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowApiServer } from "../support/servers.ts";
 
 let seed = 2026;
 function below(bound: number): number {
@@ -43,7 +44,7 @@ describeLive("the analyzer, beside Kubernetes", () => {
   let scheduler: Daemon | undefined;
 
   beforeAll(async () => {
-    server = await startApiServer();
+    server = await borrowApiServer();
     await server.create({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } });
   });
   afterAll(async () => {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
+import type { Moto } from "../../infra/sandbox/moto.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import type { Control } from "../../shared/snapshot/controls.ts";
@@ -13,6 +13,7 @@ import type { Episode } from "../../shared/reports/episodes.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
 import { createTable } from "../support/moto-table.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowMoto } from "../support/servers.ts";
 
 const blank: ClusterState = { memory: noMemory() };
 const remembered: ClusterState = {
@@ -220,7 +221,7 @@ describe("the store in memory", () => behavesAsAStore(async () => new MemoryStor
 
 describeLive("the store in DynamoDB", () => {
   let moto: Moto;
-  beforeAll(async () => void (moto = await startMoto()));
+  beforeAll(async () => void (moto = await borrowMoto()));
   afterAll(() => moto.stop());
 
   behavesAsAStore(async () => new TableStore(await createTable(moto, randomUUID())));

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { type Moto, startMoto } from "../../infra/sandbox/moto.ts";
+import type { Moto } from "../../infra/sandbox/moto.ts";
 import { scheduleName } from "../../shared/aws/prompter.ts";
 import { openBatch } from "../../shared/aws/lambda/queue-batch.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
@@ -18,6 +18,7 @@ import { outcomesOf } from "../../shared/reports/outcomes.ts";
 import { createTable } from "../support/moto-table.ts";
 import { healthyPairs, machine, machineCheck, node, passOver, snapshotOf } from "../support/objects.ts";
 import { describeLive } from "../support/programs.ts";
+import { borrowMoto } from "../support/servers.ts";
 
 const CLUSTER = "hub/default/shop";
 const WRITTEN_AT = Date.parse("2026-12-01T12:00:00Z");
@@ -31,7 +32,7 @@ describeLive("a table of format version 1", () => {
   let store: TableStore;
 
   beforeAll(async () => {
-    moto = await startMoto();
+    moto = await borrowMoto();
     table = await createTable(moto, "stored");
     store = new TableStore(table);
     // In DynamoDB's own JSON, where B holds base64.
