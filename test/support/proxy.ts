@@ -65,6 +65,8 @@ export async function openProxy(server: ApiServer, meddle: Meddler = ({ forward 
   const proxy = createServer(server.tls, (incoming, response) => {
     handle(incoming, response).catch(() => response.destroy());
   });
+  // Node would close a connection after 5 idle seconds, which on a busy machine is in the middle of a test.
+  proxy.keepAliveTimeout = 0;
   proxy.on("connection", () => connections++);
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   const close = (): void => proxy.close().closeAllConnections();
