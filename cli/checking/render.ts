@@ -1,7 +1,7 @@
-import type { TargetReport } from "../../shared/health/report.ts";
 import { describeRef } from "../../shared/objects/metadata.ts";
 import type { Problem } from "../../shared/parsing/parse.ts";
 import type { CheckOutline, ClusterOutline, TimelineStep, WriteOutline } from "../../shared/reports/outline.ts";
+import type { TargetReport } from "../../shared/reports/targets.ts";
 import { groupBy } from "../../shared/values/collections.ts";
 import { plain } from "../../shared/values/text.ts";
 import { span } from "../../shared/values/time.ts";

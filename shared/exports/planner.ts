@@ -1,4 +1,4 @@
-import { brakeSettings, brakesSchema, NO_BRAKES, type WrittenBrakes } from "../arbiter/brakes/settings.ts";
+import { brakeSettings, brakesSchema, NO_BRAKES, type WrittenBrakes } from "../arbiter/brakes/list.ts";
 import { problemOf, sortManifests } from "../files/snapshots/manifests.ts";
 import { snapshotsFrom } from "../files/snapshots/snapshots.ts";
 import type { Problem } from "../parsing/parse.ts";

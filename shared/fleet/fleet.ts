@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { brakesSchema, fleetBudgetSchema } from "../arbiter/brakes/settings.ts";
+import { brakesSchema, fleetBudgetSchema } from "../arbiter/brakes/list.ts";
 import { isRecord } from "../parsing/parse.ts";
 import { secretIdSchema, vpcSchema, wayInShape } from "./ways-in.ts";
 

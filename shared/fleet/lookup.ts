@@ -1,5 +1,6 @@
 // What the fleet file says of one cluster, after inheritance.
-import { type BrakeSettings, brakeSettings } from "../arbiter/brakes/settings.ts";
+import { brakeSettings } from "../arbiter/brakes/list.ts";
+import type { BrakeSettings } from "../arbiter/brakes/setting.ts";
 import { pathOf } from "../objects/metadata.ts";
 import { MINUTE } from "../values/time.ts";
 import { type Fleet, type FleetCluster, type Mode, sweepMinutes } from "./fleet.ts";

@@ -13,6 +13,12 @@ export interface Rule {
 export const meantStatus = (status: string): string | undefined =>
   ["True", "False", "Unknown"].find((known) => known !== status && known.toLowerCase() === status.toLowerCase());
 
+export const misspeltRules = (rules: readonly Rule[]): string[] =>
+  rules.flatMap(({ type, status }) => {
+    const meant = meantStatus(status);
+    return meant ? `the rule ${type}=${status} never matches; Kubernetes writes "${meant}"` : [];
+  });
+
 export interface ObservedCondition {
   type: string;
   status: string;
@@ -45,6 +51,15 @@ export const deadlineOf = ({ since, timeout }: Symptom): number => since + (time
 
 /** When the fault began. */
 export const onsetOf = (symptoms: Symptoms): number => Math.min(...symptoms.map(({ since }) => since));
+
+/** When an unhealthy target's fault began. One that counts at once has no known beginning. */
+export const knownOnsetOf = (verdict: Verdict): number | undefined =>
+  verdict.state === "unhealthy" && verdict.symptoms.every(({ timeout }) => timeout)
+    ? onsetOf(verdict.symptoms)
+    : undefined;
+
+export const hasCause = (verdict: Verdict, cause: Symptom["cause"]): boolean =>
+  verdict.state === "unhealthy" && verdict.symptoms.some((symptom) => symptom.cause === cause);
 
 /** Timers run out strictly after their deadline, and stored times have whole seconds. */
 export const justAfter = (deadline: number): number => Math.ceil(deadline) + SECOND;

@@ -58,7 +58,7 @@ export function served<T>(parse: (raw: unknown) => Parsed<T>, raw: unknown, prob
   const { object, faults } = parse(raw);
   if (faults.length > 0) {
     const severity = object && !dig(object, "malformed") ? "warning" : "error";
-    problems.push({ severity, subject: describeRaw(raw), message: describeFaults(faults) });
+    problems.push({ severity, subject: describeRaw(raw), kind: digText(raw, "kind"), message: describeFaults(faults) });
   }
   return object;
 }

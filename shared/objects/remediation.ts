@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { conditionsSchema } from "./conditions.ts";
-import { type ObjectType, objectSchema } from "./metadata.ts";
+import { timeOf, timestamp } from "../values/time.ts";
+import { conditionsSchema, hasStatus } from "./conditions.ts";
+import { objectSchema, type ObjectType } from "./metadata.ts";
 
 export const templateRefSchema = z.strictObject({
   apiVersion: z.string().min(1),
@@ -61,3 +62,23 @@ export function findTemplate(listings: Listings, ref: TemplateRef): TemplateLook
   );
   return template ? { template } : { failure: `${listing.resource ?? ref.kind} "${ref.name}" not found`, absent: true };
 }
+
+/** Why requests of this kind may exist unseen. */
+export function listFailure(listings: Listings, type: ObjectType): string | undefined {
+  const listing = listingOf(listings, type);
+  return !listing.items && listing.served ? listing.failure : undefined;
+}
+
+export const reports = (request: RemediationObject, type: string, status: string): boolean =>
+  hasStatus(request.status?.conditions, type, status);
+
+/** The remediator has done its work, or has failed at it. */
+export const hasAnswered = (request: RemediationObject): boolean =>
+  reports(request, "Succeeded", "True") || reports(request, "Succeeded", "False");
+
+export const startOf = (request: RemediationObject, now: number): number =>
+  timeOf(request.metadata.creationTimestamp ?? timestamp(now));
+
+/** Every request that was listed, whoever made it. */
+export const requestsIn = (listings: Listings): RemediationObject[] =>
+  [...listings.values()].flatMap(({ items = [] }) => items.filter(({ kind }) => !kind.endsWith("Template")));

@@ -1,4 +1,4 @@
-import { brakeSettings, NO_BRAKES } from "../arbiter/brakes/settings.ts";
+import { brakeSettings, NO_BRAKES } from "../arbiter/brakes/list.ts";
 import type { StackLocation } from "../aws/stack.ts";
 import type { Fleet, Mode } from "../fleet/fleet.ts";
 import { findCluster, settingsOf } from "../fleet/lookup.ts";

@@ -11,6 +11,8 @@ export interface Parsed<T> {
 export interface Problem {
   severity: "error" | "warning" | "note";
   subject: string;
+  /** Of the object that is malformed. */
+  kind?: string | undefined;
   message: string;
 }
 

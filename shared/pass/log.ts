@@ -1,4 +1,5 @@
 import { describeRef } from "../objects/metadata.ts";
+import { reportRepair, shortNameOf } from "../reports/targets.ts";
 import { timestamp } from "../values/time.ts";
 import type { PassResult } from "./pass.ts";
 
@@ -12,11 +13,13 @@ export function logPass(log: Log, { cluster, now, failure, plan, written, proble
   const listed = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items.slice(0, MOST_LISTED) : undefined);
   const checks = plan?.checks ?? [];
   const verdicts: Record<string, number> = {};
-  for (const { targets } of checks) for (const { verdict } of targets) verdicts[verdict] = (verdicts[verdict] ?? 0) + 1;
+  for (const { targets } of checks)
+    for (const { verdict } of targets) verdicts[verdict.state] = (verdicts[verdict.state] ?? 0) + 1;
   const waiting = checks.flatMap(({ targets }) =>
-    targets.flatMap(({ kind, name, repair }) =>
-      repair && NEEDS_A_LOOK.has(repair.state) ? `${kind} ${name}: ${repair.detail}` : [],
-    ),
+    targets.flatMap((each) => {
+      const repair = reportRepair(each);
+      return repair && NEEDS_A_LOOK.has(repair.state) ? `${shortNameOf(each.target)}: ${repair.detail}` : [];
+    }),
   );
   const fields = {
     cluster,
@@ -30,7 +33,7 @@ export function logPass(log: Log, { cluster, now, failure, plan, written, proble
     notRepaired: listed(waiting),
     notEnforced: listed(checks.flatMap(({ ref, standing: { why } }) => (why ? `${describeRef(ref)}: ${why}` : []))),
     warnings: listed(checks.flatMap(({ ref, warnings }) => warnings.map((text) => `${describeRef(ref)}: ${text}`))),
-    controlPlane: plan?.braked.scene.controlPlane?.problem,
+    controlPlane: plan?.view.controlPlane?.problem,
     problems: listed(problems.map(({ subject, message }) => `${subject}: ${message}`)),
     wakeUp: wakeUp === undefined ? undefined : timestamp(wakeUp),
   };

@@ -1,10 +1,11 @@
 import pTimeout from "p-timeout";
 import { describeRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
+import { isEnforced } from "../planner/check-plan.ts";
 import { type Memory, rememberFailure } from "../planner/memory.ts";
-import { isEnforced, plan, type Plan, type Settings } from "../planner/plan.ts";
+import { plan, type Plan, type Settings } from "../planner/plan.ts";
 import type { Workload } from "../read/cluster-api.ts";
-import { type Destination, type Reading, readSnapshot } from "../read/snapshot.ts";
+import { type Destination, type ReadResult, readSnapshot } from "../read/snapshot.ts";
 import { summarize } from "../reports/summary.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Task, Write } from "../snapshot/writes.ts";
@@ -13,8 +14,8 @@ import { readControls } from "../store/limits.ts";
 import type { ClusterState, Store } from "../store/store.ts";
 import { messageOf } from "../values/text.ts";
 import { span } from "../values/time.ts";
-import { converge, FRESH_FOR } from "./converge.ts";
 import { announce } from "./events.ts";
+import { FRESH_FOR, writePlan } from "./write-plan.ts";
 
 export interface PassRequest {
   destination: Destination;
@@ -55,16 +56,19 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
   const now = Date.now();
   const result: PassResult = { cluster: destination.name, now, written: [], problems: [], workloads: [], memory };
 
-  let reading: Reading;
+  let reading: ReadResult;
   try {
     const controls = readControls(store);
-    const read = readSnapshot(destination, (workloads) => (result.workloads = workloads));
+    const read = readSnapshot(
+      { ...destination, knownChecks: async () => memory.checks },
+      (workloads) => (result.workloads = workloads),
+    );
     reading = await pTimeout(read, {
       milliseconds: Math.max(1, deadline - now),
       message: "time ran out during the read",
     });
     reading.snapshot = await withOneEnforcer(reading.snapshot, store, settings, now);
-    reading.snapshot.guards.controls = await controls;
+    reading.snapshot.controls = await controls;
   } catch (error) {
     const failure = `cannot be read, so nothing is judged: ${messageOf(error)}`;
     return { ...result, failure, memory: rememberFailure(memory, messageOf(error), now) };
@@ -72,7 +76,7 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
 
   const replan = (snapshot: Snapshot): Plan => plan(snapshot, memory, settings, now);
   const first = replan(reading.snapshot);
-  const { last, results, left } = await converge(reading, first, replan, store, deadline);
+  const { plan: last, results, left } = await writePlan(reading, first, replan, store, deadline);
   const written = results.filter(({ outcome }) => outcome === "written").map(({ write }) => write);
   const refused = results
     .filter((each) => each.outcome === "failed")

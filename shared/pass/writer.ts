@@ -3,7 +3,7 @@ import type { KubeApi } from "../kubernetes/api.ts";
 import { hasHttpStatus, isRefusal } from "../kubernetes/errors.ts";
 import { describeRef } from "../objects/metadata.ts";
 import { dig, digText, isRecord } from "../parsing/parse.ts";
-import type { Result } from "../planner/fold.ts";
+import type { WriteResult } from "../planner/fold.ts";
 import type { Servers } from "../read/snapshot.ts";
 import type { Task, Write } from "../snapshot/writes.ts";
 import { messageOf } from "../values/text.ts";
@@ -23,27 +23,27 @@ async function send(api: KubeApi, write: Write, deadline: number): Promise<unkno
   return dig(answer, "metadata", "finalizers") ? answer : undefined;
 }
 
-async function perform(servers: Servers, write: Write, deadline: number): Promise<Result> {
+async function perform(servers: Servers, write: Write, deadline: number): Promise<WriteResult> {
   const api = servers[write.server];
   if (!api) throw new Error(`the plan writes to the ${write.server} cluster, which was not read`);
   try {
     return { write, outcome: "written", object: await send(api, write, deadline) };
   } catch (error) {
-    const failed = (cause: unknown): Result => ({
+    const failed = (cause: unknown): WriteResult => ({
       write,
       outcome: "failed",
       why: messageOf(cause),
       isRefusal: cause === error && isRefusal(error),
     });
-    const overtaken = (object: unknown): Result => ({ write, outcome: "overtaken", object });
+    const overtaken = (object: unknown): WriteResult => ({ write, outcome: "overtaken", object });
     if (hasHttpStatus(error, 409)) return api.get(write.ref).then(overtaken, failed);
     if (!hasHttpStatus(error, 404) || write.verb === "create") return failed(error);
     return api.get(write.ref).then((object) => (object ? failed(error) : overtaken(undefined)), failed);
   }
 }
 
-async function runTask(servers: Servers, { writes }: Task, deadline: number): Promise<Result[]> {
-  const results: Result[] = [];
+async function runTask(servers: Servers, { writes }: Task, deadline: number): Promise<WriteResult[]> {
+  const results: WriteResult[] = [];
   const versions = new Map<string, string | undefined>();
   for (const write of writes) {
     if (Date.now() >= deadline) break;
@@ -66,6 +66,6 @@ export async function runTasks(
   servers: Servers,
   tasks: readonly Task[],
   deadlineOf: (task: Task) => number,
-): Promise<Result[]> {
+): Promise<WriteResult[]> {
   return (await pLimit(PARALLEL_WRITES).map(tasks, (task) => runTask(servers, task, deadlineOf(task)))).flat();
 }

@@ -3,21 +3,16 @@ import { describeObject, describeRef, type KubeObject } from "../objects/metadat
 import { parseMachine, parseMachineCheck, parseNode, parseNodeCheck } from "../objects/parse.ts";
 import { type Listing, type Listings, remediationObjectSchema, typeKey } from "../objects/remediation.ts";
 import { type Parsed, parseObject } from "../parsing/parse.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { FailedWrite, Snapshot } from "../snapshot/snapshot.ts";
 import { type Server, type Write, writeKey } from "../snapshot/writes.ts";
 import { groupBy, indexBy } from "../values/collections.ts";
 
 /** What came of a write. Unless it failed, `object` is what the server holds now, and absent if that is nothing. */
-export type Result =
+export type WriteResult =
   | { write: Write; outcome: "written" | "overtaken"; object: unknown }
-  | {
-      write: Write;
-      outcome: "failed";
-      why: string;
-      /** The server said no, so the write was surely not made. */ isRefusal?: boolean;
-    };
+  | ({ write: Write; outcome: "failed" } & FailedWrite);
 
-type News = Extract<Result, { object: unknown }>;
+type News = Extract<WriteResult, { object: unknown }>;
 
 function updated<T extends KubeObject>(
   objects: T[],
@@ -35,9 +30,9 @@ function updated<T extends KubeObject>(
 }
 
 /** The snapshot as it stands after some writes, ready to be planned again. */
-export function fold(snapshot: Snapshot, results: readonly Result[]): Snapshot {
-  const refusals = new Map(snapshot.refusals);
-  for (const result of results) if (result.outcome === "failed") refusals.set(writeKey(result.write), result.why);
+export function fold(snapshot: Snapshot, results: readonly WriteResult[]): Snapshot {
+  const failedWrites = new Map(snapshot.failedWrites);
+  for (const result of results) if (result.outcome === "failed") failedWrites.set(writeKey(result.write), result);
 
   const news = groupBy(
     results.filter((result) => result.outcome !== "failed"),
@@ -58,7 +53,7 @@ export function fold(snapshot: Snapshot, results: readonly Result[]): Snapshot {
   const { clusterApi, medik8s, nodes } = snapshot;
   return {
     ...snapshot,
-    refusals,
+    failedWrites,
     nodes: nodes && updated(nodes, news.get("workload Node"), parseNode),
     medik8s: medik8s && {
       ...medik8s,

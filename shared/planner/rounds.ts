@@ -1,22 +1,101 @@
-import type { CheckPlan } from "../health/report.ts";
-import { indexBy } from "../values/collections.ts";
+// The one loop of a pass: write, fold the results into the snapshot, and plan again until nothing is left.
+// It does no I/O itself. It yields orders, which are carried out on a real cluster or on paper.
+import type { Reservation } from "../snapshot/budget.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Task, writeKey } from "../snapshot/writes.ts";
+import { indexBy } from "../values/collections.ts";
+import type { CheckPlan } from "./check-plan.ts";
+import { fold, type WriteResult } from "./fold.ts";
+import type { Plan } from "./plan.ts";
+import { BudgetReservations } from "./reservations.ts";
 
 /** How often one pass may write and plan again. */
-export const MOST_ROUNDS = 10;
+const MOST_ROUNDS = 10;
+/** Other clusters race for the fleet's budget, so what was planned may be gone when it is asked for. */
+const MOST_RESERVATIONS = 3;
+
+export type Order =
+  | { to: "read-controls"; withLedgers: boolean }
+  | { to: "reserve"; reservations: Reservation[] }
+  | { to: "refund"; reservations: Reservation[] }
+  | { to: "write"; tasks: Task[]; plan: Plan };
+
+export interface OrderResult {
+  /** What was read anew. */
+  read?: Partial<Pick<Snapshot, "controls" | "ledgers">>;
+  reserved?: Reservation[];
+  results?: WriteResult[];
+}
+
+export interface RoundRules {
+  replan(this: void, snapshot: Snapshot): Plan;
+  isWritten(this: void, check: CheckPlan): boolean;
+  isInTime(this: void, task: Task): boolean;
+}
+
+export interface Settled {
+  plan: Plan;
+  snapshot: Snapshot;
+  results: WriteResult[];
+  /** What is still to be written. */
+  left: Task[];
+}
+
+export const isRepair = ({ purpose }: Task): boolean => purpose === "repair";
 
 /**
  * The tasks to run next. Repairs go first; routine status waits until nothing else is left, so that it describes
  * what came of the rest. A task that has failed in this pass is not tried again.
  */
-export function nextRound(checks: readonly CheckPlan[], { refusals }: Snapshot): Task[] {
+function nextTasks(checks: readonly CheckPlan[], { failedWrites }: Snapshot): Task[] {
   const tasks = checks
     .flatMap((check) => check.tasks)
-    .filter(({ writes }) => !writes.some((write) => refusals.has(writeKey(write))));
+    .filter(({ writes }) => !writes.some((write) => failedWrites.has(writeKey(write))));
   const having = (wanted: Task["purpose"]): Task[] => tasks.filter(({ purpose }) => purpose === wanted);
   const groundwork = indexBy(having("groundwork"), ({ writes }) => writes.map(writeKey).join());
   if (groundwork.size > 0) return [...groundwork.values()];
   const urgent = [...having("repair"), ...having("progress")];
   return urgent.length > 0 ? urgent : tasks;
+}
+
+export function* runRounds(
+  start: Snapshot,
+  first: Plan,
+  { replan, isWritten, isInTime }: RoundRules,
+): Generator<Order, Settled, OrderResult> {
+  let [snapshot, plan] = [start, first];
+  const budget = new BudgetReservations();
+  const results: WriteResult[] = [];
+  const due = (): Task[] => nextTasks(plan.checks.filter(isWritten), snapshot);
+
+  function* order(what: Order): Generator<Order, OrderResult, OrderResult> {
+    const answer = yield what;
+    if (answer.read) snapshot = { ...snapshot, ...answer.read };
+    if (answer.results) snapshot = fold(snapshot, answer.results);
+    if (answer.read ?? answer.results) plan = replan(snapshot);
+    return answer;
+  }
+
+  /** Takes the budget, and reads the stops last of all. */
+  function* prepareRepairs(): Generator<Order, void, OrderResult> {
+    for (let tries = 0; ; tries++) {
+      yield* order({ to: "read-controls", withLedgers: due().some(({ reservation }) => reservation) });
+      const reservations = budget.missingFor(due());
+      if (reservations.length === 0 || tries === MOST_RESERVATIONS) return;
+      budget.add((yield* order({ to: "reserve", reservations })).reserved ?? []);
+    }
+  }
+
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    if (due().some((task) => isRepair(task) && isInTime(task))) yield* prepareRepairs();
+    const tasks = due().filter((task) => isInTime(task) && budget.isReserved(task));
+    if (tasks.length === 0) break;
+    const { results: latest = [] } = yield* order({ to: "write", tasks, plan });
+    for (const result of latest) results.push(result);
+    const refused = budget.settle(tasks, latest);
+    if (refused.length > 0) yield* order({ to: "refund", reservations: refused });
+  }
+  const [settled, unused] = [{ plan, snapshot, results, left: due() }, budget.unused()];
+  if (unused.length > 0) yield { to: "refund", reservations: unused };
+  return settled;
 }

@@ -1,3 +1,4 @@
+import type { KnownCheck } from "../checks/known-checks.ts";
 import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
 import { KubeApi } from "../kubernetes/api.ts";
 import { storedTransport } from "../kubernetes/connections.ts";
@@ -44,10 +45,15 @@ export async function discoverWorkloads(
   const workloads = await api.list({ apiVersion, kind: "Cluster" }, { namespace }, (raw) =>
     workloadOf(raw, "metadata", "name"),
   );
-  const known = new Set(workloads.map(pathOf));
-  for (const { check, cluster } of checks.filter((each) => !known.has(pathOf(each.cluster)))) {
+  const paths = new Set(workloads.map(pathOf));
+  for (const { check, cluster } of checks.filter((each) => !paths.has(pathOf(each.cluster)))) {
     const message = `spec.clusterName names Cluster "${cluster.name}", which does not exist; nothing is checked`;
-    problems.push({ severity: "error", subject: `MachineHealthCheck ${pathOf(check)}`, message });
+    problems.push({
+      severity: "error",
+      subject: `MachineHealthCheck ${pathOf(check)}`,
+      kind: "MachineHealthCheck",
+      message,
+    });
   }
   return workloads;
 }
@@ -71,6 +77,7 @@ export async function readClusterApi(
   api: KubeApi,
   workload: Workload,
   problems: Problem[],
+  known: KnownCheck[] = [],
 ): Promise<ClusterApiState | undefined> {
   const { namespace, name } = workload;
   const apiVersion = await api.served(V1BETA2, V1BETA1);
@@ -84,7 +91,7 @@ export async function readClusterApi(
   );
   const controlPlane = await fetchControlPlane(api, cluster);
   const ruleSet = apiVersion === V1BETA1 ? "v1beta1" : "v1beta2";
-  if (checks.length === 0)
+  if (checks.length + known.length === 0)
     return { cluster, controlPlane, ruleSet, hasModernList: true, checks, machines: [], listings: new Map() };
 
   const templates = checks.flatMap((check) => machineCheckSettings(check).template ?? []);
@@ -92,7 +99,11 @@ export async function readClusterApi(
     api.list({ apiVersion, kind: "Machine" }, { namespace, labelSelector: `${CLUSTER_NAME}=${name}` }, (machine) =>
       served(parseMachine, machine, problems),
     ),
-    readListings(api, [...templates, ...templates.map(requestTypeOf)], namespace),
+    readListings(
+      api,
+      [...templates, ...templates.map(requestTypeOf), ...known.flatMap(({ requestTypes }) => requestTypes)],
+      namespace,
+    ),
   ]);
   const hasModernList = await servesModernList(api, [cluster, ...checks, ...machines], problems);
   return { cluster, controlPlane, ruleSet, hasModernList, checks, machines, listings };

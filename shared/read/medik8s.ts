@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { KnownCheck } from "../checks/known-checks.ts";
 import { requestTypesOf } from "../checks/node-health-check/request.ts";
 import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
 import type { KubeApi, ListOptions } from "../kubernetes/api.ts";
@@ -43,15 +44,23 @@ async function readMachineApi(api: KubeApi): Promise<openShift.OpenShiftState["m
   return { checks, machines };
 }
 
-/** Nothing if the cluster has no NodeHealthCheck. */
-export async function readMedik8s(api: KubeApi, problems: Problem[]): Promise<Medik8sState | undefined> {
+/** Nothing if the cluster has no NodeHealthCheck, and none is remembered. */
+export async function readMedik8s(
+  api: KubeApi,
+  problems: Problem[],
+  known: KnownCheck[] = [],
+): Promise<Medik8sState | undefined> {
   if (!(await api.served(NODE_HEALTH_CHECK.apiVersion))) return undefined;
   const checks = await api.list(NODE_HEALTH_CHECK, {}, (raw) => served(parseNodeCheck, raw, problems));
-  if (checks.length === 0) return undefined;
+  if (checks.length + known.length === 0) return undefined;
 
   const templates = checks.flatMap((check) => nodeCheckSettings(check).steps.map(({ template }) => template));
   const [listings, leases, operatorLeases, platform, machineApi] = await Promise.all([
-    readListings(api, [...templates, ...checks.flatMap(requestTypesOf)]),
+    readListings(api, [
+      ...templates,
+      ...checks.flatMap(requestTypesOf),
+      ...known.flatMap(({ requestTypes }) => requestTypes),
+    ]),
     attempt(api, LEASE, { namespace: LEASE_NAMESPACE }, leaseSchema),
     attempt(api, LEASE, { fieldSelector: `metadata.name=${OPERATOR_LEASE}` }, leaseSchema),
     readPlatform(api),

@@ -1,9 +1,9 @@
+import { type KnownCheck, knownOfKind } from "../checks/known-checks.ts";
+import { nodesStillNamed } from "../checks/node-health-check/unselected.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
-import { isInitialized } from "../checks/machine-health-check/verdict.ts";
-import { nodesInCare } from "../checks/node-health-check/recovery.ts";
 import { V1BETA1, V1BETA2 } from "../objects/cluster-api.ts";
 import { NODE_HEALTH_CHECK } from "../objects/node-health-check.ts";
-import { emptySnapshot, type Snapshot } from "../snapshot/snapshot.ts";
+import { emptySnapshot, isInitialized, type Snapshot } from "../snapshot/snapshot.ts";
 import type { Server } from "../snapshot/writes.ts";
 import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "./cluster-api.ts";
 import { readMedik8s } from "./medik8s.ts";
@@ -17,25 +17,28 @@ export interface Destination {
   workload?: Workload | undefined;
   /** Looks for workload clusters in this namespace only. */
   namespace?: string | undefined;
+  /** The checks that earlier passes saw, whose requests are read even if they have changed or gone. */
+  knownChecks?(cluster: string): Promise<KnownCheck[]>;
 }
 
 export type Servers = Partial<Record<Server, KubeApi>>;
 
-export interface Reading {
+export interface ReadResult {
   snapshot: Snapshot;
   servers: Servers;
 }
 
 /** Nodes come last: one that a Machine or a request names was there before this list began. */
-async function readWorkload(api: KubeApi, snapshot: Snapshot): Promise<Snapshot> {
+async function readWorkload(api: KubeApi, snapshot: Snapshot, knownChecks: KnownCheck[]): Promise<Snapshot> {
   const { clusterApi, problems } = snapshot;
-  const medik8s = await readMedik8s(api, problems);
-  if (!medik8s && !clusterApi?.checks.length) return snapshot;
+  const known = knownOfKind(knownChecks, NODE_HEALTH_CHECK.kind);
+  const medik8s = await readMedik8s(api, problems, known);
+  if (!medik8s && !clusterApi?.checks.length && !clusterApi?.machines.length) return snapshot;
   const ofMachines = clusterApi?.machines.flatMap(({ status }) => status?.nodeRef?.name ?? []) ?? [];
   return {
     ...snapshot,
     medik8s,
-    ...(await readNodes(api, [...ofMachines, ...(medik8s ? nodesInCare(medik8s) : [])], problems)),
+    ...(await readNodes(api, [...ofMachines, ...(medik8s ? nodesStillNamed(medik8s, known) : [])], problems)),
   };
 }
 
@@ -43,19 +46,25 @@ async function readWorkload(api: KubeApi, snapshot: Snapshot): Promise<Snapshot>
 export async function readSnapshot(
   destination: Destination,
   onDiscovered: (workloads: Workload[]) => void,
-): Promise<Reading> {
+): Promise<ReadResult> {
   const { name, namespace } = destination;
   const api = await destination.open();
+  const knownChecks = (await destination.knownChecks?.(name)) ?? [];
   const snapshot = emptySnapshot(name);
   const { problems } = snapshot;
 
   if (destination.workload) {
-    const clusterApi = await readClusterApi(api, destination.workload, problems);
+    const clusterApi = await readClusterApi(
+      api,
+      destination.workload,
+      problems,
+      knownOfKind(knownChecks, "MachineHealthCheck"),
+    );
     if (!clusterApi || !isInitialized(clusterApi))
       return { snapshot: { ...snapshot, clusterApi }, servers: { management: api } };
     const workload = await connectToWorkload(api, destination.workload);
     return {
-      snapshot: await readWorkload(workload, { ...snapshot, clusterApi }),
+      snapshot: await readWorkload(workload, { ...snapshot, clusterApi }, knownChecks),
       servers: { management: api, workload },
     };
   }
@@ -68,5 +77,8 @@ export async function readSnapshot(
     note("serves neither MachineHealthChecks nor NodeHealthChecks");
   if (namespace && workloads.length === 0) note(`has no Cluster in namespace ${namespace}`);
   if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
-  return { snapshot: namespace ? snapshot : await readWorkload(api, snapshot), servers: { workload: api } };
+  return {
+    snapshot: namespace ? snapshot : await readWorkload(api, snapshot, knownChecks),
+    servers: { workload: api },
+  };
 }

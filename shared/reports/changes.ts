@@ -1,11 +1,13 @@
 // How a cluster's episodes have changed since the last pass.
-import { isActive, type TargetReport } from "../health/report.ts";
-import { indexBy } from "../values/collections.ts";
+import { isActive } from "../checks/target.ts";
 import { describeRef } from "../objects/metadata.ts";
-import { MINUTE } from "../values/time.ts";
-import { brief, type Episode, keyOf, malformedChecks, sight } from "./episodes.ts";
+import { isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Memory } from "../planner/memory.ts";
-import { isEnforced, type Plan } from "../planner/plan.ts";
+import type { Plan } from "../planner/plan.ts";
+import { indexBy } from "../values/collections.ts";
+import { MINUTE } from "../values/time.ts";
+import { brief, type Episode, episodesIn, keyOf, malformedChecks } from "./episodes.ts";
+import { shortNameOf } from "./targets.ts";
 
 export interface Change {
   what: "began" | "escalated" | "given-up" | "ended" | "forgotten";
@@ -24,7 +26,7 @@ const UNREACHABLE_AFTER = MINUTE;
 function endingIn(plan: Plan): (episode: Episode) => { what: Change["what"]; result: string } | undefined {
   const checks = indexBy(plan.checks, ({ ref }) => describeRef(ref));
   const malformed = new Set(malformedChecks(plan).map(({ check }) => check));
-  const indexes = new Map<string, Map<string, TargetReport>>();
+  const indexes = new Map<string, Map<string, TargetPlan>>();
   const ended = (result: string) => ({ what: "ended" as const, result });
 
   return ({ type, check: name = "", target = "", would }) => {
@@ -35,13 +37,13 @@ function endingIn(plan: Plan): (episode: Episode) => { what: Change["what"]; res
     if (would === isEnforced(check, plan.mode))
       return { what: "forgotten", result: `its check is now ${would ? "enforced" : "only observed"}` };
 
-    const targets = indexes.get(name) ?? indexBy(check.targets, (each) => `${each.kind} ${each.name}`);
+    const targets = indexes.get(name) ?? indexBy(check.targets, (each) => shortNameOf(each.target));
     indexes.set(name, targets);
     const report = targets.get(target);
     if (!report) return ended("it is gone, or no longer selected");
-    if (report.verdict === "healthy") return ended("it is healthy again");
+    if (report.verdict.state === "healthy") return ended("it is healthy again");
     // A timer that has restarted lifts nothing: the same hold would be announced again when it runs out.
-    return type === "hold" && report.verdict === "unhealthy" ? ended("lifted") : undefined;
+    return type === "hold" && report.verdict.state === "unhealthy" ? ended("lifted") : undefined;
   };
 }
 
@@ -64,7 +66,7 @@ export function changesSince(before: Episode[], plan: Plan | undefined, { unreac
     return { open: [...before, episode], changes: [{ what: "began", episode }] };
   }
 
-  const [known, seen] = [indexBy(before, keyOf), indexBy(sight(plan), keyOf)];
+  const [known, seen] = [indexBy(before, keyOf), indexBy(episodesIn(plan), keyOf)];
   const result: Changes = { open: [], changes: [] };
   const endingOf = endingIn(plan);
   for (const episode of before.filter((each) => !seen.has(keyOf(each)))) {
@@ -72,9 +74,9 @@ export function changesSince(before: Episode[], plan: Plan | undefined, { unreac
     if (ending) result.changes.push({ what: ending.what, episode: { ...episode, until: now, result: ending.result } });
     else result.open.push(episode);
   }
-  for (const [key, sighting] of seen) {
+  for (const [key, current] of seen) {
     const earlier = known.get(key);
-    const episode = { ...sighting, since: earlier?.since ?? now, reason: earlier?.reason ?? sighting.reason };
+    const episode = { ...current, since: earlier?.since ?? now, reason: earlier?.reason ?? current.reason };
     // What was asked for says more than how the request stands now.
     if (earlier?.action && earlier.step === episode.step) episode.action = earlier.action;
     result.open.push(episode);

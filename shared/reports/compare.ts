@@ -1,14 +1,16 @@
 // Our verdicts beside those that upstream's controller has written. `compare -o json` prints this.
 import * as z from "zod";
-import { applyBrakes } from "../arbiter/brakes/apply.ts";
-import { type CheckPlan, isActive, type TargetReport } from "../health/report.ts";
+import { decide } from "../arbiter/decide.ts";
 import { HEALTH } from "../checks/machine-health-check/conditions.ts";
-import { decidingList } from "../checks/machine-health-check/verdict.ts";
-import { groupBy } from "../values/collections.ts";
+import type { Proposal, Start } from "../checks/proposal.ts";
+import { isActive } from "../checks/target.ts";
 import { findCondition } from "../objects/conditions.ts";
 import { describeObject, describeRef } from "../objects/metadata.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { CheckPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
+import { decidingList, type Snapshot } from "../snapshot/snapshot.ts";
+import { groupBy } from "../values/collections.ts";
+import { reportTarget, shortNameOf, type TargetReport } from "./targets.ts";
 
 const differenceSchema = z.object({
   target: z.string(),
@@ -64,28 +66,28 @@ function upstreamVerdicts({ clusterApi, medik8s }: Snapshot): (check: string, ta
   };
 }
 
-/** Upstream leaves its last word standing while a timer runs, so an undecided target agrees with anything. */
+/** Nodes still within their timeout are not compared: upstream keeps its old verdict until then. */
 const differs = ({ verdict }: TargetReport, theirs: Theirs): boolean =>
   (verdict === "healthy" || verdict === "unhealthy") && verdict !== theirs;
 
 /** The brakes' answer if the repairs that upstream has begun were asked for now. */
-function holdsOnRepairs({ braked: { cases, scene } }: Plan) {
-  const running = new Set(cases.flatMap(({ repair }) => repair?.occasion ?? []));
-  const afresh = cases.map((each) => {
-    const isRunning = each.repair !== undefined && each.verdict.state === "unhealthy";
+function holdsOnRepairs({ view }: Plan) {
+  const running = new Set(view.proposals.flatMap((each) => each.running?.occasion ?? []));
+  const again: Start = { action: "the same repair", replacesMachine: false, writes: [] };
+  const isRunning = (each: Proposal): boolean => each.running !== undefined && each.verdict.state === "unhealthy";
+  const proposals = view.proposals.map((each) =>
+    isRunning(each) ? { target: each.target, verdict: each.verdict, next: again } : each,
+  );
+  const repairs = view.memory.repairs.filter(({ occasion }) => !running.has(occasion));
+  const { decisions } = decide({ ...view, proposals, memory: { ...view.memory, repairs } });
+  const held = view.proposals.flatMap((proposal) => {
+    const [{ target }, decision] = [proposal, decisions.get(proposal.target)];
+    if (decision?.is !== "held") return [];
+    const holds = decision.by.map(({ name, why }) => ({ name, why }));
     return {
-      ...each,
-      isRunning,
-      ...(isRunning && { repair: undefined, candidate: { check: each.check, target: each.target } }),
+      check: describeObject(target.check.object),
+      held: { target: shortNameOf(target), isRunning: isRunning(proposal), holds },
     };
-  });
-  const repairs = scene.memory.repairs.filter(({ occasion }) => !running.has(occasion));
-  const { holds } = applyBrakes(afresh, { ...scene, memory: { ...scene.memory, repairs } });
-  const held = afresh.flatMap(({ check, target: { kind, metadata }, candidate, isRunning }) => {
-    const found = candidate && holds.get(candidate)?.map(({ name, why }) => ({ name, why }));
-    return found
-      ? { check: describeObject(check), held: { target: `${kind} ${metadata.name}`, isRunning, holds: found } }
-      : [];
   });
   return groupBy(held, ({ check }) => check);
 }
@@ -105,7 +107,7 @@ export function compare(snapshot: Snapshot, plan: Plan): Comparison {
     const check = describeRef(ref);
     const skipped = whySkipped(each);
     if (skipped) return { check, skipped, agreed: 0, differences: [], wouldHold: [] };
-    const differences = targets.flatMap((target) => {
+    const differences = targets.map(reportTarget).flatMap((target) => {
       const [{ kind, name, verdict, evidence }, theirs] = [target, theirsOf(check, target)];
       return differs(target, theirs) ? { target: `${kind} ${name}`, ours: verdict, theirs, evidence } : [];
     });

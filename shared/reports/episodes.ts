@@ -1,9 +1,12 @@
 // What is going on in a cluster, as stretches of time. People are told when one begins, changes or ends.
 import * as z from "zod";
-import { isRoutineHold } from "../arbiter/brakes/alerts.ts";
-import { type CheckPlan, isActive, type TargetReport } from "../health/report.ts";
-import { describeRef } from "../objects/metadata.ts";
-import { isEnforced, type Plan } from "../planner/plan.ts";
+import { causeOf } from "../checks/proposal.ts";
+import { isActive, type Target } from "../checks/target.ts";
+import { evidenceOf } from "../health/evaluator.ts";
+import { describeObject, describeRef } from "../objects/metadata.ts";
+import { type CheckPlan, isEnforced, type TargetPlan } from "../planner/check-plan.ts";
+import type { Plan } from "../planner/plan.ts";
+import { describeCause, reportRepair, shortNameOf } from "./targets.ts";
 
 export const episodeSchema = z.object({
   type: z.enum(["repair", "hold", "stop", "invalid", "attention", "unreachable"]),
@@ -13,6 +16,8 @@ export const episodeSchema = z.object({
   node: z.string().optional(),
   /** The brake of a hold, or the cause of a call for attention. */
   name: z.string().optional(),
+  /** The zone, pool, node or stop that a hold is about, if not the whole cluster. */
+  place: z.string().optional(),
   reason: z.string(),
   /** It is only observed: the repair or the hold is what enforcing would do. */
   would: z.boolean(),
@@ -29,9 +34,9 @@ export const episodeSchema = z.object({
 export type Episode = z.infer<typeof episodeSchema>;
 
 /** An episode as one pass sees it. */
-export type Sighting = Omit<Episode, "since">;
+export type SeenEpisode = Omit<Episode, "since">;
 
-export const keyOf = ({ type, check, target, name, would }: Sighting): string =>
+export const keyOf = ({ type, check, target, name, would }: SeenEpisode): string =>
   JSON.stringify([type, check, target, name, would]);
 
 const LONGEST_REASON = 500;
@@ -40,8 +45,9 @@ export const brief = (text: string): string => text.slice(0, LONGEST_REASON);
 type About = Pick<Episode, "check" | "target" | "node" | "would">;
 
 /** Without the verdict "unhealthy" nothing moves, so what was last seen of the repair stands. */
-function repairOf({ verdict, evidence, repair }: TargetReport, about: About, isAskedFor: boolean): Sighting[] {
-  if (!repair || verdict !== "unhealthy") return [];
+function repairOf(plan: TargetPlan, about: About, isAskedFor: boolean): SeenEpisode[] {
+  const repair = plan.verdict.state === "unhealthy" && reportRepair(plan);
+  if (!repair) return [];
   const { state, detail, ladder = [] } = repair;
   // A Machine that is deleted for some other reason, as in a scale-down, also reads as running.
   const isBegun = (state === "running" && isAskedFor) || state === "given-up" || (state === "starting" && about.would);
@@ -50,49 +56,46 @@ function repairOf({ verdict, evidence, repair }: TargetReport, about: About, isA
   const step = Math.max(0, Math.min(ended, ladder.length - 1));
   const isGivenUp = state === "given-up";
   const action = ladder[step] ? `${ladder[step].kind} (step ${step + 1} of ${ladder.length})` : detail;
-  return [
-    { type: "repair", ...about, reason: brief(evidence.join("; ")), needsPerson: isGivenUp, step, action, isGivenUp },
-  ];
+  const reason = brief(evidenceOf(plan.verdict).join("; "));
+  return [{ type: "repair", ...about, reason, needsPerson: isGivenUp, step, action, isGivenUp }];
 }
 
-/** Such a target is spoken of under the other check. */
-export const isLeftToAnother = ({ detail }: { detail: string }): boolean => detail.startsWith("left to ");
-
-function holdsOf({ repair }: TargetReport, { gate }: CheckPlan, about: About): Sighting[] {
-  const hold = (name: string, reason: string): Sighting => ({
-    type: "hold",
-    ...about,
-    name,
-    reason: brief(reason),
-    needsPerson: !isRoutineHold(name),
-  });
-  if (repair?.holds) return repair.holds.map(({ name, why, lifts }) => hold(name, `${why}. Lifted when ${lifts}`));
-  if (repair?.state !== "blocked" || isLeftToAnother(repair)) return [];
-  return [gate && !gate.open ? hold("GateClosed", gate.arithmetic) : hold("Blocked", repair.detail)];
+function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): SeenEpisode[] {
+  if (decision?.is === "held")
+    return decision.by.map(({ name, why, lifts, place, needsPerson }) => {
+      return { type: "hold", ...about, name, place, reason: brief(`${why}. Lifted when ${lifts}`), needsPerson };
+    });
+  const cause = causeOf(decision);
+  if (!cause || cause.is === "left-to") return [];
+  const name = cause.is === "gate-closed" ? "GateClosed" : cause.is === "owner-refuses" ? "OwnerRefused" : "Blocked";
+  const reason = cause.is === "gate-closed" && gate ? gate.arithmetic : describeCause(cause);
+  return [{ type: "hold", ...about, name, reason: brief(reason), needsPerson: true }];
 }
 
-function sightingsOf(plan: CheckPlan, { mode }: Plan, underRepair: Set<string>): Sighting[] {
+function episodesOfCheck(plan: CheckPlan, { mode }: Plan, underRepair: Set<Target>): SeenEpisode[] {
   const { ref, standing, handedOver, targets } = plan;
   const [check, would] = [describeRef(ref), !isEnforced(plan, mode)];
-  const found: Sighting[] = [];
+  const found: SeenEpisode[] = [];
   if (standing.state === "invalid" || standing.state === "disabled")
     found.push({ type: "invalid", check, reason: brief(standing.why ?? ""), would: false, needsPerson: true });
-  if (ref.kind === "MachineHealthCheck" && handedOver && mode === "observe") {
+  if (ref.kind === "MachineHealthCheck" && handedOver && mode === "observe" && standing.state !== "deleted") {
     const reason =
       'it is adopted, but its cluster only observes, so nobody repairs. Enforce, or run "fleet-medic release"';
     found.push({ type: "attention", check, name: "AdoptedButObserved", reason, would: false, needsPerson: true });
   }
-  for (const target of isActive(plan) ? targets : []) {
-    const about = { check, target: `${target.kind} ${target.name}`, node: target.node, would };
-    found.push(...repairOf(target, about, underRepair.has(about.target)), ...holdsOf(target, plan, about));
+  for (const each of isActive(plan) ? targets.filter(({ decision, progress }) => decision ?? progress) : []) {
+    const about = { check, target: shortNameOf(each.target), node: each.target.nodeName, would };
+    found.push(...repairOf(each, about, underRepair.has(each.target)), ...holdsOf(each, plan, about));
   }
   return found;
 }
 
 /** Checks too malformed to be planned at all. */
-export const malformedChecks = ({ problems }: Plan): Sighting[] =>
+export const malformedChecks = ({ problems }: Plan): SeenEpisode[] =>
   problems
-    .filter(({ severity, subject }) => severity === "error" && /^(Machine|Node)HealthCheck /.test(subject))
+    .filter(
+      ({ severity, kind }) => severity === "error" && (kind === "MachineHealthCheck" || kind === "NodeHealthCheck"),
+    )
     .map(({ subject, message }) => ({
       type: "invalid",
       check: subject,
@@ -101,29 +104,21 @@ export const malformedChecks = ({ problems }: Plan): Sighting[] =>
       needsPerson: true,
     }));
 
-export function sight(plan: Plan): Sighting[] {
-  const enforced = new Set(
-    plan.checks.filter((check) => isEnforced(check, plan.mode)).map(({ ref }) => describeRef(ref)),
-  );
-  const alerts = plan.braked.alerts
-    .filter(({ reason }) => reason !== "RepairHeld")
-    .map(({ check: { kind, metadata }, reason, message, topic }): Sighting => {
-      const check = describeRef({ apiVersion: "", kind, ...metadata });
-      return {
-        type: "attention",
-        check,
-        target: topic,
-        name: reason,
-        reason: brief(message),
-        would: !enforced.has(check),
-        needsPerson: true,
-      };
-    });
-  const underRepair = new Set(
-    plan.braked.cases.filter(({ repair }) => repair).map(({ target }) => `${target.kind} ${target.metadata.name}`),
-  );
+export function episodesIn(plan: Plan): SeenEpisode[] {
+  const alerts = plan.ruling.alerts
+    .filter(({ isOfHold }) => !isOfHold)
+    .map(({ check, reason, message, topic }): SeenEpisode => ({
+      type: "attention",
+      check: describeObject(check.object),
+      target: topic,
+      name: reason,
+      reason: brief(message),
+      would: !isEnforced(check, plan.mode),
+      needsPerson: true,
+    }));
+  const underRepair = new Set(plan.view.proposals.flatMap(({ running, target }) => (running ? target : [])));
   return [
-    ...plan.checks.flatMap((check) => sightingsOf(check, plan, underRepair)),
+    ...plan.checks.flatMap((check) => episodesOfCheck(check, plan, underRepair)),
     ...malformedChecks(plan),
     ...alerts,
   ];

@@ -1,11 +1,13 @@
 // Why one node is, or is not, being repaired. `explain -o json` prints this.
 import * as z from "zod";
-import { type CheckPlan, isActive, type TargetReport } from "../health/report.ts";
+import { isActive } from "../checks/target.ts";
+import { describeRef } from "../objects/metadata.ts";
 import { nearest } from "../parsing/issues.ts";
-import { describeObject, describeRef } from "../objects/metadata.ts";
+import { type CheckPlan, isEnforced } from "../planner/check-plan.ts";
+import type { Plan } from "../planner/plan.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { timestamp } from "../values/time.ts";
-import { isEnforced, type Plan } from "../planner/plan.ts";
+import { optionalTimestamp, reportTarget, type TargetReport } from "./targets.ts";
 
 const text = z.string().optional();
 
@@ -64,29 +66,29 @@ function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan):
   return { what: words[state] };
 }
 
-/** The plan must have been made with `explain` set to the name, which is a Node's or a Machine's. */
+/** The name is a Node's or a Machine's. */
 export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: string): Explanation {
   const checks = plan.checks.flatMap((check) =>
     check.targets
-      .filter((target) => target.name === name || target.node === name)
-      .map((target): Cover => {
+      .filter(({ target }) => target.object.metadata.name === name || target.nodeName === name)
+      .map((planned): Cover => {
+        const target = reportTarget(planned);
         const { kind, verdict, evidence, repair } = target;
-        const title = describeRef(check.ref);
-        const own = plan.braked.cases.find(
-          (each) => describeObject(each.check) === title && each.target.metadata.name === target.name,
-        );
+        const proposal = plan.view.proposals.find((each) => each.target === planned.target) ?? planned;
         const [enforced, next] = [isActive(check) && isEnforced(check, plan.mode), nextFor(target, check)];
         return {
-          check: title,
+          check: describeRef(check.ref),
           target: `${kind} ${target.name}`,
           standing: check.standing,
           enforced,
           verdict,
           evidence,
           gate: check.gate && { open: check.gate.open, arithmetic: check.gate.arithmetic },
-          brakes: (own ? plan.braked.read(own) : []).map(({ until, ...rest }) => ({
-            ...rest,
-            until: until === undefined ? undefined : timestamp(until),
+          brakes: plan.ruling.readingsOf(proposal).map(({ name: brake, why, lifts, until }) => ({
+            name: brake,
+            why,
+            lifts,
+            until: optionalTimestamp(until),
           })),
           repair: repair && { state: repair.state, detail: repair.detail },
           next:

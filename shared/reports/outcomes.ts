@@ -43,9 +43,6 @@ export interface Outcome {
 
 const MOST_TARGETS = 100;
 
-/** Their reason names a zone, a pool or a stop, and is not true of the check's other targets. */
-const HAVE_A_PLACE = new Set<string | undefined>(["ZoneOutage", "RepairLoop", "Stopped"]);
-
 const typeOf = ({ what, episode }: Change): OutcomeType | undefined =>
   new Map<string, OutcomeType>(Object.entries(TYPES)).get(`${episode.type} ${what}`);
 
@@ -72,8 +69,7 @@ const nameOf = ({ target = "", node }: Episode): string =>
 /** Holds that begin together for one reason make one event, so that an outage does not make thousands. */
 export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: boolean, now: number): Outcome[] {
   const together = (change: Change): unknown => {
-    const { type, check, name, would, reason } = change.episode;
-    const place = HAVE_A_PLACE.has(name) ? reason : "";
+    const { type, check, name, would, place } = change.episode;
     return type === "hold" ? JSON.stringify([check, name, would, place]) : change;
   };
   return [...groupBy(changes.filter(typeOf), together).values()].flatMap((alike): Outcome[] => {

@@ -1,15 +1,17 @@
 // A plan as `fleet-medic plan -o json` prints it. Fields may be added, but none may change or go.
+import type { Gate, Standing } from "../checks/target.ts";
 import type { ControlPlaneReport } from "../control-plane/report.ts";
 import type { Verdict } from "../health/evaluator.ts";
-import type { CheckPlan, GateReport, Standing, TargetReport } from "../health/report.ts";
 import { describeRef, type ObjectRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
+import type { CheckPlan } from "../planner/check-plan.ts";
 import type { Memory } from "../planner/memory.ts";
+import { type PaperPass, passOnPaper, playWakeUps } from "../planner/on-paper.ts";
 import type { Plan, Settings } from "../planner/plan.ts";
-import { playWakeUps, type Rehearsal, rehearse } from "../planner/simulate.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Write } from "../snapshot/writes.ts";
 import { timestamp } from "../values/time.ts";
+import { reportTarget, type TargetReport } from "./targets.ts";
 
 export interface WriteOutline extends Omit<ObjectRef, "uid"> {
   verb: Write["verb"];
@@ -18,7 +20,7 @@ export interface WriteOutline extends Omit<ObjectRef, "uid"> {
 
 export interface CheckOutline extends Omit<ObjectRef, "uid"> {
   standing: Standing;
-  gate?: GateReport | undefined;
+  gate?: Gate | undefined;
   counts: Record<Verdict["state"], number>;
   targets: TargetReport[];
   warnings: string[];
@@ -49,7 +51,7 @@ export function outlineWrite({ verb, ref: { apiVersion, kind, namespace, name },
 
 function outlineCheck({ ref, standing, gate, targets, warnings }: CheckPlan, writes: Write[]): CheckOutline {
   const counts = { healthy: 0, pending: 0, unhealthy: 0, "not-judged": 0 };
-  for (const { verdict } of targets) counts[verdict]++;
+  for (const { verdict } of targets) counts[verdict.state]++;
   const { apiVersion, kind, namespace, name } = ref;
   const shown = gate && {
     open: gate.open,
@@ -67,29 +69,31 @@ function outlineCheck({ ref, standing, gate, targets, warnings }: CheckPlan, wri
     standing,
     gate: shown,
     counts,
-    targets,
+    targets: targets.map(reportTarget),
     warnings,
     writes: writes.map(outlineWrite),
   };
 }
 
-export function outlinePlan(plan: Plan, writes: Rehearsal["writes"], wakeUp: number | undefined): ClusterOutline {
+export function outlinePlan(plan: Plan, writes: PaperPass["writes"], wakeUp: number | undefined): ClusterOutline {
   return {
     name: plan.cluster,
-    controlPlane: plan.braked.scene.controlPlane,
+    controlPlane: plan.view.controlPlane,
     checks: plan.checks.map((check) => outlineCheck(check, writes.get(describeRef(check.ref)) ?? [])),
     problems: plan.problems,
     wakeUp: wakeUp === undefined ? undefined : timestamp(wakeUp),
   };
 }
 
-function timelineFrom(start: Rehearsal, settings: Settings, until: number): TimelineStep[] {
+function timelineFrom(start: PaperPass, settings: Settings, until: number): TimelineStep[] {
   const statesIn = ({ checks }: Plan): [string, TargetReport][] =>
     checks.flatMap(({ ref, targets }) =>
-      targets.map((target): [string, TargetReport] => [
-        `${describeRef(ref)} ${target.name} ${target.verdict} ${target.repair?.state} ${target.repair?.ladder?.map(({ state }) => state).join()}`,
-        target,
-      ]),
+      targets
+        .map(reportTarget)
+        .map((target): [string, TargetReport] => [
+          `${describeRef(ref)} ${target.name} ${target.verdict} ${target.repair?.state} ${target.repair?.ladder?.map(({ state }) => state).join()}`,
+          target,
+        ]),
     );
   let before = new Map(statesIn(start.settled));
   const steps: TimelineStep[] = [];
@@ -115,7 +119,7 @@ export function outlineSnapshot(
   now: number,
   until?: number,
 ): ClusterOutline {
-  const rehearsal = rehearse(snapshot, memory, settings, now);
-  const timeline = until === undefined ? undefined : timelineFrom(rehearsal, settings, until);
-  return { ...outlinePlan(rehearsal.plan, rehearsal.writes, rehearsal.settled.wakeUp), timeline };
+  const pass = passOnPaper(snapshot, memory, settings, now);
+  const timeline = until === undefined ? undefined : timelineFrom(pass, settings, until);
+  return { ...outlinePlan(pass.plan, pass.writes, pass.settled.wakeUp), timeline };
 }

@@ -1,8 +1,9 @@
 // What a pass leaves in the store for people to read.
 import * as z from "zod";
 import { describeRef } from "../objects/metadata.ts";
-import { isLeftToAnother } from "./episodes.ts";
-import { isEnforced, type Plan } from "../planner/plan.ts";
+import { isEnforced, type TargetPlan } from "../planner/check-plan.ts";
+import type { Plan } from "../planner/plan.ts";
+import { isLeftToAnother, reportTarget } from "./targets.ts";
 
 const faultSchema = z.object({
   check: z.string(),
@@ -33,31 +34,36 @@ const LONGEST_DETAIL = 400;
 
 export const isHandedOn = ({ repair }: Pick<Fault, "repair">): boolean =>
   repair === "running" || repair === "recovering";
-const isHeld = ({ repair, detail }: Fault): boolean =>
-  repair === "held" || (repair === "blocked" && !isLeftToAnother({ detail })) || repair === "given-up";
-
-export function summarize({ now, mode, checks, braked }: Plan): Summary {
-  const faults = checks.flatMap((check) =>
+export function summarize({ now, mode, checks, view }: Plan): Summary {
+  const found = checks.flatMap((check) =>
     check.targets
-      .filter(({ verdict, repair }) => verdict !== "healthy" || repair)
-      .map(({ kind, name, node, verdict, evidence, repair }): Fault => ({
-        check: describeRef(check.ref),
-        kind,
-        name,
-        node,
-        verdict,
-        repair: repair?.state,
-        detail: (repair?.detail ?? evidence.join("; ")).slice(0, LONGEST_DETAIL),
-        enforced: isEnforced(check, mode),
-      })),
+      .filter(({ verdict, decision, progress }) => verdict.state !== "healthy" || (decision ?? progress))
+      .map((plan) => {
+        const { kind, name, node, verdict, evidence, repair } = reportTarget(plan);
+        const detail = (repair?.detail ?? evidence.join("; ")).slice(0, LONGEST_DETAIL);
+        const fault: Fault = {
+          check: describeRef(check.ref),
+          kind,
+          name,
+          node,
+          verdict,
+          repair: repair?.state,
+          detail,
+          enforced: isEnforced(check, mode),
+        };
+        return { plan, fault };
+      }),
   );
-  // Checks may overlap, and a node counts once.
-  const distinct = (targets: { name: string; node?: string | undefined }[]): number =>
-    new Set(targets.map(({ node, name }) => node ?? name)).size;
+  const faults = found.map(({ fault }) => fault);
+  // Checks may overlap, and a machine counts once.
+  const distinct = (plans: TargetPlan[]): number => new Set(plans.map(({ target }) => target.machine)).size;
   const having = (wanted: string): number =>
-    distinct(checks.flatMap(({ targets }) => targets.filter(({ verdict }) => verdict === wanted)));
-  const repairing = distinct(faults.filter(isHandedOn));
-  const { all, zones } = braked.scene.census;
+    distinct(checks.flatMap(({ targets }) => targets.filter(({ verdict }) => verdict.state === wanted)));
+  const repairing = distinct(found.flatMap(({ plan, fault }) => (isHandedOn(fault) ? plan : [])));
+  const begunOrHeld = found.flatMap(({ plan, fault }) =>
+    fault.repair && fault.repair !== "starting" && !isLeftToAnother(plan) ? plan : [],
+  );
+  const { all, zones } = view.census;
   return {
     at: now,
     mode,
@@ -67,7 +73,7 @@ export function summarize({ now, mode, checks, braked }: Plan): Summary {
       pending: having("pending"),
       unhealthy: having("unhealthy"),
       repairing,
-      held: distinct(faults.filter((fault) => isHandedOn(fault) || isHeld(fault))) - repairing,
+      held: distinct(begunOrHeld) - repairing,
     },
     zones: (zones.size > 0 || all.size === 0 ? [...zones] : [["", all] as const]).map(([name, { size, up }]) => ({
       name,

@@ -1,6 +1,5 @@
-// What the store tells a pass beyond its memory: what operators have ordered, and what budget is spent.
+// What people have ordered: stops, and releases of holds.
 import * as z from "zod";
-import type { Attempt } from "../parsing/parse.ts";
 
 const text = z.string().optional();
 
@@ -14,19 +13,6 @@ export const controlSchema = z.object({
 });
 export type Control = z.infer<typeof controlSchema>;
 export type Scope = Control["scope"];
-
-/** When each repair of the last hour began, by its ID. */
-export type Ledger = Record<string, number>;
-
-export interface Guards {
-  controls: Attempt<Control>;
-  /** Read only once a repair is about to start. */
-  ledgers?: { cluster: Ledger; fleet: Ledger } | { failure: string } | undefined;
-  /** Targets whose repair failed to start in this pass. After anything but a refusal it may have started after all. */
-  failedStarts: ReadonlyMap<string, "refused" | "unknown">;
-}
-
-export const noGuards = (): Guards => ({ controls: { items: [] }, failedStarts: new Map() });
 
 export const isInForce = ({ until }: Control, now: number): boolean => until === undefined || now < until;
 

@@ -1,4 +1,5 @@
-import type { Cluster, Machine } from "../objects/cluster-api.ts";
+import { type Cluster, type HasBothLists, listsOf, type Machine } from "../objects/cluster-api.ts";
+import { type Condition, hasStatus } from "../objects/conditions.ts";
 import type { Lease } from "../objects/lease.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
 import type { KubeObject } from "../objects/metadata.ts";
@@ -7,7 +8,8 @@ import type { Node } from "../objects/node.ts";
 import type { OpenShiftState } from "../objects/openshift.ts";
 import type { Listings } from "../objects/remediation.ts";
 import type { Attempt, Problem } from "../parsing/parse.ts";
-import { type Guards, noGuards } from "./controls.ts";
+import type { Ledgers } from "./budget.ts";
+import type { Control } from "./controls.ts";
 import type { Server } from "./writes.ts";
 
 /** A provider's control-plane object, which only its contract makes readable. */
@@ -28,6 +30,15 @@ export interface ClusterApiState {
   listings: Listings;
 }
 
+type ClusterVersion = Pick<ClusterApiState, "cluster" | "ruleSet">;
+
+/** The list that this version's controllers decide by. */
+export const decidingList = (object: HasBothLists, { ruleSet }: Pick<ClusterVersion, "ruleSet">): Condition[] =>
+  listsOf(object)[ruleSet === "v1beta1" ? "legacy" : "modern"];
+
+export const isInitialized = (state: ClusterVersion): boolean =>
+  hasStatus(decidingList(state.cluster, state), "ControlPlaneInitialized", "True");
+
 /** What a cluster holds about its NodeHealthChecks. */
 export interface Medik8sState {
   checks: NodeHealthCheck[];
@@ -40,6 +51,12 @@ export interface Medik8sState {
   enforcedAs?: string;
 }
 
+export interface FailedWrite {
+  why: string;
+  /** The server said no, so the write was surely not made. */
+  isRefusal: boolean;
+}
+
 /** Everything that one pass knows of one cluster. */
 export interface Snapshot {
   name: string;
@@ -49,14 +66,16 @@ export interface Snapshot {
   nodes?: Node[] | undefined;
   /** Only a Node named here counts as deleted: absence from `nodes` proves nothing. */
   deletedNodes: ReadonlySet<string>;
-  /** Why a write failed earlier in this pass, by `writeKey`. */
-  refusals: ReadonlyMap<string, string>;
-  guards: Guards;
+  /** The writes that failed earlier in this pass, by `writeKey`. */
+  failedWrites: ReadonlyMap<string, FailedWrite>;
+  controls: Attempt<Control>;
+  /** Read only once a repair is about to start. */
+  ledgers?: Ledgers | undefined;
   problems: Problem[];
 }
 
 export function emptySnapshot(name: string): Snapshot {
-  return { name, deletedNodes: new Set(), refusals: new Map(), guards: noGuards(), problems: [] };
+  return { name, deletedNodes: new Set(), failedWrites: new Map(), controls: { items: [] }, problems: [] };
 }
 
 /** The state of checks in a cluster where nothing is leased and no operator runs. */

@@ -1,5 +1,6 @@
 import { describeRef, digest, type KubeObject, type ObjectRef, refOf } from "../objects/metadata.ts";
 import { timestamp } from "../values/time.ts";
+import type { Reservation } from "./budget.ts";
 
 /** Cluster API's objects live in the management cluster; Nodes and all that concerns them in the workload cluster. */
 export type Server = "management" | "workload";
@@ -16,8 +17,7 @@ export interface ClusterEvent {
   topic?: string;
 }
 
-export interface Write {
-  verb: "create" | "patch" | "delete";
+interface AnyWrite {
   server: Server;
   ref: ObjectRef;
   subresource?: "status";
@@ -29,6 +29,19 @@ export interface Write {
   events?: ClusterEvent[];
 }
 
+export interface SafeWrite extends AnyWrite {
+  verb: "patch" | "delete";
+  canStartRepair?: false;
+}
+
+/** Every create is one, and so is a patch that somebody would take as the order to repair. */
+export interface StartingWrite extends AnyWrite {
+  verb: "create" | "patch";
+  canStartRepair: true;
+}
+
+export type Write = SafeWrite | StartingWrite;
+
 /** The writes for one target or check, in order. A failure skips the rest. */
 export interface Task {
   /**
@@ -38,28 +51,46 @@ export interface Task {
   purpose: "groundwork" | "repair" | "progress" | "routine";
   subject: string;
   writes: Write[];
+  /** The budget that must be taken from the store before a repair is written. */
+  reservation?: Reservation | undefined;
+}
+
+/** The only tasks that a check may put in the plan by itself. */
+export interface Upkeep extends Task {
+  purpose: "progress" | "routine";
+  writes: SafeWrite[];
 }
 
 export const writeKey = ({ server, verb, ref }: Pick<Write, "server" | "verb" | "ref">): string =>
   `${verb} ${server} ${describeRef(ref)}`;
 
-export function patch(server: Server, object: KubeObject, body: object, summary: string): Write {
+export function patch(
+  server: Server,
+  object: KubeObject,
+  body: object,
+  summary: string,
+): SafeWrite & { verb: "patch" } {
   return { verb: "patch", server, ref: refOf(object), resourceVersion: object.metadata.resourceVersion, body, summary };
 }
 
-export function patchStatus(server: Server, object: KubeObject, status: object, summary: string): Write {
+export function patchStatus(
+  server: Server,
+  object: KubeObject,
+  status: object,
+  summary: string,
+): SafeWrite & { verb: "patch" } {
   return { ...patch(server, object, { status }, summary), subresource: "status" };
 }
 
-export function create(server: Server, body: KubeObject & { spec?: unknown }, summary: string): Write {
-  return { verb: "create", server, ref: refOf(body), body, summary };
+export function create(server: Server, body: KubeObject & { spec?: unknown }, summary: string): StartingWrite {
+  return { verb: "create", canStartRepair: true, server, ref: refOf(body), body, summary };
 }
 
-export function remove(server: Server, object: KubeObject, summary: string): Write {
+export function remove(server: Server, object: KubeObject, summary: string): SafeWrite {
   return { verb: "delete", server, ref: refOf(object), summary };
 }
 
-export function taskOf(purpose: Task["purpose"], subject: string, writes: (Write | undefined)[]): Task[] {
+export function upkeepOf(purpose: Upkeep["purpose"], subject: string, writes: (SafeWrite | undefined)[]): Upkeep[] {
   const real = writes.filter((write) => write !== undefined);
   return real.length > 0 ? [{ purpose, subject, writes: real }] : [];
 }

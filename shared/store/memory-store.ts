@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { type Control, controlKey, type Ledger } from "../snapshot/controls.ts";
-import { HOUR } from "../values/time.ts";
-import type { Episode } from "../reports/episodes.ts";
 import { noMemory } from "../planner/memory.ts";
-import type { Claim, ClaimRequest, ClusterRecord, ClusterState, Store, Roster } from "./store.ts";
+import type { Episode } from "../reports/episodes.ts";
+import type { Ledger } from "../snapshot/budget.ts";
+import { type Control, controlKey } from "../snapshot/controls.ts";
+import { HOUR } from "../values/time.ts";
+import type { Claim, ClaimRequest, ClusterRecord, ClusterState, Roster, Store } from "./store.ts";
 
 interface Entry {
   state: ClusterState;

@@ -1,9 +1,10 @@
-import type { Snapshot } from "../snapshot/snapshot.ts";
+// What a pass would know beyond the cluster, for a plan that writes nothing to the store.
 import { type Memory, noMemory } from "../planner/memory.ts";
+import type { Destination } from "../read/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { readControls, readLedgers } from "./limits.ts";
 import type { Store } from "./store.ts";
 
-/** What a pass would know beyond the cluster, for a plan that writes nothing to the store. */
 export async function recall(snapshot: Snapshot, store: Store): Promise<{ snapshot: Snapshot; memory: Memory }> {
   const { name } = snapshot;
   const [controls, ledgers, state] = await Promise.all([
@@ -11,8 +12,10 @@ export async function recall(snapshot: Snapshot, store: Store): Promise<{ snapsh
     readLedgers(store, name),
     store.cluster(name),
   ]);
-  return {
-    snapshot: { ...snapshot, guards: { ...snapshot.guards, controls, ledgers } },
-    memory: state?.memory ?? noMemory(),
-  };
+  return { snapshot: { ...snapshot, controls, ledgers }, memory: state?.memory ?? noMemory() };
 }
+
+export const withKnownChecks = (destination: Destination, store: Store): Destination => ({
+  ...destination,
+  knownChecks: async (name) => (await store.cluster(name))?.memory.checks ?? [],
+});

@@ -1,9 +1,10 @@
 import * as z from "zod";
-import type { Control, Ledger } from "../snapshot/controls.ts";
-import { HOUR } from "../values/time.ts";
-import { type Episode, episodeSchema } from "../reports/episodes.ts";
 import { memorySchema } from "../planner/memory.ts";
+import { type Episode, episodeSchema } from "../reports/episodes.ts";
 import { summarySchema } from "../reports/summary.ts";
+import type { Ledger } from "../snapshot/budget.ts";
+import type { Control } from "../snapshot/controls.ts";
+import { HOUR } from "../values/time.ts";
 
 export const storedWakeUpSchema = z.object({ at: z.number(), via: z.enum(["queue", "schedule"]) });
 export type StoredWakeUp = z.infer<typeof storedWakeUpSchema>;

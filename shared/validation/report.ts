@@ -32,3 +32,6 @@ export function combine(alone: LintFinding[], inCluster: LintFinding[]): LintFin
 
 export const describeFinding = ({ path, message }: LintFinding): string =>
   path.length > 0 ? `${toDotPath(path)}: ${message}` : message;
+
+/** A rule that only admission enforces is a warning: a check that works keeps working. */
+export const admissionWarning = (finding: LintFinding): string => `admission would refuse ${describeFinding(finding)}`;

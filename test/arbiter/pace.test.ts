@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { ladder, nodeCheck, REBOOT, REPLACE } from "../support/node-checks.ts";
 import { machineCheck, template } from "../support/objects.ts";
 import { allHeld, down, HOUR, nodesOnly, time, world, zone } from "./world.ts";
@@ -62,7 +62,7 @@ it("waits for the fleet's budget, which other clusters have spent", () => {
 
 it("does not charge again for a repair that an earlier pass reserved", () => {
   const fresh = () => world([machineCheck(), ...zone("a", 5, [600])], brakeSettings([], 1));
-  const [reservation] = fresh().pass(0).plan.braked.reservations.values();
+  const [reservation] = fresh().pass(0).reservations;
   const cluster = fresh();
   cluster.guard({ ledgers: { cluster: {}, fleet: { [reservation!.id]: time(0) } } });
   expect(cluster.pass(30).started).toEqual(["a-0"]);
@@ -71,7 +71,7 @@ it("does not charge again for a repair that an earlier pass reserved", () => {
 it("charges a node's next repair, though every pass that saw its last was killed before it could remember", () => {
   const brokenFor = (seconds: number, budget: number) =>
     world([machineCheck(), ...zone("a", 5, [seconds])], brakeSettings([], budget));
-  const [forgotten] = brokenFor(3000, 1).pass(-1200).plan.braked.reservations.values();
+  const [forgotten] = brokenFor(3000, 1).pass(-1200).reservations;
   const fleet = { [forgotten!.id]: time(-1200) };
 
   const spent = brokenFor(600, 1);
@@ -80,7 +80,7 @@ it("charges a node's next repair, though every pass that saw its last was killed
 
   const [first, repeated] = [brokenFor(600, 2), brokenFor(600, 2)];
   first.guard({ ledgers: { cluster: {}, fleet } });
-  const [next] = first.pass(0).plan.braked.reservations.values();
+  const [next] = first.pass(0).reservations;
   expect(next!.id).not.toBe(forgotten!.id);
   repeated.guard({ ledgers: { cluster: {}, fleet: { ...fleet, [next!.id]: time(0) } } });
   expect(repeated.pass(30).started).toEqual(["a-0"]);

@@ -1,7 +1,9 @@
 // A cluster on paper with the brakes on, which keeps its objects and memory. Times are seconds past NOW.
-import { type BrakeSettings, brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
-import type { Control, Guards, Scope } from "../../shared/snapshot/controls.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
+import type { BrakeSettings } from "../../shared/arbiter/brakes/setting.ts";
 import { noMemory, rememberFailure } from "../../shared/planner/memory.ts";
+import type { Control, Scope } from "../../shared/snapshot/controls.ts";
+import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
 import { condition, machine, machineCheck, node, NOW, passOver, snapshotOf } from "../support/objects.ts";
 
 export const HOUR = 3600;
@@ -31,8 +33,8 @@ export const control = (action: Control["action"], scope: Scope, from = 0, until
 export function world(objects: object[], brakes: BrakeSettings = brakeSettings()) {
   let snapshot = { ...snapshotOf(...objects), name: "prod/default/shop" };
   let memory = noMemory();
-  const guard = (guards: Partial<Guards>) => {
-    snapshot = { ...snapshot, guards: { ...snapshot.guards, ...guards } };
+  const guard = (read: Partial<Snapshot>) => {
+    snapshot = { ...snapshot, ...read };
   };
   const editClusterApi = (change: Partial<NonNullable<typeof snapshot.clusterApi>>) => {
     snapshot = { ...snapshot, clusterApi: snapshot.clusterApi && { ...snapshot.clusterApi, ...change } };
@@ -64,16 +66,17 @@ export function world(objects: object[], brakes: BrakeSettings = brakeSettings()
     },
     pass(after: number) {
       const result = passOver(snapshot, { after, memory, settings: { brakes } });
-      const { checks, braked, wakeUp } = result.settled;
+      const { checks, view, wakeUp } = result.settled;
       [snapshot, memory] = [result.snapshot, result.settled.memory];
       const targets = checks.flatMap((check) => check.targets);
       const held = targets.flatMap(({ name, repair }) => (repair?.holds ? [[name, repair.holds] as const] : []));
-      const begun = braked.cases.filter(({ repair }) => repair?.since === time(after));
+      const begun = view.proposals.filter(({ running }) => running?.since === time(after));
       // Checks that overlap see the same repair.
-      const started = [...new Map(begun.map((each) => [each.repair?.occasion, each])).values()];
+      const started = [...new Map(begun.map((each) => [each.running?.occasion, each])).values()];
       return {
         ...result,
-        started: started.map(({ target }) => target.metadata.name).sort(),
+        started: started.map(({ target }) => target.object.metadata.name).sort(),
+        reservations: result.plan.ruling.starts.map(({ task }) => task.reservation),
         held: Object.fromEntries(held.map(([name, holds]) => [name, holds.map((hold) => hold.name).join()])),
         holdOn: (name: string) => new Map(held).get(name)?.[0],
         notices: checks.flatMap(({ notices }) => notices.map(({ type, reason }) => `${type} ${reason}`)),

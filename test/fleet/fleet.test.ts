@@ -1,4 +1,6 @@
 import { expect, it } from "vitest";
+import { BRAKES } from "../../shared/arbiter/brakes/list.ts";
+import { isTimedFromFirstSeen } from "../../shared/arbiter/first-seen.ts";
 import { fleetSchema, sweepMinutes } from "../../shared/fleet/fleet.ts";
 import { findCluster, settingsOf } from "../../shared/fleet/lookup.ts";
 
@@ -43,16 +45,25 @@ it.each(["0m", "61m", "30s", "1.5m", "1h", 5])("refuses a sweep of %j", (sweep) 
   ]);
 });
 
+const inForce = ({ brakes }: ReturnType<typeof settingsOf>) => ({
+  ...Object.fromEntries(
+    BRAKES.flatMap((brake) => ("setting" in brake ? [[brake.setting.key, brake.setting.in(brakes)]] : [])),
+  ),
+  fleetBudget: brakes.fleetBudget,
+  timeFromFirstSeen: isTimedFromFirstSeen(brakes),
+});
+
 it("turns every brake on unless told otherwise", () => {
-  expect(settingsOf(fleet, findCluster(fleet, "lab")).brakes).toEqual({
-    controlPlaneChanging: { atMost: 3_600_000 },
+  expect(inForce(settingsOf(fleet, findCluster(fleet, "lab")))).toEqual({
+    timeFromFirstSeen: false,
+    controlPlaneChanging: { atMost: "1h" },
     clusterBlackout: { percent: 60, atLeast: 3 },
     zoneOutage: { percent: 55, atLeast: 3 },
-    recovering: { for: 120_000 },
+    recovering: { for: "2m" },
     tooManyInFlight: { percent: 10, atLeast: 1 },
     hourlyBudget: { percent: 25, atLeast: 3 },
     fleetBudget: 100,
-    repairLoop: { times: 3, within: 21_600_000 },
+    repairLoop: { times: 3, within: "6h" },
   });
 });
 
@@ -69,8 +80,11 @@ it("layers the brakes of the fleet, the cluster and the workload cluster, field 
       },
     ],
   });
-  const brakesOf = (name: string) => settingsOf(layered, findCluster(layered, name)).brakes;
-  expect(settingsOf(layered).brakes).toMatchObject({ zoneOutage: { percent: 70, atLeast: 3 }, fleetBudget: undefined });
+  const brakesOf = (name: string) => inForce(settingsOf(layered, findCluster(layered, name)));
+  expect(inForce(settingsOf(layered))).toMatchObject({
+    zoneOutage: { percent: 70, atLeast: 3 },
+    fleetBudget: undefined,
+  });
   expect(brakesOf("prod")).toMatchObject({
     zoneOutage: { percent: 70, atLeast: 5 },
     recovering: undefined,
@@ -79,7 +93,7 @@ it("layers the brakes of the fleet, the cluster and the workload cluster, field 
   expect(brakesOf("prod/team/unlisted")).toEqual(brakesOf("prod"));
   expect(brakesOf("prod/team/a")).toMatchObject({
     zoneOutage: undefined,
-    recovering: { for: 120_000 },
+    recovering: { for: "2m" },
     repairLoop: undefined,
     timeFromFirstSeen: false,
   });

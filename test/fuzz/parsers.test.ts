@@ -1,7 +1,7 @@
 // The text of durations, `--set` and YAML is fuzzed beside their other tests.
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
-import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { compareVersions, parseVersion } from "../../shared/control-plane/version.ts";
 import { sortManifests } from "../../shared/files/snapshots/manifests.ts";
 import { snapshotsFrom } from "../../shared/files/snapshots/snapshots.ts";

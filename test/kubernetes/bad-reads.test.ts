@@ -4,6 +4,7 @@ import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { node, reboots } from "../../infra/sandbox/example-clusters.ts";
 import type { PassResult } from "../../shared/pass/pass.ts";
+import { reportTarget } from "../../shared/reports/targets.ts";
 import { fleetMedic } from "../support/command.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
@@ -93,7 +94,10 @@ describeLive("a pass whose reads go wrong", () => {
 
   it("judges a Node that the list lacks by a direct read", async () => {
     const { pool, pass } = await poolBehind(at("/nodes", () => page()));
-    expect((await pass()).plan?.checks[0]?.targets).toMatchObject([{ verdict: "unhealthy" }, { verdict: "healthy" }]);
+    expect((await pass()).plan?.checks[0]?.targets.map(reportTarget)).toMatchObject([
+      { verdict: "unhealthy" },
+      { verdict: "healthy" },
+    ]);
     expect(await pool.requests()).toEqual([pool.name(0)]);
   });
 

@@ -1,13 +1,14 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, openCrd, remediatorCrds } from "../../infra/sandbox/crds.ts";
-import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
 import { dig } from "../../shared/parsing/parse.ts";
 import { type PassResult, runPass } from "../../shared/pass/pass.ts";
 import { type Memory, noMemory } from "../../shared/planner/memory.ts";
 import { MemoryStore } from "../../shared/store/memory-store.ts";
 import { HOUR, MINUTE } from "../../shared/values/time.ts";
+import { holdsIn } from "../support/objects.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Meddler, refusal, startProxy } from "../support/proxy.ts";
@@ -42,8 +43,7 @@ async function pass({ namespace }: Pool, kubeconfig = server.kubeconfig()): Prom
   return result;
 }
 
-const holdsOf = ({ plan }: PassResult): string[] =>
-  [...(plan?.braked.holds.values() ?? [])].flat().map(({ name }) => name);
+const holdsOf = ({ plan }: PassResult): string[] => holdsIn(plan).map(({ name }) => name);
 const wait = (time: number): void => void vi.setSystemTime(Date.now() + time);
 
 async function warnings({ namespace }: Pool, reason: string): Promise<unknown[]> {
@@ -177,7 +177,7 @@ describeLive("the brakes over several passes", () => {
       answer && exchange.url.pathname.endsWith("controlplanes/shop") ? answer(exchange) : exchange.forward(),
     );
     const { plan } = await pass(pool, proxy.kubeconfig);
-    expect(plan?.braked.scene.controlPlane?.problem).toContain(said);
+    expect(plan?.view.controlPlane?.problem).toContain(said);
     expect(await pool.requests()).toEqual([pool.name(0)]);
   });
 

@@ -5,14 +5,15 @@ import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import type { Moto } from "../../infra/sandbox/moto.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import type { Table } from "../../shared/aws/table/table.ts";
-import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
 import { KubeApi } from "../../shared/kubernetes/api.ts";
-import { HOUR, MINUTE } from "../../shared/values/time.ts";
 import { type PassResult, runPass } from "../../shared/pass/pass.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
+import { HOUR, MINUTE } from "../../shared/values/time.ts";
 import { createTable } from "../support/moto-table.ts";
+import { holdsIn } from "../support/objects.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { refusal, startProxy } from "../support/proxy.ts";
@@ -38,7 +39,7 @@ const pass = ({ namespace }: Pool, kubeconfig = server.kubeconfig()): Promise<Pa
   });
 const brokenPool = (): Promise<Pool> => createPool(server, { nodes: ["False"] });
 const spent = async (ledger = "fleet"): Promise<number> => Object.keys(await store.ledger(ledger)).length;
-const holdsOf = ({ plan }: PassResult) => [...(plan?.braked.holds.values() ?? [])].flat();
+const holdsOf = ({ plan }: PassResult) => holdsIn(plan);
 
 describeLive("the hourly budget", () => {
   beforeAll(async () => {

@@ -1,15 +1,15 @@
 import { expect, it } from "vitest";
-import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
-import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
-import { explain, explanationSchema } from "../../shared/reports/explain.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
-import { type Plan, plan } from "../../shared/planner/plan.ts";
+import { plan, type Plan } from "../../shared/planner/plan.ts";
+import { explain, explanationSchema } from "../../shared/reports/explain.ts";
+import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
 import { down, time, zone } from "../arbiter/world.ts";
 import { at, ladder, nodeCheck, paperCluster, REBOOT, REPLACE } from "../support/node-checks.ts";
 import { cluster, healthyPairs, machine, machineCheck, node, snapshotOf } from "../support/objects.ts";
 
 function explained(snapshot: Snapshot, name: string, after = 0, mode: Plan["mode"] = "enforce") {
-  const settings = { mode, sweep: 60_000, brakes: brakeSettings(), explain: name };
+  const settings = { mode, sweep: 60_000, brakes: brakeSettings() };
   return explanationSchema.parse(explain(snapshot, plan(snapshot, noMemory(), settings, time(after)), name));
 }
 const checked = (...objects: object[]) => snapshotOf(machineCheck(), ...objects);
@@ -39,7 +39,7 @@ it("gives every brake of a held node with its numbers, and the way out", () => {
     Recovering: "no outage has just ended",
     RepairLoop: expect.stringMatching(/\d/),
     TooManyInFlight: expect.stringContaining("0 of the 2"),
-    HourlyBudget: expect.stringMatching(/0 of the 5 .* 0 of the 100/),
+    HourlyBudget: expect.stringMatching(/0 of its 5 .* 0 of its 100/),
   });
   expect(cover?.brakes.filter(({ lifts }) => lifts)).toMatchObject([{ name: "ZoneOutage" }]);
   expect(cover?.next.what).toMatch(/release-hold .* --zone a/);

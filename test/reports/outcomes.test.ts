@@ -1,18 +1,18 @@
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
-import { brakeSettings } from "../../shared/arbiter/brakes/settings.ts";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
-import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
 import type { Services } from "../../shared/pass/answer.ts";
-import { MemoryStore } from "../../shared/store/memory-store.ts";
 import { tellChanges } from "../../shared/pass/outcomes.ts";
-import type { ClusterState } from "../../shared/store/store.ts";
+import { noMemory, rememberFailure } from "../../shared/planner/memory.ts";
+import { plan, type Plan } from "../../shared/planner/plan.ts";
 import { type Change, changesSince } from "../../shared/reports/changes.ts";
 import { type Episode, keyOf } from "../../shared/reports/episodes.ts";
-import { noMemory, rememberFailure } from "../../shared/planner/memory.ts";
 import { outcomesOf } from "../../shared/reports/outcomes.ts";
-import { type Plan, plan } from "../../shared/planner/plan.ts";
 import { summarize } from "../../shared/reports/summary.ts";
+import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
+import { MemoryStore } from "../../shared/store/memory-store.ts";
+import type { ClusterState } from "../../shared/store/store.ts";
 import { control, down, HOUR, time, UNPACED, world, zone } from "../arbiter/world.ts";
 import { ladder, nodeCheck, paperCluster, REBOOT, REPLACE } from "../support/node-checks.ts";
 import { ago, healthyPairs, machine, machineCheck, node, snapshotOf } from "../support/objects.ts";
@@ -27,7 +27,7 @@ function listener(notifyRepairs = true) {
     changes.push(...found.changes);
     return outcomesOf("prod", found.changes, notifyRepairs, now).map(({ type, detail }) => ({ type, ...detail }));
   }
-  return { hear, changes, open: () => open, after: ({ settled }: { settled: Plan }) => hear(settled) };
+  return { hear, changes, open: () => open, after: ({ lastPlan }: { lastPlan: Plan }) => hear(lastPlan) };
 }
 
 const unwritten = (snapshot: Snapshot, mode: Plan["mode"] = "observe", after = 0) =>
@@ -183,7 +183,7 @@ describe("a cluster that cannot be read", () => {
 });
 
 it("leaves what could not be published for the next pass", async () => {
-  const { settled } = twoSteps().pass(0);
+  const { lastPlan: settled } = twoSteps().pass(0);
   const result = {
     cluster: "prod",
     now: settled.now,

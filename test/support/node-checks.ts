@@ -1,11 +1,12 @@
 // NodeHealthChecks, and a cluster on paper that keeps its objects from pass to pass. Times are seconds past NOW.
-import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
-import { objectsOn } from "../../shared/snapshot/snapshot.ts";
 import type { RemediationObject } from "../../shared/objects/remediation.ts";
+import { fold, type WriteResult } from "../../shared/planner/fold.ts";
+import { noMemory } from "../../shared/planner/memory.ts";
+import { pretendWrites } from "../../shared/planner/on-paper.ts";
+import { plan } from "../../shared/planner/plan.ts";
+import { runRounds } from "../../shared/planner/rounds.ts";
+import { objectsOn, type Snapshot } from "../../shared/snapshot/snapshot.ts";
 import { type Write, writeKey } from "../../shared/snapshot/writes.ts";
-import { fold } from "../../shared/planner/fold.ts";
-import { nextRound } from "../../shared/planner/rounds.ts";
-import { pretend } from "../../shared/planner/simulate.ts";
 import { ago, condition, node, NOW, passOver, snapshotOf, template } from "./objects.ts";
 
 export const MEDIK8S = "remediation.medik8s.io";
@@ -59,8 +60,7 @@ export function paperCluster(...objects: object[]) {
   const find = (kind: string, name: string) =>
     objectsOn(snapshot, "workload").find((each) => each.kind === kind && each.metadata.name === name);
   const apply = (write: Write) => {
-    const task = { purpose: "progress" as const, subject: "test", writes: [write] };
-    snapshot = fold(snapshot, pretend(snapshot, [task], NOW + clock * 1000));
+    snapshot = fold(snapshot, pretendWrites(snapshot, [write], NOW + clock * 1000));
   };
   const change = (verb: Write["verb"], { apiVersion, kind, metadata }: RemediationObject, body?: object) =>
     apply({
@@ -70,7 +70,7 @@ export function paperCluster(...objects: object[]) {
       body,
       summary: "",
     });
-  const rehearse = () => passOver(snapshot, { after: clock });
+
   const requests = (): RemediationObject[] =>
     objectsOn(snapshot, "workload").filter(({ kind }) => kind === "Reboot" || kind === "Replace");
 
@@ -99,9 +99,10 @@ export function paperCluster(...objects: object[]) {
 
     pass(after: number, refused: Omit<Write, "summary">[] = []) {
       clock = after;
-      snapshot = { ...snapshot, refusals: new Map(refused.map((write) => [writeKey(write), "it timed out"])) };
-      const result = rehearse();
-      snapshot = { ...result.snapshot, refusals: new Map() };
+      const failure = { why: "it timed out", isRefusal: false };
+      const failedWrites = new Map(refused.map((write) => [writeKey(write), failure]));
+      const result = passOver({ ...snapshot, failedWrites }, { after });
+      snapshot = { ...result.snapshot, failedWrites: new Map() };
       const { wakeUp, checks } = result.settled;
       return {
         ...result,
@@ -114,14 +115,18 @@ export function paperCluster(...objects: object[]) {
     /** A pass that dies after `most` writes. Yields each write once it is made. */
     *killedPass(after: number, most: number) {
       clock = after;
-      for (let left = most; left > 0;) {
-        const writes = nextRound(rehearse().plan.checks, snapshot).flatMap((task) => task.writes);
-        if (writes.length === 0) return;
-        for (const write of writes.slice(0, left)) {
+      const now = NOW + after * 1000;
+      const replan = (read: Snapshot) => plan(read, noMemory(), { mode: "enforce", sweep: 60_000, brakes: {} }, now);
+      const rounds = runRounds(snapshot, replan(snapshot), { replan, isWritten: () => true, isInTime: () => true });
+      for (let [step, left] = [rounds.next(), most]; !step.done;) {
+        const results: WriteResult[] = [];
+        for (const write of step.value.to === "write" ? step.value.tasks.flatMap((task) => task.writes) : []) {
+          if (left-- === 0) return;
+          results.push(...pretendWrites(snapshot, [write], now));
           apply(write);
           yield write;
         }
-        left -= writes.length;
+        step = rounds.next({ results });
       }
     },
   };

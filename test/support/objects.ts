@@ -1,10 +1,13 @@
 // Plain objects for tests of the pure code. Times are seconds before NOW.
 import { sortManifests } from "../../shared/files/snapshots/manifests.ts";
 import { snapshotsFrom } from "../../shared/files/snapshots/snapshots.ts";
+import { CHECK_KINDS } from "../../shared/planner/kinds.ts";
+import { noMemory } from "../../shared/planner/memory.ts";
+import { passOnPaper } from "../../shared/planner/on-paper.ts";
+import type { Plan } from "../../shared/planner/plan.ts";
+import { reportTarget } from "../../shared/reports/targets.ts";
 import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
 import { timestamp } from "../../shared/values/time.ts";
-import { noMemory } from "../../shared/planner/memory.ts";
-import { rehearse } from "../../shared/planner/simulate.ts";
 
 export const NOW = Date.parse("2026-12-01T12:00:00Z");
 export const ago = (seconds: number) => timestamp(NOW - seconds * 1000);
@@ -101,20 +104,35 @@ export function snapshotOf(...objects: object[]): Snapshot {
   return snapshot;
 }
 
+/** A plan whose targets are also in words, as its reports give them. */
+export const withReports = (plan: Plan) => ({
+  ...plan,
+  checks: plan.checks.map((check) => ({ ...check, targets: check.targets.map(reportTarget) })),
+});
+
+export const holdsIn = (plan: Plan | undefined) =>
+  [...(plan?.ruling.decisions.values() ?? [])].flatMap((decision) => (decision.is === "held" ? decision.by : []));
+
 /** A whole pass on paper, with no brakes unless they are given, `after` seconds past NOW. */
-export function passOver(snapshot: Snapshot, { after = 0, memory = noMemory(), settings = {} } = {}) {
-  const rehearsal = rehearse(
+export function passOver(
+  snapshot: Snapshot,
+  { after = 0, memory = noMemory(), settings = {}, kinds = CHECK_KINDS } = {},
+) {
+  const pass = passOnPaper(
     snapshot,
     memory,
     { mode: "enforce", sweep: 60_000, brakes: {}, ...settings },
     NOW + after * 1000,
+    kinds,
   );
-  const writes = [...rehearsal.writes.values()].flat();
+  const [first, writes] = [withReports(pass.plan), [...pass.writes.values()].flat()];
   return {
-    ...rehearsal,
-    check: rehearsal.plan.checks[0]!,
-    target: (name: string) =>
-      rehearsal.plan.checks.flatMap(({ targets }) => targets).find((each) => each.name === name)!,
+    ...pass,
+    plan: first,
+    settled: withReports(pass.settled),
+    lastPlan: pass.settled,
+    check: first.checks[0]!,
+    target: (name: string) => first.checks.flatMap(({ targets }) => targets).find((each) => each.name === name)!,
     written: writes.map(({ verb, ref }) => `${verb} ${ref.kind} ${ref.name}`),
     events: writes.flatMap(({ events = [] }) => events.map(({ reason }) => reason)),
   };

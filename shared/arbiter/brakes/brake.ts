@@ -1,63 +1,41 @@
-import type { ControlPlaneReport } from "../../control-plane/report.ts";
-import type { Verdict } from "../../health/evaluator.ts";
-import type { Candidate, Hold } from "../../health/repair.ts";
-import type { Guards } from "../../snapshot/controls.ts";
-import type { KubeObject } from "../../objects/metadata.ts";
-import type { Node } from "../../objects/node.ts";
-import type { Census } from "./census.ts";
-import type { BrakeMemory } from "./memory.ts";
-import type { BrakeSettings } from "./settings.ts";
-
-/** A target of one check, as the brakes see it. */
-export interface Case {
-  check: KubeObject;
-  /** How many targets the check has. */
-  checkSize: number;
-  handedOver: boolean;
-  target: KubeObject;
-  /** Such as `Machine prod/web-1`. */
-  subject: string;
-  node: Node | undefined;
-  nodeName: string | undefined;
-  zone: string | undefined;
-  pool: string;
-  isControlPlane: boolean;
-  verdict: Verdict;
-  /** The repair that this check has asked for. `occasion` tells it from the target's others. */
-  repair: { since: number; occasion: string; isGivenUp: boolean } | undefined;
-  candidate: Candidate | undefined;
-}
-
-/** What the brakes know of the cluster. */
-export interface Scene {
-  cluster: string;
-  now: number;
-  settings: BrakeSettings;
-  guards: Guards;
-  census: Census;
-  controlPlane: ControlPlaneReport | undefined;
-  /** The Cluster's own word that its control plane is up. */
-  isInitialized: boolean;
-  /** When the newest Machine of each pool that got a Node was made. */
-  lastGoodStart: ReadonlyMap<string, number>;
-  /** Brought up to date with this snapshot. */
-  memory: BrakeMemory;
-}
+import type { Hold, Proposal } from "../../checks/proposal.ts";
+import type { Reservation } from "../../snapshot/budget.ts";
+import type { BrakeMemory } from "../memory.ts";
+import type { ClusterView } from "../view.ts";
+import type { Setting } from "./setting.ts";
 
 /** What a brake finds, with its numbers. It holds the repair if it says what would lift the hold. */
-export type Finding = Pick<Hold, "why"> & Partial<Pick<Hold, "lifts" | "until">>;
-export type Reading = Finding & { name: string };
+export type Reading = Pick<Hold, "why"> & Partial<Pick<Hold, "lifts" | "until" | "place">>;
 
-export type Brake = (target: Case, scene: Scene) => Finding;
+/** Something to tell a person though nothing is held. With `due`, it is told from that time on. */
+export interface Warning {
+  reason: string;
+  text: string;
+  due?: number;
+}
 
-export const clear = (why: string): Finding => ({ why });
-export const hold = (why: string, lifts: string, until?: number): Finding => ({ why, lifts, until });
-export const SWITCHED_OFF: Finding = clear("switched off");
+export interface Brake {
+  name: string;
+  setting?: Setting<string, object>;
+  /** False if its holds end by themselves, or are a person's own doing. */
+  needsPerson: boolean;
+  releasedBy: readonly ("node" | "zone" | "pool")[];
+  /** It has no doubt about a repair, and only limits how fast repairs begin. So it never holds a later step. */
+  limitsPace?: boolean;
+  /** Called once for each decision. Gives nothing if the brake is switched off. */
+  prepare(view: ClusterView): PreparedBrake | undefined;
+}
 
-export const isHold = (reading: Reading): reading is Hold => reading.lifts !== undefined;
+export interface PreparedBrake {
+  read(proposal: Proposal): Reading;
+  countStart?(proposal: Proposal, isReleased: boolean): Reservation | undefined;
+  warnOf?(proposal: Proposal): Warning | undefined;
+  /** Its part of the next pass's memory, given the holds on each repair that was ready to start. */
+  remember?(holds: ReadonlyMap<Proposal, Hold[]>): Partial<BrakeMemory>;
+}
 
-export const hasCause = ({ verdict }: Case, cause: string): boolean =>
-  verdict.state === "unhealthy" && verdict.symptoms.some((symptom) => symptom.cause === cause);
+export const clear = (why: string): Reading => ({ why });
+export const SWITCHED_OFF: Reading = clear("switched off");
 
-export const releaseCommand = ({ cluster }: Scene, of: string, name: string): string =>
-  `fleet-medic release-hold ${cluster} --${of} ${name}`;
+export const releaseCommand = ({ snapshot }: ClusterView, of: string, name: string): string =>
+  `fleet-medic release-hold ${snapshot.name} --${of} ${name}`;

@@ -1,31 +1,80 @@
-import { span } from "../../values/time.ts";
-import { type Brake, clear, hold, type Scene, SWITCHED_OFF } from "./brake.ts";
+// Nodes reboot slowly in an upgrade. But an endless hold would freeze a rollout that waits for the repair.
+import * as z from "zod";
+import type { Proposal } from "../../checks/proposal.ts";
+import { subjectOf } from "../../checks/target.ts";
+import { isInitialized } from "../../snapshot/snapshot.ts";
+import { duration } from "../../values/duration.ts";
+import { MINUTE, span } from "../../values/time.ts";
+import type { ClusterView } from "../view.ts";
+import { type Brake, clear, type PreparedBrake } from "./brake.ts";
+import { lengthSchema, setting } from "./setting.ts";
+
+/** A repair is dated by the API server's clock. */
+const CLOCK_SLACK = MINUTE;
+
+const limit = setting(
+  "controlPlaneChanging",
+  z.strictObject({ atMost: lengthSchema }).partial(),
+  { atMost: "1h" },
+  "Holds workers while the control plane changes.",
+);
 
 /** Scaling is no change in this sense: a dead control-plane node reads as scaling. */
-export function changeOf({
-  controlPlane,
-  isInitialized,
-}: Pick<Scene, "controlPlane" | "isInitialized">): string | undefined {
+function changeOf({ controlPlane, snapshot: { clusterApi } }: ClusterView): string | undefined {
   if (!controlPlane?.fields || controlPlane.problem) return undefined;
   const { kind, name, upgrading, provisioning, fields } = controlPlane;
   if (upgrading === true) return `${kind} ${name} is upgrading to ${fields.version.value}`;
   // EKS and RKE2 report no version, and so read as provisioning for ever.
-  const isUp = isInitialized || fields.initialized.value === true;
+  const isUp = (clusterApi && isInitialized(clusterApi)) || fields.initialized.value === true;
   return provisioning === true && !isUp ? `${kind} ${name} is provisioning` : undefined;
 }
 
-/** Nodes reboot slowly in an upgrade. But an endless hold would freeze a rollout that waits for the repair. */
-export const controlPlaneChanging: Brake = ({ subject, isControlPlane }, scene) => {
-  const { settings, memory, controlPlane, now } = scene;
-  if (!settings.controlPlaneChanging) return SWITCHED_OFF;
-  const change = changeOf(scene);
-  if (!change)
-    return clear(
-      !controlPlane || controlPlane.problem ? "no control-plane object is known" : "the control plane is not changing",
-    );
-  if (isControlPlane) return clear(`${change}, but only workers are held`);
-  const { atMost } = settings.controlPlaneChanging;
-  const until = (memory.changingSince[subject] ?? now) + atMost;
-  if (now >= until) return clear(`${change}, but the hold has lasted its ${span(atMost)}`);
-  return hold(change, `that is done, or the hold has lasted ${span(atMost)}`, until);
-};
+function prepare(view: ClusterView): PreparedBrake | undefined {
+  const { settings, memory, controlPlane, proposals, now } = view;
+  const written = limit.in(settings);
+  if (!written) return undefined;
+  const [atMost, change] = [duration(written.atMost).ms, changeOf(view)];
+  const heldSince = ({ target }: Proposal): number | undefined => memory.changingSince[subjectOf(target)];
+
+  return {
+    read(proposal) {
+      const isKnown = controlPlane && !controlPlane.problem;
+      if (!change) return clear(isKnown ? "the control plane is not changing" : "no control-plane object is known");
+      if (proposal.target.isControlPlane) return clear(`${change}, but only workers are held`);
+      const until = (heldSince(proposal) ?? now) + atMost;
+      if (now >= until) return clear(`${change}, but the hold has lasted its ${span(atMost)}`);
+      return { why: change, lifts: `that is done, or the hold has lasted ${span(atMost)}`, until };
+    },
+    warnOf(proposal) {
+      const end = (heldSince(proposal) ?? Infinity) + atMost;
+      // A repair that began before the hold ran out was let through for some other reason.
+      if (
+        !change ||
+        now < end ||
+        proposal.verdict.state === "healthy" ||
+        (proposal.running?.since ?? end) < end - CLOCK_SLACK
+      )
+        return undefined;
+      return { reason: "HoldExpired", text: `no longer held after ${span(atMost)}, though ${change}` };
+    },
+    // A target that has had its hour does not get another for the next step of its ladder, or after a failed read.
+    remember(holds) {
+      const entries = (change || controlPlane?.problem ? proposals : []).flatMap((proposal): [string, number][] => {
+        const { target, verdict } = proposal;
+        const since = heldSince(proposal) ?? (change && holds.has(proposal) ? now : undefined);
+        return since === undefined || verdict.state === "healthy" || target.isControlPlane
+          ? []
+          : [[subjectOf(target), since]];
+      });
+      return { changingSince: Object.fromEntries(entries) };
+    },
+  };
+}
+
+export const controlPlaneChanging = {
+  name: "ControlPlaneChanging",
+  setting: limit,
+  needsPerson: false,
+  releasedBy: ["node", "zone", "pool"],
+  prepare,
+} satisfies Brake;

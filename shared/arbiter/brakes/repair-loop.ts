@@ -1,74 +1,32 @@
 // A repair that has not helped three times will not help a fourth. Replacements get new names, so they count by pool.
-import { groupBy } from "../../values/collections.ts";
-import { span, timestamp } from "../../values/time.ts";
-import { type Brake, type Case, clear, hold, releaseCommand, type Scene, SWITCHED_OFF } from "./brake.ts";
-import type { BrakeMemory, Loop, PastRepair } from "./memory.ts";
-import { controlsOf } from "./stopped.ts";
+import * as z from "zod";
+import type { Proposal } from "../../checks/proposal.ts";
+import type { Target } from "../../checks/target.ts";
+import { groupBy, indexBy } from "../../values/collections.ts";
+import { duration } from "../../values/duration.ts";
+import { lazy } from "../../values/lazy.ts";
+import { span, timeOf, timestamp } from "../../values/time.ts";
+import { controlsOf } from "../controls.ts";
+import type { BrakeMemory, Loop } from "../memory.ts";
+import type { ClusterView } from "../view.ts";
+import { type Brake, clear, type PreparedBrake, releaseCommand } from "./brake.ts";
+import { type BrakeSettings, lengthSchema, setting, whole } from "./setting.ts";
 
-const isOn = ({ of, name }: Loop, target: Case): boolean => name === (of === "node" ? target.nodeName : target.pool);
+const NAME = "RepairLoop";
 
-type History = Record<Loop["of"], ReadonlyMap<string | undefined, PastRepair[]>>;
-const histories = new WeakMap<Scene, History>();
-
-/** The repairs that count towards a loop. Grouped once a scene, since every target of an outage asks. */
-function historyOf(scene: Scene): History {
-  const known = histories.get(scene);
-  if (known) return known;
-  const { memory, settings, lastGoodStart, now } = scene;
-  const from = now - (settings.repairLoop?.within ?? 0);
-  const recent = memory.repairs.filter(({ at, isForgiven }) => at > from && !isForgiven);
-  const failedStarts = recent.filter(
-    ({ failedStart }) => failedStart && failedStart.born > (lastGoodStart.get(failedStart.pool) ?? -Infinity),
-  );
-  const history = {
-    node: groupBy(recent, ({ node }) => node),
-    pool: groupBy(failedStarts, ({ failedStart }) => failedStart?.pool),
-  };
-  histories.set(scene, history);
-  return history;
-}
-
-/** A Machine with no Node has failed to start, whether it timed out or its provider gave up. */
-function repairsInARow({ nodeName, pool, repair }: Case, scene: Scene): number {
-  const history = historyOf(scene);
-  const alike = (nodeName === undefined ? history.pool.get(pool) : history.node.get(nodeName)) ?? [];
-  return repair ? alike.filter(({ occasion }) => occasion !== repair.occasion).length : alike.length;
-}
-
-/** The loop that holds the target: a remembered one, or one that this failure completes. */
-export function loopOf(target: Case, scene: Scene): Loop | undefined {
-  const { memory, settings, now } = scene;
-  if (!settings.repairLoop) return undefined;
-  const known = memory.loops.find((loop) => isOn(loop, target));
-  if (known || repairsInARow(target, scene) < settings.repairLoop.times) return known;
-  return target.nodeName === undefined
-    ? { of: "pool", name: target.pool, since: now }
-    : { of: "node", name: target.nodeName, since: now };
-}
-
-export const repairLoop: Brake = (target, scene) => {
-  if (!scene.settings.repairLoop) return SWITCHED_OFF;
-  const { times, within } = scene.settings.repairLoop;
-  const loop = loopOf(target, scene);
-  if (!loop)
-    return clear(`${repairsInARow(target, scene)} repairs in a row within ${span(within)}; the brake is at ${times}`);
-  const what =
-    loop.of === "node"
-      ? `node ${loop.name} failed again after ${times} repairs`
-      : `another Machine of pool ${loop.name} failed to start after ${times} in a row`;
-  return hold(
-    `${what} within ${span(within)}, at ${timestamp(loop.since)}`,
-    `you run "${releaseCommand(scene, loop.of, loop.name)}"`,
-  );
-};
+const limit = setting(
+  "repairLoop",
+  z.strictObject({ times: whole(1, 100), within: lengthSchema }).partial(),
+  { times: 3, within: "6h" },
+  "Holds a node or pool that repairs do not mend.",
+);
 
 /** Releasing a node or a pool ends its loop, and starts its count afresh. */
-export function forgiveLoops(memory: BrakeMemory, scene: Pick<Scene, "guards" | "cluster">): BrakeMemory {
-  const releases = controlsOf("release", scene);
+function afterReleases({ memory, snapshot }: ClusterView): Pick<BrakeMemory, "loops" | "repairs"> {
+  const releases = controlsOf("release", snapshot);
   const isReleased = (of: Loop["of"], name: string | undefined, time: number): boolean =>
     name !== undefined && releases.some(({ scope, at }) => scope[of] === name && at >= time);
   return {
-    ...memory,
     loops: memory.loops.filter(({ of, name, since }) => !isReleased(of, name, since)),
     repairs: memory.repairs.map((past) =>
       isReleased("node", past.node, past.at) || isReleased("pool", past.failedStart?.pool, past.at)
@@ -77,3 +35,74 @@ export function forgiveLoops(memory: BrakeMemory, scene: Pick<Scene, "guards" | 
     ),
   };
 }
+
+/** When the newest Machine of each pool that got a Node was made. */
+function lastGoodStarts(targets: Target[]): Map<string, number> {
+  const starts = new Map<string, number>();
+  for (const { pool, object, node } of targets)
+    if (node && node !== object)
+      starts.set(pool, Math.max(starts.get(pool) ?? -Infinity, timeOf(object.metadata.creationTimestamp)));
+  return starts;
+}
+
+function prepare(view: ClusterView): PreparedBrake | undefined {
+  const { settings, targets, now } = view;
+  const written = limit.in(settings);
+  if (!written) return undefined;
+  const [{ times }, within] = [written, duration(written.within).ms];
+  const { loops, repairs } = afterReleases(view);
+  const recent = repairs.filter(({ at, isForgiven }) => at > now - within && !isForgiven);
+  const goodStarts = lazy(() => lastGoodStarts(targets));
+  const byNode = groupBy(recent, ({ node }) => node);
+  const byPool = groupBy(
+    recent.filter(
+      ({ failedStart }) => failedStart && failedStart.born > (goodStarts().get(failedStart.pool) ?? -Infinity),
+    ),
+    ({ failedStart }) => failedStart?.pool,
+  );
+
+  /** A Machine with no Node has failed to start, whether it timed out or its provider gave up. */
+  const repairsInARow = ({ target: { nodeName, pool }, running }: Proposal): number =>
+    ((nodeName === undefined ? byPool.get(pool) : byNode.get(nodeName)) ?? []).filter(
+      ({ occasion }) => occasion !== running?.occasion,
+    ).length;
+
+  /** A remembered loop, or one that this failure completes. */
+  function loopOf(proposal: Proposal): Loop | undefined {
+    const { nodeName, pool } = proposal.target;
+    const known = loops.find(({ of, name }) => name === (of === "node" ? nodeName : pool));
+    if (known || repairsInARow(proposal) < times) return known;
+    return nodeName === undefined ? { of: "pool", name: pool, since: now } : { of: "node", name: nodeName, since: now };
+  }
+
+  return {
+    read(proposal) {
+      const loop = loopOf(proposal);
+      if (!loop)
+        return clear(`${repairsInARow(proposal)} repairs in a row within ${span(within)}; the brake is at ${times}`);
+      const what =
+        loop.of === "node"
+          ? `node ${loop.name} failed again after ${times} repairs`
+          : `another Machine of pool ${loop.name} failed to start after ${times} in a row`;
+      const why = `${what} within ${span(within)}, at ${timestamp(loop.since)}`;
+      return { why, lifts: `you run "${releaseCommand(view, loop.of, loop.name)}"`, place: loop.name };
+    },
+    remember(holds) {
+      const placed = [...holds].flatMap(
+        ([proposal, found]) => (found.some(({ name }) => name === NAME) && loopOf(proposal)) || [],
+      );
+      return { repairs, loops: [...indexBy([...loops, ...placed], ({ of, name }) => `${of} ${name}`).values()] };
+    },
+  };
+}
+
+/** How long a past repair can count towards a loop. */
+export const loopWindow = (settings: BrakeSettings): number => duration(limit.in(settings)?.within ?? "0").ms;
+
+export const repairLoop = {
+  name: NAME,
+  setting: limit,
+  needsPerson: true,
+  releasedBy: ["node", "zone", "pool"],
+  prepare,
+} satisfies Brake;

@@ -1,6 +1,6 @@
 // A budget is one item, with a map of its repairs. One conditional write both counts them and adds one.
 import * as z from "zod";
-import type { Ledger } from "../../snapshot/controls.ts";
+import type { Ledger } from "../../snapshot/budget.ts";
 import { HOUR } from "../../values/time.ts";
 import { expiry, ITEM_VERSION, type Key, readItem, type Table } from "./table.ts";
 

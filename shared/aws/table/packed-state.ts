@@ -1,9 +1,9 @@
 // A storm of thousands of nodes can outgrow a table item. A state that is refused would leave the cluster claimed and
 // lose all that its pass learnt, so what matters least is given up instead.
-import type { BrakeMemory } from "../../arbiter/brakes/memory.ts";
-import type { ClusterState } from "../../store/store.ts";
-import { brief } from "../../reports/episodes.ts";
+import type { BrakeMemory } from "../../arbiter/memory.ts";
 import { noMemory } from "../../planner/memory.ts";
+import { brief } from "../../reports/episodes.ts";
+import type { ClusterState } from "../../store/store.ts";
 import { pack } from "./table.ts";
 
 /** An item holds 400 kB. This fits even as base64, which is how the sandbox's table counts it. */
@@ -30,10 +30,17 @@ const withFewerRepairs: Cut = (state) =>
   withBrakes(state, { repairs: state.memory.brakes.repairs.toSorted((a, b) => a.at - b.at).slice(-1000) });
 
 /** What goes on is announced again. The loops and outages, which hold repairs, stay. */
-const bare: Cut = ({ memory: { mode, failingSince, brakes }, wakeUp, failure, goodAt, recordedAt, workloads }) =>
+const bare: Cut = ({
+  memory: { mode, failingSince, checks, brakes },
+  wakeUp,
+  failure,
+  goodAt,
+  recordedAt,
+  workloads,
+}) =>
   withBrakes(
     {
-      memory: { ...noMemory(), mode, failingSince },
+      memory: { ...noMemory(), mode, failingSince, checks },
       wakeUp,
       failure: failure && brief(failure),
       goodAt,

@@ -1,24 +1,25 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { type Control, controlKey, controlSchema, type Ledger } from "../../snapshot/controls.ts";
 import { digest } from "../../objects/metadata.ts";
-import { HOUR } from "../../values/time.ts";
+import { noMemory } from "../../planner/memory.ts";
+import type { Episode } from "../../reports/episodes.ts";
+import type { Ledger } from "../../snapshot/budget.ts";
+import { type Control, controlKey, controlSchema } from "../../snapshot/controls.ts";
 import {
   type Claim,
   type ClaimRequest,
   type ClusterRecord,
   type ClusterState,
-  stateSchema,
-  type Store,
   HISTORY_KEPT_FOR,
   type Roster,
   rosterSchema,
+  stateSchema,
+  type Store,
 } from "../../store/store.ts";
-import type { Episode } from "../../reports/episodes.ts";
-import { noMemory } from "../../planner/memory.ts";
-import { packState } from "./packed-state.ts";
+import { HOUR } from "../../values/time.ts";
 import { historyIn, recordIn } from "./history.ts";
 import { readLedger, refundIn, reserveIn } from "./ledger.ts";
+import { packState } from "./packed-state.ts";
 import { expiry, ITEM_VERSION, type Key, keySchema, pack, readItem, type Table, unpack } from "./table.ts";
 
 const clusterItemSchema = z.object({

@@ -115,6 +115,8 @@ export const waitingForOwner = ({ legacy, modern }: ConditionLists): Change => (
   modern: belongsToOwner(modern) ? undefined : failing(WAITING, "Waiting for remediation"),
 });
 
+export const noOwner: Change = { type: OWNER_REMEDIATED, legacy: null, modern: null };
+
 const external = (modern: Entry | null): Change => ({ type: EXTERNALLY_REMEDIATED, modern });
 export const waitingForRemediator: Change = external(failing(WAITING));
 export const creationFailed: Change = external(failing(CREATION_FAILED, "Please check controller logs for errors"));

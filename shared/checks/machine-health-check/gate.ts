@@ -1,7 +1,7 @@
-import type { GateFault, GateReport } from "../../health/report.ts";
+import type { Gate, GateFault } from "../target.ts";
 import type { MachineCheckSettings } from "./settings.ts";
 
-export interface MachineGate extends GateReport {
+export interface MachineGate extends Gate {
   /** The fewest targets that must be not healthy for the gate to open. */
   floor: number;
   /** Upstream's words for a closed gate. */

@@ -1,6 +1,5 @@
 // Moving a check from Cluster API's controller to us, and back.
 import { type Machine, PAUSED } from "../../objects/cluster-api.ts";
-import { groupBy } from "../../values/collections.ts";
 import {
   annotation,
   describeObject,
@@ -10,8 +9,10 @@ import {
   OWN_PAUSE,
 } from "../../objects/metadata.ts";
 import { termsOf } from "../../objects/selector.ts";
+import type { ClusterApiState } from "../../snapshot/snapshot.ts";
 import { patch, type Write } from "../../snapshot/writes.ts";
-import type { MachineAssessment } from "./assess.ts";
+import { groupBy } from "../../values/collections.ts";
+import { type JudgedMachineCheck, judgeMachineChecks, type MachineCheck } from "./judge.ts";
 
 export interface HandOver {
   check: KubeObject;
@@ -23,7 +24,7 @@ export interface HandOver {
 const annotate = (check: KubeObject, annotations: Record<string, string | null>, summary: string): Write =>
   patch("management", check, { metadata: { annotations } }, summary);
 
-function ownFault({ check, standing, remediator }: MachineAssessment): string | undefined {
+function ownFault({ object: check, standing, remediator }: MachineCheck): string | undefined {
   if (hasAnnotation(check, OWN_PAUSE)) return `it has the ${OWN_PAUSE} annotation, so nothing would be repaired`;
   if (standing.state === "paused") return `a person has paused it (${standing.why}), and adopting would undo that`;
   if (standing.state === "invalid") return `it is invalid: ${standing.why}`;
@@ -31,15 +32,16 @@ function ownFault({ check, standing, remediator }: MachineAssessment): string | 
 }
 
 /** Checks that share a Machine, or will as soon as there is one, since one's selector is part of the other's. */
-function overlapsOf(all: MachineAssessment[]): (of: MachineAssessment) => MachineAssessment[] {
-  const claims = all.flatMap((of) => of.targets.map(({ machine }) => ({ of, machine })));
+function overlapsOf(judged: JudgedMachineCheck[]): (of: MachineCheck) => MachineCheck[] {
+  const all = judged.map(({ check }) => check);
+  const claims = judged.flatMap(({ check: of, targets }) => targets.map(({ object: machine }) => ({ of, machine })));
   const byMachine: Map<Machine, typeof claims> = groupBy(claims, ({ machine }) => machine);
   const terms = new Map(all.map((of) => [of, termsOf(of.settings.selector).map((term) => JSON.stringify(term))]));
-  const includes = (a: MachineAssessment, b: MachineAssessment): boolean =>
+  const includes = (a: MachineCheck, b: MachineCheck): boolean =>
     Boolean(terms.get(a)?.every((term) => terms.get(b)?.includes(term)));
   return (of) => {
     const sharing = new Set(
-      of.targets.flatMap(({ machine }) => byMachine.get(machine)?.map((claim) => claim.of) ?? []),
+      claims.flatMap((own) => (own.of === of ? (byMachine.get(own.machine) ?? []) : [])).map((claim) => claim.of),
     );
     return all.filter((other) => other !== of && (sharing.has(other) || includes(of, other) || includes(other, of)));
   };
@@ -47,25 +49,28 @@ function overlapsOf(all: MachineAssessment[]): (of: MachineAssessment) => Machin
 
 /** `fault` says why the fleet cannot take a check on. Checks that overlap go together or not at all. */
 export function adoptions(
-  all: MachineAssessment[],
-  wanted: MachineAssessment[],
+  state: ClusterApiState,
+  isWanted: (check: KubeObject) => boolean,
   fault: (check: KubeObject) => string | undefined,
 ): HandOver[] {
+  // No verdict plays a part, so neither do the Nodes or the time.
+  const all = judgeMachineChecks({ ...state, nodes: undefined, deletedNodes: new Set(), now: 0 });
+  const wanted = all.map(({ check }) => check).filter(({ object }) => isWanted(object));
   const refusals = new Map(
-    wanted.filter(({ handedOver }) => !handedOver).map((of) => [of, ownFault(of) ?? fault(of.check)]),
+    wanted.filter(({ handedOver }) => !handedOver).map((of) => [of, ownFault(of) ?? fault(of.object)]),
   );
-  const willBeOurs = (of: MachineAssessment): boolean =>
+  const willBeOurs = (of: MachineCheck): boolean =>
     of.handedOver || (refusals.has(of) && refusals.get(of) === undefined);
   const rivalsOf = overlapsOf(all);
   const unsettled = [...refusals.keys()];
   for (const of of unsettled) {
     const rival = refusals.get(of) === undefined ? rivalsOf(of).find((other) => !willBeOurs(other)) : undefined;
     if (!rival) continue;
-    refusals.set(of, `it overlaps ${describeObject(rival.check)}, which is not adopted; adopt them together`);
+    refusals.set(of, `it overlaps ${describeObject(rival.object)}, which is not adopted; adopt them together`);
     unsettled.push(...rivalsOf(of).filter((other) => refusals.has(other)));
   }
   return wanted.map((of): HandOver => {
-    const [{ check }, refusal] = [of, refusals.get(of)];
+    const [{ object: check }, refusal] = [of, refusals.get(of)];
     if (of.handedOver) return { check, note: "it is already adopted" };
     return refusal
       ? { check, refusal }

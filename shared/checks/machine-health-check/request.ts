@@ -6,11 +6,13 @@ import {
   listingOf,
   type Listings,
   type RemediationObject,
+  requestsIn,
   requestTypeOf,
   type TemplateRef,
 } from "../../objects/remediation.ts";
 import { describeFaults, parseObject } from "../../parsing/parse.ts";
-import { indexBy } from "../../values/collections.ts";
+import type { ClusterApiState } from "../../snapshot/snapshot.ts";
+import { groupBy } from "../../values/collections.ts";
 
 const blueprintSchema = z.looseObject({
   metadata: z.object({ labels: stringMapSchema.nullish(), annotations: stringMapSchema.nullish() }).nullish(),
@@ -22,9 +24,8 @@ export interface Remediator {
   ref: TemplateRef;
   blueprint?: z.infer<typeof blueprintSchema>;
   templateFailure?: string;
-  /** By Machine name. Absent if they could not be listed. */
-  requests?: ReadonlyMap<string, RemediationObject>;
-  requestsFailure?: string;
+  /** Why its requests could not be listed. */
+  requestsFailure: string | undefined;
 }
 
 function readBlueprint(listings: Listings, ref: TemplateRef): Pick<Remediator, "blueprint" | "templateFailure"> {
@@ -36,10 +37,15 @@ function readBlueprint(listings: Listings, ref: TemplateRef): Pick<Remediator, "
 }
 
 export function remediatorOf(listings: Listings, ref: TemplateRef): Remediator {
-  const { items, failure } = listingOf(listings, requestTypeOf(ref));
-  const here = items?.filter(({ metadata }) => metadata.namespace === ref.namespace);
-  const requests = here ? { requests: indexBy(here, ({ metadata }) => metadata.name) } : { requestsFailure: failure };
-  return { ref, ...readBlueprint(listings, ref), ...requests };
+  return { ref, ...readBlueprint(listings, ref), requestsFailure: listingOf(listings, requestTypeOf(ref)).failure };
+}
+
+/** A request has the name of its Machine. */
+export function requestsByMachine({ listings, cluster }: ClusterApiState): Map<string, RemediationObject[]> {
+  return groupBy(
+    requestsIn(listings).filter(({ metadata }) => metadata.namespace === cluster.metadata.namespace),
+    ({ metadata }) => metadata.name,
+  );
 }
 
 /** Always of the type that requests are looked up by, or it would be made again and never removed. */

@@ -1,33 +1,25 @@
 import { conditionSymptoms, evaluate, HEALTHY, notJudged, type Symptom, type Verdict } from "../../health/evaluator.ts";
-import {
-  CONTROL_PLANE,
-  type HasBothLists,
-  listsOf,
-  type Machine,
-  REMEDIATE_MACHINE,
-} from "../../objects/cluster-api.ts";
-import { type Condition, findCondition, hasStatus } from "../../objects/conditions.ts";
+import { CONTROL_PLANE, listsOf, type Machine, REMEDIATE_MACHINE } from "../../objects/cluster-api.ts";
+import { findCondition, hasStatus } from "../../objects/conditions.ts";
 import { hasAnnotation, isDeleting, label } from "../../objects/metadata.ts";
 import type { Node } from "../../objects/node.ts";
-import type { ClusterApiState } from "../../snapshot/snapshot.ts";
+import { type ClusterApiState, decidingList, isInitialized, type Snapshot } from "../../snapshot/snapshot.ts";
 import { describeTime, timeOf } from "../../values/time.ts";
+import type { KnownCheck } from "../known-checks.ts";
 import type { MachineCheckSettings } from "./settings.ts";
 
-export interface MachineContext extends Pick<ClusterApiState, "cluster" | "ruleSet"> {
+export interface MachineContext extends ClusterApiState {
   /** Absent when the Nodes were not read. */
   nodes: ReadonlyMap<string, Node> | undefined;
   deletedNodes: ReadonlySet<string>;
   now: number;
 }
 
-type Release = Pick<ClusterApiState, "cluster" | "ruleSet">;
-
-/** The list that this release's controllers decide by. */
-export const decidingList = (object: HasBothLists, { ruleSet }: Pick<Release, "ruleSet">): Condition[] =>
-  listsOf(object)[ruleSet === "v1beta1" ? "legacy" : "modern"];
-
-export const isInitialized = (release: Release): boolean =>
-  hasStatus(decidingList(release.cluster, release), "ControlPlaneInitialized", "True");
+/** What proposing and recording need beyond that. */
+export interface RepairContext extends MachineContext, Pick<Snapshot, "failedWrites"> {
+  safeguards: boolean;
+  known: KnownCheck[];
+}
 
 /** Until the control plane is initialized there is no workload cluster to ask, and no Machine has a Node. */
 const nodeNameOf = (machine: Machine, context: MachineContext): string | undefined =>

@@ -1,5 +1,4 @@
-import { refOf } from "../../objects/metadata.ts";
-import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
+import { type KubeObject, refOf } from "../../objects/metadata.ts";
 import type { ClusterEvent } from "../../snapshot/writes.ts";
 
 /** An Event in upstream's words, before it is tied to a check and an occasion. */
@@ -11,6 +10,6 @@ export const skipped = (message: string): Remark => warning("RemediationSkipped"
 export const postponed = (cause: string): Remark =>
   normal("RemediationSkipped", `Postponing potential remediations because of ${cause}`);
 
-export function eventOn(check: NodeHealthCheck, remark: Remark, occasion: unknown): ClusterEvent {
+export function eventOn(check: KubeObject, remark: Remark, occasion: unknown): ClusterEvent {
   return { ...remark, server: "workload", about: refOf(check), message: `[remediation] ${remark.message}`, occasion };
 }

@@ -1,5 +1,5 @@
-import type { GateFault, GateReport } from "../../health/report.ts";
 import type { NodeCheckSpec } from "../../objects/node-health-check.ts";
+import type { Gate, GateFault } from "../target.ts";
 
 /** Rounds up, for both fields, where a MachineHealthCheck rounds down. Quoted digits are an integer. */
 function scale(threshold: number | string, total: number): number {
@@ -7,11 +7,7 @@ function scale(threshold: number | string, total: number): number {
   return Math.ceil((Number(threshold.slice(0, -1)) * total) / 100);
 }
 
-export function nodeGate(
-  spec: NodeCheckSpec | null | undefined,
-  total: number,
-  healthy: number,
-): GateReport | GateFault {
+export function nodeGate(spec: NodeCheckSpec | null | undefined, total: number, healthy: number): Gate | GateFault {
   const { minHealthy, maxUnhealthy } = spec ?? {};
   const threshold = minHealthy ?? maxUnhealthy;
   if (threshold == null) return { fault: "one of minHealthy and maxUnhealthy should be specified" };

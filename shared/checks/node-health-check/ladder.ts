@@ -1,14 +1,14 @@
 // Where a node stands on its check's ladder. The status remembers it, and the requests fill in what a killed pass left out.
-import type { StepReport } from "../../health/report.ts";
-import { hasStatus } from "../../objects/conditions.ts";
 import type { Lease } from "../../objects/lease.ts";
-import { annotation, groupOf, isDeleting, refOf } from "../../objects/metadata.ts";
+import { annotation, groupOf, hasAnnotation, isDeleting, refOf } from "../../objects/metadata.ts";
 import type { StepRecord } from "../../objects/node-health-check.ts";
-import { type RemediationObject, requestTypeOf } from "../../objects/remediation.ts";
+import { type RemediationObject, requestTypeOf, startOf } from "../../objects/remediation.ts";
+import { seconds } from "../../values/duration.ts";
 import { timeOf, timestamp, timestampSchema } from "../../values/time.ts";
+import type { StepProgress } from "../kind.ts";
 import { termOf } from "./lease.ts";
-import type { Step } from "./settings.ts";
 import { stemsFrom, TEMPLATE_NAME, TIMED_OUT } from "./request.ts";
+import type { Step } from "./settings.ts";
 
 export interface Rung {
   step: Step;
@@ -21,6 +21,8 @@ export interface Ladder {
   /** The rung to run or to start. Absent once every step has ended. */
   current: Rung | undefined;
 }
+
+const FORMER_STEP_TIMEOUT = seconds(30 * 60);
 
 const isRecordOf = (
   { resource, templateName }: StepRecord,
@@ -51,12 +53,40 @@ export function recordsInForce(
   return records.filter((record) => !isSuperseded(record));
 }
 
+/** The step that made a request, if the check no longer has it. It gets as long as a plain template's. */
+function formerStep(request: RemediationObject): Step {
+  const { apiVersion, kind, metadata } = request;
+  const name = annotation(request, TEMPLATE_NAME) ?? "unknown";
+  return {
+    template: { apiVersion, kind: `${kind}Template`, namespace: metadata.namespace, name },
+    timeout: FORMER_STEP_TIMEOUT,
+  };
+}
+
+/** The steps under the names that their requests and records carry, so that a renamed template keeps its place. */
+function underOldNames(steps: Step[], records: StepRecord[], requests: RemediationObject[]): Step[] {
+  const used = [
+    ...requests.map((request) => ({ kind: request.kind, name: annotation(request, TEMPLATE_NAME) })),
+    ...records.map(({ resource, templateName }) => ({ kind: resource.kind, name: templateName })),
+  ];
+  const taken = new Set(steps.map(({ template }) => `${requestTypeOf(template).kind} ${template.name}`));
+  return steps.map((step) => {
+    const { kind } = requestTypeOf(step.template);
+    const names = used.flatMap((each) => (each.kind === kind && each.name) || []);
+    const name = names.includes(step.template.name) ? undefined : names.find((each) => !taken.has(`${kind} ${each}`));
+    taken.add(`${kind} ${name}`);
+    return name === undefined ? step : { ...step, template: { ...step.template, name } };
+  });
+}
+
 export function ladderOf(steps: Step[], records: StepRecord[], requests: RemediationObject[]): Ladder {
-  const rungs = steps.map((step) => ({
+  const rungOf = (step: Step, asUsed = step): Rung => ({
     step,
-    request: requests.find((request) => stemsFrom(request, step)),
-    record: records.find((record) => isRecordOf(record, requestTypeOf(step.template), step.template.name)),
-  }));
+    request: requests.find((request) => stemsFrom(request, asUsed)),
+    record: records.find((record) => isRecordOf(record, requestTypeOf(asUsed.template), asUsed.template.name)),
+  });
+  const asUsed = records.length + requests.length > 0 ? underOldNames(steps, records, requests) : steps;
+  const rungs = steps.map((step, index) => rungOf(step, asUsed[index]));
   // A plain template's request is made again if someone deletes it; a step that has ended is never repeated.
   const hasEnded = ({ step, request, record }: Rung): boolean =>
     record?.timedOut !== undefined &&
@@ -65,11 +95,21 @@ export function ladderOf(steps: Step[], records: StepRecord[], requests: Remedia
     0,
     rungs.findLastIndex(({ request, record }) => request ?? record),
   );
-  return { rungs, current: rungs.slice(reached).find((rung) => !hasEnded(rung)) };
-}
+  const current = rungs.slice(reached).find((rung) => !hasEnded(rung));
+  if (current?.request) return { rungs, current };
 
-export const startOf = (request: RemediationObject, now: number): number =>
-  timeOf(request.metadata.creationTimestamp ?? timestamp(now));
+  // An edit of the check may leave a request at work that is not the ladder's latest. It ends before another is made.
+  const [unfinished] = requests
+    .filter((request) => !isDeleting(request) && !hasAnnotation(request, TIMED_OUT))
+    .map((request) => rungs.find((rung) => rung.request === request) ?? rungOf(formerStep(request)))
+    .filter((rung) => !hasEnded(rung));
+  if (!unfinished) return { rungs, current };
+  const others = rungs.filter((rung) => rung !== unfinished);
+  return {
+    rungs: others.toSpliced(current ? others.indexOf(current) : others.length, 0, unfinished),
+    current: unfinished,
+  };
+}
 
 /**
  * The last moment of a running step. A plain template's is its lease's limit, three terms. That limit never cuts a
@@ -85,9 +125,6 @@ export function endOf(
   if (step.timeout) return ownEnd;
   return lease && Math.max(ownEnd, timeOf(lease.spec?.acquireTime) + 3 * termOf(step));
 }
-
-export const reports = (request: RemediationObject, type: string, status: string): boolean =>
-  hasStatus(request.status?.conditions, type, status);
 
 /** The records brought up to date with the requests. `ended` is a request whose step ends without the annotation. */
 export function recordsOf(
@@ -112,7 +149,7 @@ export function recordsOf(
   return updated;
 }
 
-export function reportLadder({ rungs, current }: Ladder, lease: Lease | undefined, now: number): StepReport[] {
+export function reportLadder({ rungs, current }: Ladder, lease: Lease | undefined, now: number): StepProgress[] {
   const at = current ? rungs.indexOf(current) : rungs.length;
   return rungs.map(({ step, request, record }, index) => {
     const isRunning = index === at && request !== undefined && !isDeleting(request);

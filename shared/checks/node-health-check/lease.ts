@@ -1,10 +1,9 @@
 // Node leases keep us apart from medik8s' other operators, such as node maintenance.
-import { LEASE, type Lease, LEASE_NAMESPACE } from "../../objects/lease.ts";
-import { ownerOf } from "../../objects/metadata.ts";
-import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
+import { type Lease, LEASE, LEASE_NAMESPACE } from "../../objects/lease.ts";
+import { type KubeObject, ownerOf } from "../../objects/metadata.ts";
 import type { Node } from "../../objects/node.ts";
+import { create, patch, remove, type SafeWrite, type Write } from "../../snapshot/writes.ts";
 import { MINUTE, SECOND, timeOf } from "../../values/time.ts";
-import { create, patch, remove, type Write } from "../../snapshot/writes.ts";
 import type { Step } from "./settings.ts";
 
 const PLAIN_TERM = 10 * MINUTE;
@@ -12,7 +11,7 @@ const MARGIN = MINUTE;
 
 export const leaseNameOf = (nodeName: string): string => `node-${nodeName.toLowerCase()}`;
 export const nodeNameOfLease = ({ metadata }: Lease): string => metadata.name.replace(/^node-/, "");
-const holderFor = (check: NodeHealthCheck): string => `NodeHealthCheck-${check.metadata.name}`;
+const holderFor = (check: KubeObject): string => `NodeHealthCheck-${check.metadata.name}`;
 const microTime = (time: number): string => new Date(time).toISOString().replace("Z", "000Z");
 
 export const termOf = ({ timeout }: Step): number => timeout?.ms ?? PLAIN_TERM;
@@ -20,11 +19,10 @@ export const termOf = ({ timeout }: Step): number => timeout?.ms ?? PLAIN_TERM;
 export const expiryOf = ({ spec }: Lease): number =>
   timeOf(spec?.renewTime ?? spec?.acquireTime) + (spec?.leaseDurationSeconds ?? 0) * SECOND;
 
-export const isHeldBy = (lease: Lease, check: NodeHealthCheck): boolean =>
-  lease.spec?.holderIdentity === holderFor(check);
+export const isHeldBy = (lease: Lease, check: KubeObject): boolean => lease.spec?.holderIdentity === holderFor(check);
 
 /** A renewal later than `now` counts too: the lease was read after the clock. */
-export const isTaken = (lease: Lease, check: NodeHealthCheck, now: number): boolean =>
+export const isTaken = (lease: Lease, check: KubeObject, now: number): boolean =>
   Boolean(lease.spec?.holderIdentity) && !isHeldBy(lease, check) && now <= expiryOf(lease);
 
 const termFrom = (step: Step, now: number) => ({
@@ -33,7 +31,7 @@ const termFrom = (step: Step, now: number) => ({
 });
 
 /** Lengthens our own lease once less than the step's term is left of it. */
-export function renewal(lease: Lease, step: Step, now: number): Write | undefined {
+export function renewal(lease: Lease, step: Step, now: number): SafeWrite | undefined {
   return expiryOf(lease) - now < termOf(step)
     ? patch("workload", lease, { spec: termFrom(step, now) }, "renew")
     : undefined;
@@ -44,7 +42,7 @@ export const renewalDue = (lease: Lease): number => expiryOf(lease) - MARGIN;
 export function acquisition(
   lease: Lease | undefined,
   node: Node,
-  check: NodeHealthCheck,
+  check: KubeObject,
   step: Step,
   now: number,
 ): Write | undefined {
@@ -66,8 +64,8 @@ export function acquisition(
 }
 
 /** By version too, since another operator may have taken it over since the read. */
-export function release(lease: Lease | undefined): Write | undefined {
-  return lease && { ...remove("workload", lease, "release the Node"), resourceVersion: lease.metadata.resourceVersion };
+export function giveUpLease(lease: Lease): SafeWrite {
+  return { ...remove("workload", lease, "release the Node"), resourceVersion: lease.metadata.resourceVersion };
 }
 
 export const leaseNamespace: Write = create(

@@ -11,7 +11,13 @@ import {
 } from "../../objects/metadata.ts";
 import { MEDIK8S, type NodeHealthCheck } from "../../objects/node-health-check.ts";
 import type { Node } from "../../objects/node.ts";
-import { type Listings, type RemediationObject, requestTypeOf, typeKey } from "../../objects/remediation.ts";
+import {
+  type Listings,
+  type RemediationObject,
+  requestsIn,
+  requestTypeOf,
+  typeKey,
+} from "../../objects/remediation.ts";
 import { dig } from "../../parsing/parse.ts";
 import { groupBy } from "../../values/collections.ts";
 import { nodeCheckSettings, type Step, templateRefOf } from "./settings.ts";
@@ -30,7 +36,7 @@ export const isControlPlane = (node: Node): boolean =>
 export const nodeNameOf = (request: KubeObject): string => annotation(request, NODE_NAME) ?? request.metadata.name;
 
 /** The UID plays no part, so a check that is deleted and made again adopts its requests. */
-export const isOwnedBy = (request: KubeObject, check: NodeHealthCheck): boolean =>
+export const isOwnedBy = (request: KubeObject, check: KubeObject): boolean =>
   Boolean(
     request.metadata.ownerReferences?.some(
       ({ apiVersion, kind, name }) =>
@@ -51,14 +57,8 @@ export function requestTypesOf(check: NodeHealthCheck): ObjectType[] {
   return [...nodeCheckSettings(check).steps.map(({ template }) => requestTypeOf(template)), ...recorded];
 }
 
-/** Every request that was listed, whoever made it, by the name of its node. */
-export function requestsByNode(checks: NodeHealthCheck[], listings: Listings): Map<string, RemediationObject[]> {
-  const keys = new Set(checks.flatMap(requestTypesOf).map(typeKey));
-  return groupBy(
-    [...keys].flatMap((key) => listings.get(key)?.items ?? []),
-    nodeNameOf,
-  );
-}
+export const requestsByNode = (listings: Listings): Map<string, RemediationObject[]> =>
+  groupBy(requestsIn(listings), nodeNameOf);
 
 export function requestFor(
   node: Node,

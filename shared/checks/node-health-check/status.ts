@@ -2,16 +2,16 @@ import { isDeepStrictEqual } from "node:util";
 import { findCondition, setCondition } from "../../objects/conditions.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
 import type { StatusEntry } from "../../objects/node-health-check.ts";
+import { patchStatus, type SafeWrite } from "../../snapshot/writes.ts";
 import { timestamp } from "../../values/time.ts";
-import { patchStatus, type Write } from "../../snapshot/writes.ts";
-import type { NodeAssessment } from "./assess.ts";
 import { CONFLICT } from "./disabled.ts";
 import { eventOn, normal, type Remark, warning } from "./events.ts";
-import type { Storm } from "./storm.ts";
+import type { NodeCheck } from "./judge.ts";
+import type { NodeProposal, ProposedNodeCheck } from "./propose.ts";
 
 const ENABLED = { reason: "NodeHealthCheckEnabled", message: "No issues found, NodeHealthCheck is enabled." };
 
-function phaseOf({ disabled, settings }: NodeAssessment, entries: StatusEntry[]): { phase: string; reason: string } {
+function phaseOf({ disabled, settings }: NodeCheck, entries: StatusEntry[]): { phase: string; reason: string } {
   if (disabled) return { phase: "Disabled", reason: `NHC is disabled: ${disabled.reason}: ${disabled.message}` };
   if (settings.pauseRequests.length > 0)
     return { phase: "Paused", reason: `NHC is paused: ${settings.pauseRequests.join(",")}` };
@@ -20,22 +20,30 @@ function phaseOf({ disabled, settings }: NodeAssessment, entries: StatusEntry[])
   return { phase: "Enabled", reason: "NHC is enabled, no ongoing remediation" };
 }
 
-function standingRemark({ check, disabled }: NodeAssessment): Remark | undefined {
+function standingRemark({ object: check, disabled }: NodeCheck): Remark | undefined {
   const { reason, message } = disabled ?? ENABLED;
   if (findCondition(check.status?.conditions, "Disabled")?.message === message) return undefined;
   if (!disabled) return normal("Enabled", message);
   return warning("Disabled", reason === CONFLICT ? message : `Disabling NHC. Reason: ${reason}, Message: ${message}`);
 }
 
-function detections({ targets = [] }: NodeAssessment, listed: Set<string>): Remark[] {
-  return targets.flatMap(({ node: { metadata }, verdict, entry }) => {
-    if (entry || verdict.state !== "unhealthy" || !listed.has(metadata.name)) return [];
-    const { type = "", status = "" } = verdict.symptoms[0].condition ?? {};
-    return normal(
-      "DetectedUnhealthy",
-      `Node matches unhealthy condition. Node "${metadata.name}", condition type "${type}", condition status "${status}"`,
-    );
-  });
+function detections(nodes: NodeProposal[], listed: Set<string>): Remark[] {
+  return nodes.flatMap(
+    ({
+      target: {
+        node: { metadata },
+      },
+      verdict,
+      entry,
+    }) => {
+      if (entry || verdict.state !== "unhealthy" || !listed.has(metadata.name)) return [];
+      const { type = "", status = "" } = verdict.symptoms[0].condition ?? {};
+      return normal(
+        "DetectedUnhealthy",
+        `Node matches unhealthy condition. Node "${metadata.name}", condition type "${type}", condition status "${status}"`,
+      );
+    },
+  );
 }
 
 /** As the server would store it: without the keys that hold nothing. */
@@ -43,16 +51,11 @@ const onTheWire = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?
 const inOrder = (entries: StatusEntry[] | null | undefined): StatusEntry[] | null =>
   entries?.length ? entries.toSorted((a, b) => inByteOrder(a.name, b.name)) : null;
 
-export function statusWrite(
-  assessment: NodeAssessment,
-  entries: StatusEntry[],
-  storm: Storm,
-  now: number,
-): Write | undefined {
-  const { check, disabled, healthy, targets = [] } = assessment;
+export function statusWrite(proposed: ProposedNodeCheck, entries: StatusEntry[], now: number): SafeWrite | undefined {
+  const [{ healthy, nodes, storm }, { object: check, disabled }] = [proposed, proposed.check];
   const wanted = {
-    ...phaseOf(assessment, entries),
-    observedNodes: targets.length,
+    ...phaseOf(proposed.check, entries),
+    observedNodes: nodes.length,
     healthyNodes: healthy,
     unhealthyNodes: inOrder(entries),
     conditions: setCondition(
@@ -70,12 +73,12 @@ export function statusWrite(
 
   const status = { ...Object.fromEntries(differing), lastUpdateTime: timestamp(now) };
   const remarks = [
-    standingRemark(assessment),
+    standingRemark(proposed.check),
     storm.remark,
-    ...detections(assessment, new Set(entries.map(({ name }) => name))),
+    ...detections(nodes, new Set(entries.map(({ name }) => name))),
   ];
   return {
-    ...patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${targets.length} healthy`),
+    ...patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${nodes.length} healthy`),
     events: remarks.flatMap((remark) => (remark ? eventOn(check, remark, check.metadata.resourceVersion) : [])),
   };
 }

@@ -12,7 +12,7 @@ export interface Storm {
   remark?: Remark | undefined;
 }
 
-interface Weather {
+interface StormFacts {
   cooldown: Duration | undefined;
   thresholdMet: boolean;
   anyUnhealthy: boolean;
@@ -23,16 +23,16 @@ const STORM = "StormActive";
 const COOLDOWN = "StormCooldownActive";
 
 /** A missed threshold starts a storm, which lasts until the threshold has been met for the whole cooldown. */
-export function evaluateStorm(before: Condition[], { cooldown, thresholdMet, anyUnhealthy, now }: Weather): Storm {
+export function evaluateStorm(before: Condition[], { cooldown, thresholdMet, anyUnhealthy, now }: StormFacts): Storm {
   if (!cooldown) return { conditions: removeCondition(removeCondition(before, STORM), COOLDOWN), active: false };
   const set = (list: Condition[], type: string, isOn: boolean, message: string): Condition[] =>
     setCondition(list, { type, status: isOn ? "True" : "False", reason: "HealthyNodeThresholdChange", message }, now);
-  const isRaging = hasStatus(before, STORM, "True");
-  if (!isRaging && (thresholdMet || !anyUnhealthy)) return { conditions: before, active: false };
+  const isActive = hasStatus(before, STORM, "True");
+  if (!isActive && (thresholdMet || !anyUnhealthy)) return { conditions: before, active: false };
 
   if (!thresholdMet) {
     const cleared = set(before, COOLDOWN, false, "Cooldown cleared - storm threshold triggered");
-    if (isRaging) return { conditions: cleared, active: true };
+    if (isActive) return { conditions: cleared, active: true };
     return {
       conditions: set(
         cleared,

@@ -1,7 +1,7 @@
 import { machineCheckSettings } from "../../checks/machine-health-check/settings.ts";
-import { nodesInCare } from "../../checks/node-health-check/recovery.ts";
 import { MULTIPLE_TEMPLATES } from "../../checks/node-health-check/request.ts";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
+import { nodesStillNamed } from "../../checks/node-health-check/unselected.ts";
 import { type Cluster, CLUSTER_API, CLUSTER_NAME, type Machine, V1BETA1 } from "../../objects/cluster-api.ts";
 import { LEASE_NAMESPACE, OPERATOR_LEASE } from "../../objects/lease.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
@@ -35,10 +35,18 @@ const inNamespace = <T extends KubeObject>(object: T, namespace: string): T => (
   metadata: { ...object.metadata, namespace: object.metadata.namespace || namespace },
 });
 
+/** A Machine controls its infrastructure and bootstrap objects, but only owns a request. */
+const isRequestFor = (ownerKind: string, { metadata }: RemediationObject): boolean =>
+  Boolean(metadata.ownerReferences?.some(({ kind, controller }) => kind === ownerKind && controller !== true));
+
 /** Files rarely hold the templates, so one whose whole kind is missing is taken to exist. */
-function listingsFrom(others: RemediationObject[], refs: TemplateRef[], warn: Warn): Listings {
+function listingsFrom(others: RemediationObject[], ownerKind: string, refs: TemplateRef[], warn: Warn): Listings {
   const byType = groupBy(others, typeKey);
   const listings = new Map<string, Listing>();
+  for (const [key, objects] of byType) {
+    const items = objects.filter((object) => object.kind.endsWith("Remediation") && isRequestFor(ownerKind, object));
+    if (items.length > 0) listings.set(key, { items, namespaced: true });
+  }
   for (const [key, ofType] of groupBy(refs, typeKey)) {
     const assumed = byType.has(key) ? [] : [...indexBy(ofType, describeRef).values()];
     for (const ref of assumed) warn(describeRef(ref), "is not in the files, and is taken to exist");
@@ -131,6 +139,7 @@ function clusterApiSnapshots(manifests: Manifests, namespaceFlag: string | undef
       const cluster = written?.status ? written : { ...assumed, ...written, status: assumed.status };
       const listings = listingsFrom(
         others,
+        "Machine",
         checks.flatMap((check) => machineCheckSettings(check).template ?? []),
         warn,
       );
@@ -168,12 +177,12 @@ export function snapshotsFrom(manifests: Manifests, namespaceFlag: string | unde
   if (nodes.length === 0) warn("Nodes", "the files hold none, so nothing is judged; add `kubectl get nodes -o yaml`");
   const templates = settings.flatMap(({ steps }) => steps.map(({ template }) => template));
   const medik8s: Medik8sState = {
-    ...withoutRepairs(checks, listingsFrom(others, templates, warn)),
+    ...withoutRepairs(checks, listingsFrom(others, "NodeHealthCheck", templates, warn)),
     leases: { items: leases.filter(({ metadata }) => metadata.namespace === LEASE_NAMESPACE) },
     operatorLeases: { items: leases.filter(({ metadata }) => metadata.name === OPERATOR_LEASE) },
   };
   const present = new Set(nodes.map(({ metadata }) => metadata.name));
-  const gone = nodes.length > 0 ? nodesInCare(medik8s).filter((name) => !present.has(name)) : [];
+  const gone = nodes.length > 0 ? nodesStillNamed(medik8s).filter((name) => !present.has(name)) : [];
   const deletedNodes = new Set([...home.deletedNodes, ...gone]);
   const elsewhere = new Set(
     another ? [] : snapshots.filter((snapshot) => snapshot !== home).flatMap((snapshot) => snapshot.nodes ?? []),

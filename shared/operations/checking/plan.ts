@@ -3,7 +3,7 @@ import { type ClusterOutline, outlineSnapshot } from "../../reports/outline.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import { withOneEnforcer } from "../../store/enforcer.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
-import { recall } from "../../store/recall.ts";
+import { recall, withKnownChecks } from "../../store/recall.ts";
 import { MINUTE } from "../../values/time.ts";
 import { type ClusterOptions, type EachCluster, ownCluster, readEach } from "../own-cluster.ts";
 import { type PassOptions, setUpPass } from "../pass-setup.ts";
@@ -45,7 +45,7 @@ export async function planClusters(
   }
   const enforcers = new MemoryStore();
   const clusters = await readEach(
-    ownCluster(request)(),
+    withKnownChecks(ownCluster(request)(), store),
     eachCluster,
     async (read) => outline(await withOneEnforcer(read, enforcers, { mode: "enforce", sweep: MINUTE }, Date.now())),
     (name, why) => ({ name, failure: `cannot be read, so nothing is judged: ${why}`, checks: [], problems: [] }),

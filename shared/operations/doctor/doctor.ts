@@ -1,7 +1,6 @@
 // Walks the way that a pass takes, and names each hop that fails with its fix.
-import { isHandedOver } from "../../checks/machine-health-check/assess.ts";
+import { isHandedOver } from "../../checks/machine-health-check/judge.ts";
 import { machineCheckSettings } from "../../checks/machine-health-check/settings.ts";
-import { isInitialized } from "../../checks/machine-health-check/verdict.ts";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
 import type { Mode } from "../../fleet/fleet.ts";
 import { findCluster } from "../../fleet/lookup.ts";
@@ -23,7 +22,7 @@ import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } f
 import { readMedik8s } from "../../read/medik8s.ts";
 import { destinationOf, type FleetAccess, memberOf } from "../../read/members.ts";
 import type { Destination } from "../../read/snapshot.ts";
-import type { Medik8sState } from "../../snapshot/snapshot.ts";
+import { isInitialized, type Medik8sState } from "../../snapshot/snapshot.ts";
 import { messageOf } from "../../values/text.ts";
 import { checkConnection } from "./connection.ts";
 import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";

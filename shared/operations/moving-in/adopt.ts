@@ -1,12 +1,12 @@
 // Adopting pauses Cluster API's controller, so everything must first show that we will take over.
 import type { StackLocation } from "../../aws/stack.ts";
-import { assessMachineChecks, type MachineAssessment } from "../../checks/machine-health-check/assess.ts";
 import { adoptions } from "../../checks/machine-health-check/hand-over.ts";
 import { workloadIn } from "../../fleet/lookup.ts";
 import type { KubeApi } from "../../kubernetes/api.ts";
 import type { KubeObject } from "../../objects/metadata.ts";
 import { readClusterApi } from "../../read/cluster-api.ts";
 import { type Control, coversCluster } from "../../snapshot/controls.ts";
+import type { ClusterApiState } from "../../snapshot/snapshot.ts";
 import { type Member, unseenAfter } from "../../store/roster.ts";
 import { span } from "../../values/time.ts";
 import { type DeployedFleet, openFleet } from "../deployed-fleet.ts";
@@ -46,14 +46,14 @@ function checkFault({ metadata }: KubeObject, { cluster, state }: Member, contro
   return stop && describeStop(stop);
 }
 
-async function assessmentsOf(api: KubeApi, { cluster }: Member): Promise<MachineAssessment[]> {
+async function stateOf(api: KubeApi, { cluster }: Member): Promise<ClusterApiState> {
   const workload = workloadIn(cluster);
   const state = workload && (await readClusterApi(api, workload, []));
   if (!state)
     throw new UsageError(
       `the kubeconfig's cluster does not manage ${cluster}; pass its management cluster's --context`,
     );
-  return assessMachineChecks(state, { ...state, nodes: undefined, deletedNodes: new Set(), now: Date.now() });
+  return state;
 }
 
 export async function adopt(
@@ -70,19 +70,15 @@ export async function adopt(
   const [api, controls] = await Promise.all([ownCluster(options)().open(), fleet.store.controls()]);
   const clusters = await eachCluster(workloads, async (member) => ({
     member,
-    all: await assessmentsOf(api, member),
+    state: await stateOf(api, member),
     fault: await clusterFault(member, fleet),
   }));
   const isWanted = wantedAmong(
-    clusters.flatMap(({ all }) => all.map(({ check }) => check)),
+    clusters.flatMap(({ state }) => state.checks),
     names,
   );
-  const handOvers = clusters.flatMap(({ member, all, fault }) =>
-    adoptions(
-      all,
-      all.filter(({ check }) => isWanted(check)),
-      (check) => fault ?? checkFault(check, member, controls),
-    ),
+  const handOvers = clusters.flatMap(({ member, state, fault }) =>
+    adoptions(state, isWanted, (check) => fault ?? checkFault(check, member, controls)),
   );
   return writeHandOvers(api, handOvers, "adopted", options);
 }

@@ -8,7 +8,7 @@ import { readSnapshot } from "../../read/snapshot.ts";
 import { compare, type Comparison } from "../../reports/compare.ts";
 import { explain, type Explanation } from "../../reports/explain.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
-import { recall } from "../../store/recall.ts";
+import { recall, withKnownChecks } from "../../store/recall.ts";
 import type { Store } from "../../store/store.ts";
 import type { Diagnosis } from "../doctor/diagnosis.ts";
 import { diagnoseMember } from "../doctor/doctor.ts";
@@ -23,16 +23,16 @@ export const questionSchema = z.discriminatedUnion("ask", [
 export type Question = z.infer<typeof questionSchema>;
 export type Answer = Diagnosis | Comparison | Explanation;
 
-async function planNow(cluster: string, access: FleetAccess, store: Store, node?: string): Promise<[Snapshot, Plan]> {
+async function planNow(cluster: string, access: FleetAccess, store: Store): Promise<[Snapshot, Plan]> {
   const [member, now] = [memberOf(access.fleet, cluster), Date.now()];
-  const reading = await readSnapshot(destinationOf(member, access.open), () => {});
+  const reading = await readSnapshot(withKnownChecks(destinationOf(member, access.open), store), () => {});
   const { snapshot, memory } = await recall(reading.snapshot, store);
-  return [snapshot, plan(snapshot, memory, { ...settingsOf(access.fleet, member), explain: node }, now)];
+  return [snapshot, plan(snapshot, memory, settingsOf(access.fleet, member), now)];
 }
 
 export async function inspect(question: Question, access: FleetAccess, store: Store): Promise<Answer> {
   const { cluster } = question;
   if (question.ask === "doctor") return diagnoseMember(cluster, access);
   if (question.ask === "compare") return compare(...(await planNow(cluster, access, store)));
-  return explain(...(await planNow(cluster, access, store, question.node)), question.node);
+  return explain(...(await planNow(cluster, access, store)), question.node);
 }

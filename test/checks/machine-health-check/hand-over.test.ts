@@ -1,9 +1,8 @@
 import { apply as mergePatch } from "tiny-merge-patch";
 import { describe, expect, it } from "vitest";
-import { assessMachineChecks } from "../../../shared/checks/machine-health-check/assess.ts";
-import { adoptions, type HandOver, handBack } from "../../../shared/checks/machine-health-check/hand-over.ts";
+import { adoptions, handBack, type HandOver } from "../../../shared/checks/machine-health-check/hand-over.ts";
 import { dig } from "../../../shared/parsing/parse.ts";
-import { cluster, HANDED_OVER, machine, machineCheck, NOW, snapshotOf } from "../../support/objects.ts";
+import { cluster, HANDED_OVER, machine, machineCheck, snapshotOf } from "../../support/objects.ts";
 
 const PAUSED = { "cluster.x-k8s.io/paused": "" };
 const OWN_PAUSE = { "fleet-medic/paused": "" };
@@ -16,9 +15,11 @@ const sharedBy = (...names: string[]) =>
 
 function adopting(objects: object[], names: string[], fault?: string): HandOver[] {
   const state = snapshotOf(...objects).clusterApi!;
-  const all = assessMachineChecks(state, { ...state, nodes: undefined, deletedNodes: new Set(), now: NOW });
-  const wanted = all.filter((each) => names.includes(each.check.metadata.name));
-  return adoptions(all, wanted, () => fault);
+  return adoptions(
+    state,
+    ({ metadata }) => names.includes(metadata.name),
+    () => fault,
+  );
 }
 const results = (...given: Parameters<typeof adopting>) =>
   adopting(...given).map(({ write, refusal, note }) => (write ? "adopted" : (refusal ?? note)));

@@ -1,0 +1,76 @@
+// What the arbiter has to tell people.
+import { causeOf, type Decision, type Hold, type Proposal } from "../checks/proposal.ts";
+import { type Check, subjectOf, type Target } from "../checks/target.ts";
+import { knownOnsetOf } from "../health/evaluator.ts";
+import { describeObject } from "../objects/metadata.ts";
+import { groupBy } from "../values/collections.ts";
+import { someOf } from "../values/text.ts";
+import { earliest, HOUR } from "../values/time.ts";
+import type { Warning } from "./brakes/brake.ts";
+import { restartedTimerWarning } from "./first-seen.ts";
+import { type ClusterView, oldestFirst } from "./view.ts";
+
+export interface Alert {
+  check: Check;
+  reason: string;
+  /** It only repeats what the decisions on its targets say. */
+  isOfHold: boolean;
+  needsPerson: boolean;
+  message: string;
+  /** What it is about. Unlike the message, this stays the same while the numbers change. */
+  topic: string;
+  /** Tells it from an earlier alert of the same topic, even with no memory. */
+  occasion: unknown;
+}
+
+const LONG_HOLD = HOUR;
+
+type Note = Warning & Pick<Alert, "isOfHold" | "needsPerson"> & { proposal: Proposal; hold?: Hold };
+
+function holdNotes(proposal: Proposal, decision: Decision | undefined, { memory, now }: ClusterView): Note[] {
+  const cause = causeOf(decision);
+  if (cause?.is === "owner-refuses")
+    return [{ proposal, reason: "OwnerRefused", text: cause.why, isOfHold: true, needsPerson: true }];
+  if (decision?.is !== "held") return [];
+  const due = (memory.heldSince[subjectOf(proposal.target)] ?? now) + LONG_HOLD;
+  return decision.by.flatMap((hold) => {
+    const [{ needsPerson }, by] = [hold, `by ${hold.name}: ${hold.why}. Lifted when ${hold.lifts}`];
+    const long = `repair held for over an hour, now ${by}`;
+    return [
+      { proposal, hold, reason: "RepairHeld", text: `repair held ${by}`, isOfHold: true, needsPerson },
+      { proposal, hold, reason: "RepairHeldForLong", text: long, isOfHold: false, needsPerson: true, due },
+    ];
+  });
+}
+
+const topicOf = ({ proposal: { target }, reason, hold }: Note): string =>
+  [describeObject(target.check.object), reason, hold?.name, hold ? hold.place : subjectOf(target)].join(" ");
+
+/** Targets that are held alike share one alert, so that an outage does not make thousands. */
+export function alertsOf(
+  decisions: ReadonlyMap<Target, Decision>,
+  brakeWarningsOn: (proposal: Proposal) => Warning[],
+  view: ClusterView,
+): { alerts: Alert[]; wakeUp: number | undefined } {
+  const { proposals, memory, now } = view;
+  const own = proposals.filter(({ target }) => causeOf(decisions.get(target))?.is !== "left-to");
+  const notes = oldestFirst(own, view).flatMap((proposal): Note[] => [
+    ...holdNotes(proposal, decisions.get(proposal.target), view),
+    ...[...brakeWarningsOn(proposal), ...restartedTimerWarning(proposal, memory.badSince, now)].map((warning) => ({
+      ...warning,
+      proposal,
+      isOfHold: false,
+      needsPerson: true,
+    })),
+  ]);
+  const dueNow = notes.filter(({ due = 0 }) => due <= now);
+  const alerts = [...groupBy(dueNow, topicOf)].flatMap(([topic, alike]) =>
+    alike.slice(0, 1).map(({ proposal: { target, verdict }, reason, text, isOfHold, needsPerson }): Alert => {
+      const message = `${someOf(alike.map(({ proposal }) => subjectOf(proposal.target)))}: ${text}`;
+      const occasion = [subjectOf(target), knownOnsetOf(verdict)];
+      return { check: target.check, reason, isOfHold, needsPerson, message, topic, occasion };
+    }),
+  );
+  const times = notes.flatMap(({ due, hold }) => [due, hold?.until]);
+  return { alerts, wakeUp: earliest(times.filter((time) => time !== undefined && time > now)) };
+}

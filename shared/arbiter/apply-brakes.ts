@@ -1,0 +1,75 @@
+// Runs every brake over one cluster's proposals, for the length of one decision.
+import type { Hold, Proposal } from "../checks/proposal.ts";
+import { subjectOf } from "../checks/target.ts";
+import type { Reservation } from "../snapshot/budget.ts";
+import { type Brake, clear, type Reading, SWITCHED_OFF, type Warning } from "./brakes/brake.ts";
+import { BRAKES } from "./brakes/list.ts";
+import type { BrakeMemory } from "./memory.ts";
+import { releasesIn } from "./releases.ts";
+import type { ClusterView } from "./view.ts";
+
+export type NamedReading = Reading & { name: string };
+
+export interface AppliedBrakes {
+  holdsOn(proposal: Proposal): Hold[];
+  /** A repair that starts leaves less room for the next. */
+  countStart(proposal: Proposal): Reservation | undefined;
+  readingsOf(this: void, proposal: Proposal): NamedReading[];
+  warningsOn(this: void, proposal: Proposal): Warning[];
+  remember(): BrakeMemory;
+}
+
+export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrakes {
+  const brakes = BRAKES.map((brake: Brake) => ({ brake, run: brake.prepare(view) }));
+  const releases = releasesIn(view);
+  const considered = new Map<Proposal, { readings: NamedReading[]; holds: Hold[] }>();
+
+  function read(proposal: Proposal): { brake: Brake; reading: Reading }[] {
+    const release = releases.of(proposal);
+    return brakes.map(({ brake, run }) => {
+      if (brake.limitsPace && proposal.running)
+        return { brake, reading: clear("does not apply: this repair has already started") };
+      const reading = run?.read(proposal) ?? SWITCHED_OFF;
+      const isReleased = release && reading.lifts !== undefined && brake.releasedBy.includes(release.of);
+      return { brake, reading: isReleased ? clear(`${reading.why}, but ${release.why}`) : reading };
+    });
+  }
+  const named = (found: ReturnType<typeof read>): NamedReading[] =>
+    found.map(({ brake, reading }) => ({ name: brake.name, ...reading }));
+
+  function countStart(proposal: Proposal): Reservation | undefined {
+    if (proposal.running) return undefined;
+    const isReleased = releases.of(proposal)?.of === "node";
+    releases.use(proposal);
+    return brakes.map(({ run }) => run?.countStart?.(proposal, isReleased)).find(Boolean);
+  }
+  unsure.forEach(countStart);
+
+  return {
+    countStart,
+    holdsOn(proposal) {
+      const found = read(proposal);
+      const holding = found.flatMap(({ brake: { name, needsPerson, limitsPace }, reading: { lifts, ...reading } }) =>
+        lifts === undefined ? [] : { limitsPace, hold: { name, ...reading, lifts, needsPerson } },
+      );
+      // A repair that is in doubt is not waiting for a slot or for budget.
+      const doubts = holding.filter(({ limitsPace }) => !limitsPace);
+      const holds = (doubts.length > 0 ? doubts : holding).map((each) => each.hold);
+      considered.set(proposal, { readings: named(found), holds });
+      return holds;
+    },
+    readingsOf: (proposal) => considered.get(proposal)?.readings ?? named(read(proposal)),
+    warningsOn: (proposal) => brakes.flatMap(({ run }) => run?.warnOf?.(proposal) ?? []),
+    remember() {
+      const holds = new Map([...considered].map(([proposal, each]) => [proposal, each.holds]));
+      const held = [...holds].flatMap(([{ target }, found]) => (found.length > 0 ? subjectOf(target) : []));
+      const heldSince = Object.fromEntries(
+        held.map((subject) => [subject, view.memory.heldSince[subject] ?? view.now]),
+      );
+      return brakes.reduce((memory, { run }) => ({ ...memory, ...run?.remember?.(holds) }), {
+        ...view.memory,
+        heldSince,
+      });
+    },
+  };
+}

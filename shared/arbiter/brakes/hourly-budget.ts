@@ -1,0 +1,85 @@
+// A cluster, and the fleet, start only so many repairs in any hour.
+import type { Proposal } from "../../checks/proposal.ts";
+import { subjectOf } from "../../checks/target.ts";
+import type { Ledger } from "../../snapshot/budget.ts";
+import { groupBy } from "../../values/collections.ts";
+import { HOUR } from "../../values/time.ts";
+import { nextRepairId, unspentId } from "../past-repairs.ts";
+import type { ClusterView } from "../view.ts";
+import { type Brake, clear, type PreparedBrake, type Reading } from "./brake.ts";
+import { describeLimit, LARGEST_BUDGET, limitOf, setting, shareSchema } from "./setting.ts";
+
+const budget = setting(
+  "hourlyBudget",
+  shareSchema,
+  { percent: 25, atLeast: 3 },
+  "Limits the repairs that a cluster starts in an hour.",
+);
+
+/** The repairs of the last hour: those in the store's ledger, and those that this cluster remembers. */
+function hourOf({ memory, now }: ClusterView, stored: Ledger | undefined, whose: string, limit: number, working = "") {
+  const remembered = Object.fromEntries(memory.repairs.map(({ id, at }) => [id, at]));
+  const live = Object.entries({ ...remembered, ...stored }).filter(([, at]) => now < at + HOUR);
+  const [ids, starts] = [new Set(live.map(([id]) => id)), live.map(([, at]) => at).sort((a, b) => a - b)];
+  return {
+    read(id: string): Reading {
+      const blocking = starts[starts.length - limit];
+      const used = `${whose} has used ${starts.length} of its ${limit} repairs for the hour${working}`;
+      if (ids.has(id)) return clear(`${used}, this one among them`);
+      if (blocking === undefined) return clear(used);
+      const why = `${whose}'s hourly limit of ${limit} ${limit === 1 ? "repair" : "repairs"} is used up${working}`;
+      return { why, lifts: "the oldest of them is an hour old", until: blocking + HOUR };
+    },
+    count(id: string): void {
+      if (!ids.has(id)) starts.push(now);
+      ids.add(id);
+    },
+  };
+}
+
+function prepare(view: ClusterView): PreparedBrake | undefined {
+  const { snapshot, settings, census, memory } = view;
+  const [share, fleet] = [budget.in(settings), settings.fleetBudget];
+  const cluster = share && Math.min(limitOf(share, census.all.size), LARGEST_BUDGET);
+  const ledgers = snapshot.ledgers && "fleet" in snapshot.ledgers ? snapshot.ledgers : undefined;
+  const hours = [
+    ...(share && cluster
+      ? [hourOf(view, ledgers?.cluster, "the cluster", cluster, ` (${describeLimit(share, census.all.size)})`)]
+      : []),
+    ...(fleet ? [hourOf(view, ledgers?.fleet, "the fleet", fleet)] : []),
+  ];
+  if (hours.length === 0) return undefined;
+
+  const past = groupBy(memory.repairs, ({ subject }) => subject);
+  const charged = { ...ledgers?.fleet, ...ledgers?.cluster };
+  const idOf = ({ target, verdict }: Proposal): string =>
+    unspentId(nextRepairId(target, snapshot.name, past.get(subjectOf(target))), verdict, charged);
+
+  return {
+    read(proposal) {
+      if (snapshot.ledgers && "failure" in snapshot.ledgers)
+        return {
+          why: `the budget cannot be read or reserved: ${snapshot.ledgers.failure}`,
+          lifts: "the table answers again",
+        };
+      const id = idOf(proposal);
+      const readings = hours.map((hour) => hour.read(id));
+      return readings.find(({ lifts }) => lifts) ?? clear(readings.map(({ why }) => why).join("; "));
+    },
+    countStart(proposal, isReleased) {
+      const id = idOf(proposal);
+      for (const hour of hours) hour.count(id);
+      // A released repair needs no reservation: it counts once it is seen to run.
+      return isReleased ? undefined : { id, cluster, fleet };
+    },
+  };
+}
+
+export const hourlyBudget = {
+  name: "HourlyBudget",
+  setting: budget,
+  needsPerson: true,
+  releasedBy: ["node"],
+  limitsPace: true,
+  prepare,
+} satisfies Brake;

@@ -1,0 +1,52 @@
+import * as z from "zod";
+import type { Brake } from "./brake.ts";
+import { controlPlaneChanging } from "./control-plane-changing.ts";
+import { hourlyBudget } from "./hourly-budget.ts";
+import { clusterBlackout, zoneOutage } from "./outage.ts";
+import { recovering } from "./recovering.ts";
+import { repairLoop } from "./repair-loop.ts";
+import { type BrakeSettings, LARGEST_BUDGET, whole } from "./setting.ts";
+import { stopped } from "./stopped.ts";
+import { tooManyInFlight } from "./too-many-in-flight.ts";
+
+/** In the order in which their readings are shown. */
+export const BRAKES = [
+  stopped,
+  controlPlaneChanging,
+  clusterBlackout,
+  zoneOutage,
+  recovering,
+  tooManyInFlight,
+  hourlyBudget,
+  repairLoop,
+] as const;
+
+const settings = BRAKES.flatMap((brake: Brake) => brake.setting ?? []);
+
+export const brakesSchema = z.strictObject({
+  ...Object.fromEntries(settings.map(({ key, schema }) => [key, schema])),
+  timeFromFirstSeen: z
+    .boolean()
+    .optional()
+    .describe("Time a fault from when it was first seen, though its timestamp moves."),
+});
+
+type AnySetting = Extract<(typeof BRAKES)[number], { setting: unknown }>["setting"];
+export type WrittenBrakes = { [S in AnySetting as S["key"]]?: z.infer<S["schema"]> } & z.infer<typeof brakesSchema>;
+
+export const fleetBudgetSchema = z
+  .union(
+    [z.literal(false), whole(1, LARGEST_BUDGET)],
+    `must be an unquoted number from 1 to ${LARGEST_BUDGET}, or false`,
+  )
+  .optional()
+  .describe("The most repairs that the whole fleet starts in an hour. false switches it off.");
+
+export const NO_BRAKES: BrakeSettings = {};
+
+export function brakeSettings(
+  layers: (WrittenBrakes | undefined)[] = [],
+  fleetBudget: number | false = 100,
+): BrakeSettings {
+  return { layers: layers.filter((layer) => layer !== undefined), fleetBudget: fleetBudget || undefined };
+}

@@ -1,0 +1,53 @@
+// After an outage the kubelets do not all report in the same second.
+import * as z from "zod";
+import { duration } from "../../values/duration.ts";
+import { MINUTE, timestamp } from "../../values/time.ts";
+import type { PastOutage } from "../memory.ts";
+import type { ClusterView } from "../view.ts";
+import { type Brake, clear, type PreparedBrake } from "./brake.ts";
+import { ongoingOutages } from "./outage.ts";
+import { lengthSchema, setting } from "./setting.ts";
+
+const LONG_UNREACHABLE = 2 * MINUTE;
+
+const wait = setting(
+  "recovering",
+  z.strictObject({ for: lengthSchema }).partial(),
+  { for: "2m" },
+  "Holds just after an outage has ended.",
+);
+
+const describeOutage = ({ cause, zone }: PastOutage): string =>
+  ({ blackout: "a blackout", zone: `the outage of zone ${zone}`, unreachable: "a time of being unreachable" })[cause];
+
+function prepare(view: ClusterView): PreparedBrake | undefined {
+  const { memory, settings, unreachableSince, now } = view;
+  const written = wait.in(settings);
+  if (!written) return undefined;
+  const [length, ongoing] = [duration(written.for).ms, ongoingOutages(view)];
+  const wasAway = unreachableSince !== undefined && now - unreachableSince > LONG_UNREACHABLE;
+  const past: PastOutage[] = wasAway ? [...memory.outages, { cause: "unreachable" }] : memory.outages;
+  const justEnded = past
+    .filter(({ cause, zone }) => !ongoing.some((outage) => outage.cause === cause && outage.zone === zone))
+    .map((outage) => ({ ...outage, endedAt: outage.endedAt ?? now }))
+    .filter(({ endedAt }) => now < endedAt + length)
+    .sort((a, b) => a.endedAt - b.endedAt);
+
+  return {
+    read({ target: { zone } }) {
+      const last = justEnded.findLast((outage) => (outage.zone ?? zone) === zone);
+      if (!last) return clear("no outage has just ended");
+      const why = `${describeOutage(last)} ended at ${timestamp(last.endedAt)}`;
+      return { why, lifts: "kubelets have had time to report", until: last.endedAt + length };
+    },
+    remember: () => ({ outages: [...justEnded, ...ongoing] }),
+  };
+}
+
+export const recovering = {
+  name: "Recovering",
+  setting: wait,
+  needsPerson: false,
+  releasedBy: ["node", "zone", "pool"],
+  prepare,
+} satisfies Brake;

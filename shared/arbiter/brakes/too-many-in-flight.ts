@@ -1,0 +1,70 @@
+// Each check has a few slots. A repair takes one in every check that selects its machine.
+import type { Proposal } from "../../checks/proposal.ts";
+import { type Check, isActive } from "../../checks/target.ts";
+import { describeObject } from "../../objects/metadata.ts";
+import { someOf } from "../../values/text.ts";
+import { HOUR } from "../../values/time.ts";
+import { allTargetsOf, type ClusterView } from "../view.ts";
+import { type Brake, clear, type PreparedBrake } from "./brake.ts";
+import { describeLimit, limitOf, setting, shareSchema } from "./setting.ts";
+
+/** A repair that hangs must not keep the others waiting for ever. */
+const SLOT_KEPT_FOR = HOUR;
+
+const slots = setting(
+  "tooManyInFlight",
+  shareSchema,
+  { percent: 10, atLeast: 1 },
+  "Limits a check's repairs at one time.",
+);
+
+const isInFlight = ({ running, verdict }: Proposal): boolean =>
+  running?.state === "running" && verdict.state !== "healthy";
+
+function prepare(view: ClusterView): PreparedBrake | undefined {
+  const { proposals, settings, now } = view;
+  const share = slots.in(settings);
+  if (!share) return undefined;
+  const checksOf = (proposal: Proposal): Check[] =>
+    allTargetsOf(proposal, view).flatMap(({ check }, index) => (index === 0 || isActive(check) ? check : []));
+
+  /** When each repair began, by check and machine. Oldest first. */
+  const taken = new Map<Check, Map<string, number>>();
+  function take(proposal: Proposal, since: number): undefined {
+    for (const check of checksOf(proposal))
+      taken.set(check, (taken.get(check) ?? new Map<string, number>()).set(proposal.target.machine, since));
+  }
+  const sinceOf = ({ running }: Proposal): number => running?.since ?? now;
+  for (const proposal of proposals.filter(isInFlight).sort((a, b) => sinceOf(a) - sinceOf(b)))
+    if (now < sinceOf(proposal) + SLOT_KEPT_FOR) take(proposal, sinceOf(proposal));
+
+  const freeSlots = (check: Check): number => limitOf(share, check.size) - (taken.get(check)?.size ?? 0);
+  return {
+    read(proposal) {
+      const check = checksOf(proposal).reduce((a, b) => (freeSlots(b) < freeSlots(a) ? b : a));
+      const [repairs, limit] = [taken.get(check) ?? new Map<string, number>(), limitOf(share, check.size)];
+      const whose =
+        check === proposal.target.check ? "" : ` under ${describeObject(check.object)}, which also selects it`;
+      const why = `${repairs.size} of the ${limit} repairs allowed at one time are running${whose} (${describeLimit(share, check.size)})`;
+      if (repairs.size < limit) return clear(why);
+      const until = ([...repairs.values()][repairs.size - limit] ?? now) + SLOT_KEPT_FOR;
+      return { why, lifts: `the repair of ${someOf([...repairs.keys()])} ends, or is an hour old`, until };
+    },
+    countStart: (proposal) => take(proposal, now),
+    warnOf(proposal) {
+      const text = "under repair for over an hour, so it no longer keeps other repairs waiting";
+      return isInFlight(proposal)
+        ? { reason: "RepairOverdue", text, due: sinceOf(proposal) + SLOT_KEPT_FOR }
+        : undefined;
+    },
+  };
+}
+
+export const tooManyInFlight = {
+  name: "TooManyInFlight",
+  setting: slots,
+  needsPerson: false,
+  releasedBy: ["node"],
+  limitsPace: true,
+  prepare,
+} satisfies Brake;

@@ -1,0 +1,31 @@
+import type { Proposals } from "../checks/kind.ts";
+import { reportControlPlane } from "../control-plane/report.ts";
+import { HOUR } from "../values/time.ts";
+import { loopWindow } from "./brakes/repair-loop.ts";
+import { takeCensus } from "./census.ts";
+import { rememberFaults } from "./first-seen.ts";
+import { rememberRepairs } from "./past-repairs.ts";
+import type { ClusterView } from "./view.ts";
+
+type Sources = Omit<ClusterView, "census" | "controlPlane" | "proposals" | "otherRepairs">;
+
+/** Counts the nodes, and brings the memory of repairs and faults up to date with what the checks see. */
+export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[]): ClusterView {
+  const { snapshot, settings, memory, now } = sources;
+  const proposals = proposed.flatMap((each) => each.proposals);
+  const controlPlane = snapshot.clusterApi?.controlPlane;
+  const keptFor = Math.max(HOUR, loopWindow(settings));
+  return {
+    ...sources,
+    proposals,
+    otherRepairs: proposed.flatMap((each) => each.otherRepairs ?? []),
+    census: takeCensus(snapshot, now),
+    controlPlane: controlPlane && reportControlPlane(controlPlane),
+    memory: {
+      ...memory,
+      repairs: rememberRepairs(memory.repairs, proposals, snapshot.name, now - keptFor),
+      badSince: rememberFaults(memory.badSince, proposals),
+      seenAt: now,
+    },
+  };
+}

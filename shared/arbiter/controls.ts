@@ -1,0 +1,24 @@
+// Which stops and releases apply to a machine.
+import type { Proposal } from "../checks/proposal.ts";
+import type { Target } from "../checks/target.ts";
+import { type Control, coversCluster, isInForce, type Scope } from "../snapshot/controls.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { allTargetsOf, type ClusterView } from "./view.ts";
+
+/** A node may be named by its Machine too, since one that never started has no other name. */
+const covers = ({ check, node, zone, pool }: Scope, target: Target): boolean =>
+  (check === undefined || check === target.check.object.metadata.name) &&
+  (node === undefined || node === target.nodeName || node === target.object.metadata.name) &&
+  (zone ?? target.zone) === target.zone &&
+  (pool ?? target.pool) === target.pool;
+
+/** Expired ones too. */
+export const controlsOf = (action: Control["action"], { controls, name }: Snapshot): Control[] =>
+  (controls.items ?? []).filter((control) => control.action === action && coversCluster(control.scope, name));
+
+/** One that names any of the checks that select the machine applies to it. */
+export const controlsOn = (proposal: Proposal, action: Control["action"], view: ClusterView): Control[] =>
+  controlsOf(action, view.snapshot).filter(
+    (control) =>
+      isInForce(control, view.now) && allTargetsOf(proposal, view).some((target) => covers(control.scope, target)),
+  );

@@ -1,0 +1,57 @@
+// The arbiter: the one place where a write that starts a repair enters the plan.
+import type { Decision, Proposal, Start } from "../checks/proposal.ts";
+import { type Check, subjectOf, type Target } from "../checks/target.ts";
+import type { Reservation } from "../snapshot/budget.ts";
+import type { Task } from "../snapshot/writes.ts";
+import { type Alert, alertsOf } from "./alerts.ts";
+import { applyBrakes, type NamedReading } from "./apply-brakes.ts";
+import { controlPlaneTurn } from "./control-plane-turn.ts";
+import type { BrakeMemory } from "./memory.ts";
+import { chooseRepairers } from "./repairer.ts";
+import { type ClusterView, oldestFirst } from "./view.ts";
+
+export interface Ruling {
+  decisions: ReadonlyMap<Target, Decision>;
+  /** The tasks that start repairs, each with the check that proposed it. */
+  starts: { check: Check; task: Task }[];
+  memory: BrakeMemory;
+  alerts: Alert[];
+  wakeUp: number | undefined;
+  /** Every brake's reading for one target, whether it holds or not. */
+  readingsOf(this: void, proposal: Proposal): NamedReading[];
+}
+
+function tasksOf(target: Target, { writes, groundwork }: Start, reservation: Reservation | undefined): Task[] {
+  const subject = subjectOf(target);
+  const repair: Task = { purpose: "repair", subject, writes, reservation };
+  return groundwork ? [{ purpose: "groundwork", subject, writes: [groundwork] }, repair] : [repair];
+}
+
+/** Gives each machine to one check, and then lets repairs start, oldest fault first, as far as the brakes allow. */
+export function decide(view: ClusterView): Ruling {
+  const { ready, blocked, unsure } = chooseRepairers(view);
+  const turn = controlPlaneTurn(view, unsure);
+  const brakes = applyBrakes(view, unsure);
+  const decisions = new Map<Target, Decision>(
+    [...blocked].map(([target, cause]) => [target, { is: "blocked", cause }]),
+  );
+  const starts: Ruling["starts"] = [];
+
+  for (const proposal of oldestFirst(ready, view)) {
+    const { target, next: start } = proposal;
+    const cause = turn.waitOf(proposal);
+    const holds = cause ? [] : brakes.holdsOn(proposal);
+    if (cause) decisions.set(target, { is: "blocked", cause });
+    else if (holds.length > 0) decisions.set(target, { is: "held", by: holds });
+    else if (start) {
+      decisions.set(target, { is: "start", start });
+      turn.take(proposal);
+      for (const task of tasksOf(target, start, brakes.countStart(proposal)))
+        starts.push({ check: target.check, task });
+    }
+  }
+
+  const memory = brakes.remember();
+  const { alerts, wakeUp } = alertsOf(decisions, brakes.warningsOn, { ...view, memory });
+  return { decisions, starts, memory, alerts, wakeUp, readingsOf: brakes.readingsOf };
+}

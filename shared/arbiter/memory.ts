@@ -1,0 +1,44 @@
+import * as z from "zod";
+
+const pastRepairSchema = z.object({
+  /** What it was charged to the budgets as. */
+  id: z.string(),
+  subject: z.string(),
+  occasion: z.string(),
+  at: z.number(),
+  node: z.string().optional(),
+  /** Set for a Machine that never got a Node. */
+  failedStart: z.object({ pool: z.string(), born: z.number() }).optional(),
+  /** A person has released the hold since, so it counts towards no loop. */
+  isForgiven: z.boolean().optional(),
+  /** Its Machine had the `remediate-machine` annotation. */
+  wasAnnotated: z.boolean().optional(),
+});
+export type PastRepair = z.infer<typeof pastRepairSchema>;
+
+const loopSchema = z.object({ of: z.enum(["node", "pool"]), name: z.string(), since: z.number() });
+export type Loop = z.infer<typeof loopSchema>;
+
+/** A zone's outage or, with no zone, the cluster's. */
+const pastOutageSchema = z.object({
+  cause: z.enum(["blackout", "zone", "unreachable"]),
+  zone: z.string().optional(),
+  endedAt: z.number().optional(),
+});
+export type PastOutage = z.infer<typeof pastOutageSchema>;
+
+const timesSchema = z.record(z.string(), z.number()).default({});
+
+/** What the brakes remember. Empty means that nothing has happened. */
+export const brakeMemorySchema = z.object({
+  repairs: z.array(pastRepairSchema).default([]),
+  loops: z.array(loopSchema).default([]),
+  outages: z.array(pastOutageSchema).default([]),
+  /** By target: since when it has been held, and since when for the control plane's sake. */
+  heldSince: timesSchema,
+  changingSince: timesSchema,
+  /** By "node type": since when the condition has been bad at every look, the last of which was at `seenAt`. */
+  badSince: timesSchema,
+  seenAt: z.number().optional(),
+});
+export type BrakeMemory = z.infer<typeof brakeMemorySchema>;

@@ -1,0 +1,40 @@
+// The ways in which a person lets a repair past the brakes.
+import type { Proposal } from "../checks/proposal.ts";
+import { hasCause } from "../health/evaluator.ts";
+import { describeScope } from "../snapshot/controls.ts";
+import { HOUR } from "../values/time.ts";
+import { controlsOn } from "./controls.ts";
+import type { ClusterView } from "./view.ts";
+
+export interface Release {
+  /** A person who names one node has looked at it. A whole zone or pool still goes at a pace. */
+  of: "node" | "zone" | "pool";
+  why: string;
+}
+
+export interface Releases {
+  of(proposal: Proposal): Release | undefined;
+  use(proposal: Proposal): void;
+}
+
+export const isAnnotated = ({ verdict }: Proposal): boolean => hasCause(verdict, "annotation");
+
+/** Some providers set the annotation by themselves, on every Machine of an outage, so it is trusted once an hour. */
+export function releasesIn(view: ClusterView): Releases {
+  const { proposals, memory, now } = view;
+  let isAnnotationSpent =
+    proposals.some((each) => isAnnotated(each) && each.running?.state === "running") ||
+    memory.repairs.some(({ wasAnnotated, at }) => wasAnnotated && now < at + HOUR);
+  return {
+    of(proposal) {
+      if (isAnnotated(proposal) && !isAnnotationSpent) return { of: "node", why: "a person asked for this repair" };
+      const scopes = controlsOn(proposal, "release", view).map(({ scope }) => scope);
+      const scope = scopes.find(({ node }) => node !== undefined) ?? scopes[0];
+      const of = scope?.node !== undefined ? "node" : scope?.zone !== undefined ? "zone" : "pool";
+      return scope && { of, why: `${describeScope(scope)} is released` };
+    },
+    use(proposal) {
+      isAnnotationSpent ||= isAnnotated(proposal);
+    },
+  };
+}

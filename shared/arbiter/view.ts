@@ -1,0 +1,51 @@
+import type { OtherRepair, Proposal } from "../checks/proposal.ts";
+import { subjectOf, type Target } from "../checks/target.ts";
+import type { ControlPlaneReport } from "../control-plane/report.ts";
+import { onsetOf } from "../health/evaluator.ts";
+import { inByteOrder } from "../objects/metadata.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { BrakeSettings } from "./brakes/setting.ts";
+import type { Census } from "./census.ts";
+import type { BrakeMemory } from "./memory.ts";
+import type { Overlap } from "./overlap.ts";
+
+/** What the arbiter and its brakes know of a cluster. */
+export interface ClusterView {
+  snapshot: Snapshot;
+  now: number;
+  settings: BrakeSettings;
+  /** Its past repairs include those that are running now. */
+  memory: BrakeMemory;
+  /** Set if the passes before this one could not read the cluster. */
+  unreachableSince: number | undefined;
+  census: Census;
+  controlPlane: ControlPlaneReport | undefined;
+  targets: Target[];
+  overlap: Overlap;
+  proposals: Proposal[];
+  otherRepairs: OtherRepair[];
+}
+
+/** Every check's target for the proposal's machine, its own first. */
+export const allTargetsOf = ({ target }: Proposal, { overlap }: Pick<ClusterView, "overlap">): Target[] => [
+  target,
+  ...overlap.targetsOf(target.machine).filter((each) => each !== target),
+];
+
+/** Oldest fault first. A fault with no timer dates from when it was first held, and ours go before those we only observe. */
+export function oldestFirst(proposals: Proposal[], { memory, now }: ClusterView): Proposal[] {
+  const age = ({ verdict, target }: Proposal): number =>
+    Math.min(
+      verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : now,
+      memory.heldSince[subjectOf(target)] ?? now,
+    );
+  return proposals
+    .map((proposal) => ({ proposal, isOurs: proposal.target.check.handedOver, age: age(proposal) }))
+    .sort(
+      (a, b) =>
+        Number(b.isOurs) - Number(a.isOurs) ||
+        a.age - b.age ||
+        inByteOrder(a.proposal.target.machine, b.proposal.target.machine),
+    )
+    .map(({ proposal }) => proposal);
+}

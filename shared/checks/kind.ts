@@ -1,0 +1,67 @@
+// A kind of check judges, proposes and records. It never starts a repair: only the arbiter does.
+import type { Verdict } from "../health/evaluator.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { ClusterEvent, Upkeep } from "../snapshot/writes.ts";
+import type { KnownCheck } from "./known-checks.ts";
+import type { Decision, OtherRepair, Proposal } from "./proposal.ts";
+import type { Check, Gate, Target } from "./target.ts";
+
+export interface CheckKind {
+  judge(context: CheckContext): Judgement;
+}
+
+export interface CheckContext {
+  snapshot: Snapshot;
+  now: number;
+  /** False under `--no-brakes`, where a check keeps to upstream's rules even if they are less safe. */
+  safeguards: boolean;
+  knownChecks: readonly KnownCheck[];
+}
+
+export interface Judgement {
+  targets: Target[];
+  propose(verdictOf: (target: Target) => Verdict): Proposals;
+}
+
+export interface Proposals {
+  proposals: Proposal[];
+  otherRepairs?: OtherRepair[];
+  /** There is no decision on a target that asked for nothing, or whose repair simply goes on. */
+  record(decisionOn: (target: Target) => Decision | undefined): CheckRecord[];
+}
+
+/** Where a repair that has begun stands, in the words of its kind. */
+export interface Progress {
+  state: "running" | "given-up" | "recovering";
+  detail: string;
+}
+
+export interface StepProgress {
+  kind: string;
+  template: string;
+  timeout?: string | undefined;
+  state: "ended" | "running" | "waiting";
+  ends?: string | undefined;
+}
+
+export interface TargetRecord {
+  target: Target;
+  progress?: Progress | undefined;
+  ladder?: StepProgress[] | undefined;
+}
+
+export interface CheckRecord {
+  check: Check;
+  gate?: Gate | undefined;
+  targets: TargetRecord[];
+  warnings: string[];
+  /** Status, conditions and clean-up. The type admits no write that could start a repair. */
+  upkeep: Upkeep[];
+  /** Events that go with no write. */
+  notices: ClusterEvent[];
+  wakeUp?: number | undefined;
+  /** The kinds of request that the next pass must still read for this check. */
+  requestTypes?: KnownCheck["requestTypes"];
+}
+
+export const NO_CHECKS: Judgement = { targets: [], propose: () => ({ proposals: [], record: () => [] }) };

@@ -1,0 +1,62 @@
+// A request outlives the template and the check that it came from. The memory keeps the way to it until it has ended.
+import * as z from "zod";
+import { hasStatus } from "../objects/conditions.ts";
+import { describeObject, type KubeObject, type ObjectType } from "../objects/metadata.ts";
+import type { Node } from "../objects/node.ts";
+import { hasAnswered, listFailure, type Listings, type RemediationObject, typeKey } from "../objects/remediation.ts";
+import type { Problem } from "../parsing/parse.ts";
+import { indexBy } from "../values/collections.ts";
+import { HOUR } from "../values/time.ts";
+import type { Check, Standing } from "./target.ts";
+
+const typeShape = { apiVersion: z.string(), kind: z.string() };
+
+export const knownCheckSchema = z.object({
+  ref: z.object({ ...typeShape, namespace: z.string().optional(), name: z.string() }),
+  handedOver: z.boolean(),
+  /** `usedAt` is when the check last named the kind, or had a request of it. */
+  requestTypes: z.array(z.object({ ...typeShape, usedAt: z.number() })),
+});
+export type KnownCheck = z.infer<typeof knownCheckSchema>;
+type RequestTypes = KnownCheck["requestTypes"];
+
+/** The right to list a kind is often withdrawn with its template, and that must not hold repairs for ever. */
+const UNREADABLE_KEPT_FOR = HOUR;
+
+export const knownOfKind = (known: readonly KnownCheck[], kind: string): KnownCheck[] =>
+  known.filter(({ ref }) => ref.kind === kind);
+
+export const knownTypesOf = (known: readonly KnownCheck[], check: KubeObject): RequestTypes =>
+  known.find(({ ref }) => ref.kind === check.kind && ref.name === check.metadata.name)?.requestTypes ?? [];
+
+/** The kinds that a check names now, and the earlier ones of which it may still have a request. */
+export function typesInUse(
+  named: ObjectType[],
+  earlier: RequestTypes,
+  requests: ObjectType[],
+  listings: Listings,
+  now: number,
+): RequestTypes {
+  const unreadable = earlier.filter((type) => listFailure(listings, type) && now < type.usedAt + UNREADABLE_KEPT_FOR);
+  const used = [...named, ...requests].map(({ apiVersion, kind }) => ({ apiVersion, kind, usedAt: now }));
+  return [...indexBy([...unreadable, ...used], typeKey).values()];
+}
+
+/** The known checks that are not among `present`. One that is malformed is taken to be there, and is not written for. */
+export function missingChecks(known: KnownCheck[], present: KubeObject[], problems: Problem[]): Check[] {
+  const names = new Set(present.map(({ metadata }) => metadata.name));
+  const malformed = new Set(problems.map(({ subject }) => subject));
+  return known
+    .filter(({ ref }) => !names.has(ref.name))
+    .map(({ ref: { apiVersion, kind, ...metadata }, handedOver }) => {
+      const object = { apiVersion, kind, metadata };
+      const standing: Standing = malformed.has(describeObject(object))
+        ? { state: "invalid", why: "it is malformed" }
+        : { state: "deleted", why: "the repairs that it began are followed until they end" };
+      return { object, server: metadata.namespace ? "management" : "workload", standing, handedOver, size: 0 };
+    });
+}
+
+/** Without its check's rules, a request ends when its remediator says so or its Node is Ready. */
+export const hasEndedByItself = (request: RemediationObject, node: Node | undefined): boolean =>
+  hasAnswered(request) || hasStatus(node?.status?.conditions, "Ready", "True");

@@ -1,0 +1,208 @@
+// What each MachineHealthCheck would do by its own rules, before the arbiter has its say.
+import * as conditions from "./conditions.ts";
+import type { Verdict } from "../../health/evaluator.ts";
+import { listsOf, type Machine } from "../../objects/cluster-api.ts";
+import { findCondition } from "../../objects/conditions.ts";
+import { describeObject, describeRef, isDeleting, type KubeObject, pathOf, refOf } from "../../objects/metadata.ts";
+import { listFailure, type RemediationObject, requestTypeOf, startOf, typeKey } from "../../objects/remediation.ts";
+import { selectorFault } from "../../objects/selector.ts";
+import { type ClusterEvent, create, type Write, writeKey } from "../../snapshot/writes.ts";
+import { groupBy } from "../../values/collections.ts";
+import { timeOf } from "../../values/time.ts";
+import { knownTypesOf, typesInUse } from "../known-checks.ts";
+import { blockedBy, type Proposal, type Repair, type Start } from "../proposal.ts";
+import { isActive, type Target } from "../target.ts";
+import { machineGate, type MachineGate, type Tally } from "./gate.ts";
+import type { JudgedMachineCheck, MachineCheck, MachineTarget } from "./judge.ts";
+import { conditionsWrite, isMarked, machinePoolRefusal, ownerCondition, refusalOf } from "./owner.ts";
+import { type Remediator, requestFor } from "./request.ts";
+import type { RepairContext } from "./verdict.ts";
+
+export interface MachineProposal extends Proposal {
+  target: MachineTarget;
+  /** Those made from this check's template, or from one that no check of the Machine names any more. */
+  requests: RemediationObject[];
+  /** Conditions that go with the verdict while the repair does not start. */
+  changes?: conditions.Change[];
+}
+
+export interface CountedMachineCheck {
+  check: MachineCheck;
+  tally: Tally;
+  /** Absent if the threshold is malformed. */
+  gate: MachineGate | undefined;
+  machines: MachineProposal[];
+}
+
+type Wish = Pick<MachineProposal, "next" | "blockedBy" | "changes">;
+
+export const isFromTemplateOf = ({ remediator }: MachineCheck, request: KubeObject): boolean =>
+  remediator !== undefined && typeKey(request) === typeKey(requestTypeOf(remediator.ref));
+
+function runningRepair(
+  { target, verdict, requests }: MachineProposal,
+  asksOwner: boolean,
+  context: RepairContext,
+): Repair | undefined {
+  const [{ object: machine }, [request], { now }] = [target, requests, context];
+  if (request)
+    return {
+      since: startOf(request, now),
+      occasion: request.metadata.uid ?? describeObject(request),
+      state: "running",
+      isOpen: true,
+    };
+  const asked = ownerCondition(machine);
+  // An owner that has begun to delete the Machine may already call it remediated.
+  const isRunning =
+    (asksOwner && isMarked(listsOf(machine), context)) || (isDeleting(machine) && verdict.state === "unhealthy");
+  if (!asked || !isRunning) return undefined;
+  return {
+    since: asked.lastTransitionTime ? timeOf(asked.lastTransitionTime) : now,
+    occasion: machine.metadata.uid ?? describeObject(machine),
+    state: refusalOf(machine) ? "refused" : "running",
+    isOpen: true,
+  };
+}
+
+function startWith(machine: Machine, check: MachineCheck, action: string, planned: (Write | undefined)[]): Start {
+  const marked: ClusterEvent = {
+    server: "management",
+    about: refOf(machine),
+    type: "Normal",
+    reason: "MachineMarkedUnhealthy",
+    message: `Machine ${pathOf(machine.metadata)} has been marked as unhealthy by ${pathOf(check.object.metadata)}`,
+    occasion: machine.metadata.resourceVersion,
+  };
+  const writes = planned.filter((write) => write !== undefined);
+  return {
+    action,
+    replacesMachine: !check.remediator,
+    ownerTakesTurns: true,
+    writes: writes.map((write) => (write === writes.at(-1) ? { ...write, events: [marked] } : write)),
+  };
+}
+
+function askRemediator(
+  machine: Machine,
+  verdict: conditions.Change,
+  check: MachineCheck,
+  remediator: Remediator,
+  context: RepairContext,
+): Wish {
+  const { ref, templateFailure, requestsFailure } = remediator;
+  if (templateFailure !== undefined)
+    return { blockedBy: blockedBy(templateFailure), changes: [conditions.templateNotFound(describeRef(ref))] };
+  if (requestsFailure !== undefined) return { blockedBy: blockedBy(requestsFailure) };
+
+  const request = create(
+    "management",
+    requestFor(machine, check.object.spec.clusterName, remediator),
+    `from template ${ref.name}`,
+  );
+  // A recorded failure stays until a create succeeds, so that each new try does not rewrite the Machine twice.
+  const recorded = findCondition(listsOf(machine).modern, conditions.EXTERNALLY_REMEDIATED);
+  const changes = [
+    verdict,
+    ...(recorded?.reason === conditions.CREATION_FAILED ? [] : [conditions.waitingForRemediator]),
+    // Left over from an earlier fault, it would make the owner delete the Machine under the remediator.
+    ...(context.safeguards ? [conditions.noOwner] : []),
+  ];
+  // The Machine goes first: its version is the proof that nobody has since paused or excused it.
+  return {
+    next: startWith(machine, check, `request a ${request.ref.kind}`, [
+      conditionsWrite(machine, changes, context),
+      request,
+    ]),
+    changes: context.failedWrites.has(writeKey(request)) ? [conditions.creationFailed] : [],
+  };
+}
+
+function wishFor(
+  { target, running, requests }: MachineProposal,
+  verdict: conditions.Change,
+  { check, gate }: Omit<CountedMachineCheck, "machines">,
+  context: RepairContext,
+): Wish {
+  const { object: machine } = target;
+  const ownerAsked = conditions.waitingForOwner(listsOf(machine));
+  if (isDeleting(machine)) return {};
+  if (running) {
+    const why = running.state === "refused" ? refusalOf(machine) : undefined;
+    const changes = gate?.open ? [requests.length > 0 ? conditions.waitingForRemediator : ownerAsked] : [];
+    return { changes, blockedBy: why === undefined ? undefined : { is: "owner-refuses", why } };
+  }
+  if (target.ownVerdict.state !== "unhealthy") return {};
+  if (!gate?.open) return { blockedBy: { is: "gate-closed" } };
+  const unseen = typesInUse([], knownTypesOf(context.known, check.object), [], context.listings, context.now).find(
+    (type) => !isFromTemplateOf(check, { ...type, metadata: machine.metadata }),
+  );
+  if (unseen)
+    return {
+      blockedBy: blockedBy(
+        `a ${unseen.kind} from its earlier template may be open: ${listFailure(context.listings, unseen)}`,
+      ),
+    };
+  if (check.remediator) return askRemediator(machine, verdict, check, check.remediator, context);
+  const why = context.safeguards ? machinePoolRefusal(machine) : undefined;
+  if (why) return { blockedBy: { is: "owner-refuses", why } };
+  return {
+    next: startWith(machine, check, "ask its owner to replace it", [
+      conditionsWrite(machine, [verdict, ownerAsked], context),
+    ]),
+  };
+}
+
+/** Upstream writes its verdict even where a leftover `OwnerRemediated` turns that into the order to delete the Machine. */
+function asUpstream(wish: Wish, machine: Machine, verdict: conditions.Change, context: RepairContext): Wish {
+  const write = wish.next ? undefined : conditionsWrite(machine, [verdict, ...(wish.changes ?? [])], context);
+  if (!write?.canStartRepair) return wish;
+  const action = "write the verdict, which a leftover OwnerRemediated makes its owner act on";
+  return { next: { action, replacesMachine: true, ownerTakesTurns: true, writes: [write] } };
+}
+
+function count(
+  { check, targets }: JudgedMachineCheck,
+  verdictOf: (target: Target) => Verdict,
+): Omit<CountedMachineCheck, "machines"> {
+  const having = (state: Verdict["state"]): number =>
+    targets.filter((target) => verdictOf(target).state === state).length;
+  const tally = { total: targets.length, healthy: having("healthy"), unhealthy: having("unhealthy") };
+  const gate = machineGate(check.settings, tally);
+  return { check, tally, gate: "fault" in gate || selectorFault(check.settings.selector) ? undefined : gate };
+}
+
+export function proposeMachineRepairs(
+  judged: JudgedMachineCheck[],
+  requests: ReadonlyMap<string, RemediationObject[]>,
+  verdictOf: (target: Target) => Verdict,
+  context: RepairContext,
+): CountedMachineCheck[] {
+  const checksOf = groupBy(
+    judged.flatMap(({ check, targets }) => (isActive(check) ? targets.map(({ object }) => ({ object, check })) : [])),
+    ({ object }) => object,
+  );
+  return judged.map((each) => {
+    const counted = count(each, verdictOf);
+    const { check } = each;
+    const machines = each.targets.map((target): MachineProposal => {
+      const [{ object: machine }, verdict] = [target, verdictOf(target)];
+      const sharers = checksOf.get(machine)?.map((claim) => claim.check) ?? [];
+      const own = (requests.get(machine.metadata.name) ?? []).filter(
+        (request) => isFromTemplateOf(check, request) || !sharers.some((other) => isFromTemplateOf(other, request)),
+      );
+      const asksOwner = !check.remediator || (context.safeguards && sharers.every(({ remediator }) => remediator));
+      const seen = { target, verdict, requests: own };
+      const proposal = { ...seen, running: runningRepair(seen, asksOwner, context) };
+      if (verdict.state !== "unhealthy" || !isActive(check)) return proposal;
+
+      // A check that upstream still runs writes the Machine whatever we do, so we stand back.
+      const upstreams = check.handedOver ? sharers.find(({ handedOver }) => !handedOver) : undefined;
+      if (upstreams) return { ...proposal, blockedBy: { is: "left-to", check: upstreams.object } };
+      const change = conditions.unhealthy(verdict.symptoms, context.ruleSet);
+      const wish = wishFor(proposal, change, counted, context);
+      return { ...proposal, ...(context.safeguards ? wish : asUpstream(wish, machine, change, context)) };
+    });
+    return { ...counted, machines };
+  });
+}

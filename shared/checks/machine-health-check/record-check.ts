@@ -1,0 +1,155 @@
+import { isDeepStrictEqual } from "node:util";
+import { misspeltRules, wakeUpFor } from "../../health/evaluator.ts";
+import { type Cluster, CLUSTER_API, CLUSTER_NAME, listsOf, listsPatch } from "../../objects/cluster-api.ts";
+import { findCondition } from "../../objects/conditions.ts";
+import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
+import { describeObject, groupOf, label, ownerOf, pathOf, refOf } from "../../objects/metadata.ts";
+import { type ClusterEvent, patch, patchStatus, type SafeWrite, upkeepOf, writeKey } from "../../snapshot/writes.ts";
+import { validateMachineCheck } from "../../validation/machine-health-check.ts";
+import { admissionWarning } from "../../validation/report.ts";
+import { groupBy } from "../../values/collections.ts";
+import { earliest } from "../../values/time.ts";
+import type { CheckRecord } from "../kind.ts";
+import { causeOf, type Decision } from "../proposal.ts";
+import { isActive, type Target } from "../target.ts";
+import type { CountedMachineCheck, MachineProposal } from "./propose.ts";
+import { recordMachine } from "./record-machine.ts";
+import type { RepairContext } from "./verdict.ts";
+import * as conditions from "./conditions.ts";
+
+function ownershipWrite(check: MachineHealthCheck, cluster: Cluster): SafeWrite | undefined {
+  const wanted = ownerOf(cluster);
+  const owners = check.metadata.ownerReferences ?? [];
+  const at = owners.findIndex(
+    ({ apiVersion, kind, name }) => groupOf(apiVersion) === CLUSTER_API && kind === wanted.kind && name === wanted.name,
+  );
+  const isOwned = at >= 0 && owners[at]?.apiVersion === wanted.apiVersion && owners[at]?.uid === wanted.uid;
+  if (isOwned && label(check, CLUSTER_NAME) === wanted.name) return undefined;
+  const ownerReferences = at < 0 ? [...owners, wanted] : owners.with(at, wanted);
+  const metadata = { labels: { [CLUSTER_NAME]: wanted.name }, ownerReferences };
+  return patch("management", check, { metadata }, `owner reference and label for Cluster ${wanted.name}`);
+}
+
+function statusWrite(
+  counted: CountedMachineCheck,
+  { hasModernList, failedWrites, now }: RepairContext,
+): SafeWrite | undefined {
+  const {
+    check: { object: check, remediator },
+    machines,
+    tally,
+    gate,
+  } = counted;
+  const before = listsOf(check);
+  const wanted = machines.filter(({ next, blockedBy }) => next ?? blockedBy?.is === "check-rule");
+  const isReported = wanted.length > 0 || findCondition(before.legacy, conditions.templateAvailable(undefined).type);
+  const [requestFailure] = wanted.flatMap(({ next }) => {
+    const request = next?.writes.find(({ verb }) => verb === "create");
+    return (
+      (request ? failedWrites.get(writeKey(request))?.why : remediator?.blueprint && remediator.requestsFailure) ?? []
+    );
+  });
+  const changes = gate
+    ? [
+        conditions.remediationAllowed(gate),
+        conditions.templateAvailable(isReported ? remediator?.templateFailure : undefined),
+        conditions.requestAvailable(requestFailure),
+      ]
+    : [];
+  const after = conditions.applyChanges(before, changes, { object: check, hasModernList, now });
+  const figures = {
+    expectedMachines: tally.total,
+    currentHealthy: tally.healthy,
+    targets: machines.length > 0 ? machines.map(({ target }) => target.object.metadata.name) : null,
+    ...(gate && {
+      remediationsAllowed: gate.open ? gate.limit - gate.notHealthy : 0,
+      observedGeneration: check.metadata.generation ?? null,
+    }),
+  };
+  const stored: Record<string, unknown> = check.status ?? {};
+  const differing = Object.entries(figures).filter(([key, value]) => !isDeepStrictEqual(stored[key] ?? null, value));
+  const changed = conditions.describeChanges(changes, before, after);
+  if (differing.length + changed.length === 0) return undefined;
+
+  const status = { ...Object.fromEntries(differing), ...listsPatch(check.apiVersion, before, after) };
+  const write = patchStatus(
+    "management",
+    check,
+    status,
+    [`${tally.healthy} of ${tally.total} healthy`, ...changed].join(", "),
+  );
+  const wasSaid = before.legacy.some(({ message }) => message === gate?.refusal);
+  if (!gate || gate.open || tally.unhealthy === 0 || wasSaid) return write;
+  const event = { type: "Warning", reason: "RemediationRestricted", message: gate.refusal } as const;
+  return {
+    ...write,
+    events: [{ ...event, server: "management", about: refOf(check), occasion: write.resourceVersion }],
+  };
+}
+
+/** Cluster API dropped this Event in v1.12. */
+function detectedUnhealthy({ target: { object: machine, node }, verdict }: MachineProposal): ClusterEvent[] {
+  if (verdict.state !== "pending") return [];
+  const message = `Machine ${pathOf(machine.metadata)} has unhealthy Node ${node?.metadata.name ?? ""}`;
+  const occasion = verdict.deadline;
+  return [
+    { server: "management", about: refOf(machine), type: "Normal", reason: "DetectedUnhealthy", message, occasion },
+  ];
+}
+
+function warningsOf({ check: { object, standing, settings, remediator }, gate }: CountedMachineCheck): string[] {
+  return [
+    remediator?.templateFailure && `the remediation template cannot be used: ${remediator.templateFailure}`,
+    remediator?.blueprint && remediator.requestsFailure && `requests cannot be listed: ${remediator.requestsFailure}`,
+    ...misspeltRules(settings.nodeRules),
+    gate && gate.floor > 0 && `${gate.setting} starts above 0, so a lone fault is not repaired`,
+    gate && gate.total > 0 && gate.limit < 1 && `${gate.setting} allows no repair among ${gate.total} Machines`,
+    ...(standing.state === "invalid" ? [] : validateMachineCheck(object).map(admissionWarning)),
+  ].filter((warning) => typeof warning === "string");
+}
+
+/** Upstream's check writes a Machine whatever we do. Otherwise it falls to the check that repairs it. */
+function writersOf(
+  checks: CountedMachineCheck[],
+  decisionOn: (target: Target) => Decision | undefined,
+): Set<MachineProposal> {
+  const claim = ({ target, running }: MachineProposal): number =>
+    (target.check.handedOver ? 0 : 8) +
+    (causeOf(decisionOn(target))?.is === "left-to" ? 0 : 4) +
+    (decisionOn(target)?.is === "start" ? 2 : 0) +
+    (running ? 1 : 0);
+  const active = checks.flatMap(({ check, machines }) => (isActive(check) ? machines : []));
+  const rivals = groupBy(active, ({ target }) => target.object).values();
+  return new Set([...rivals].map((proposals) => proposals.reduce((a, b) => (claim(b) > claim(a) ? b : a))));
+}
+
+export function recordMachineChecks(
+  checks: CountedMachineCheck[],
+  decisionOn: (target: Target) => Decision | undefined,
+  context: RepairContext,
+): CheckRecord[] {
+  const writers = writersOf(checks, decisionOn);
+  return checks.map((counted) => {
+    const { check, gate, machines } = counted;
+    const active = isActive(check) ? machines : [];
+    const records = active.map((proposal) =>
+      recordMachine(
+        proposal,
+        { check, gate, decision: decisionOn(proposal.target), isWriter: writers.has(proposal) },
+        context,
+      ),
+    );
+    // As upstream does, a check with a malformed threshold still gets its counts.
+    const hasCounts = isActive(check) || (check.standing.state === "invalid" && machines.length > 0);
+    const own = hasCounts ? [statusWrite(counted, context), ownershipWrite(check.object, context.cluster)] : [];
+    return {
+      check,
+      gate,
+      warnings: warningsOf(counted),
+      targets: machines.map(({ target }, index) => ({ target, progress: records[index]?.progress })),
+      upkeep: [...upkeepOf("routine", describeObject(check.object), own), ...records.flatMap(({ upkeep }) => upkeep)],
+      notices: context.ruleSet === "v1beta1" ? active.flatMap(detectedUnhealthy) : [],
+      wakeUp: earliest(active.map(({ verdict }) => wakeUpFor(verdict))),
+    };
+  });
+}

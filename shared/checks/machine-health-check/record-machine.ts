@@ -1,0 +1,83 @@
+// What is written of one Machine, apart from the start of its repair.
+import * as conditions from "./conditions.ts";
+import type { Machine } from "../../objects/cluster-api.ts";
+import { hasStatus } from "../../objects/conditions.ts";
+import { describeObject, isDeleting } from "../../objects/metadata.ts";
+import { hasAnswered } from "../../objects/remediation.ts";
+import { decidingList } from "../../snapshot/snapshot.ts";
+import { remove, type SafeWrite, type Upkeep, upkeepOf } from "../../snapshot/writes.ts";
+import type { Progress } from "../kind.ts";
+import { causeOf, type Decision } from "../proposal.ts";
+import { subjectOf } from "../target.ts";
+import { conditionsWrite } from "./owner.ts";
+import { type CountedMachineCheck, isFromTemplateOf, type MachineProposal } from "./propose.ts";
+import type { RepairContext } from "./verdict.ts";
+
+export interface MachineRecord {
+  upkeep: Upkeep[];
+  progress?: Progress | undefined;
+}
+
+interface Recording extends Pick<CountedMachineCheck, "check" | "gate"> {
+  decision: Decision | undefined;
+  /** Of the checks that select a Machine, one writes it. */
+  isWriter: boolean;
+}
+
+/** Nothing, if the write would mark the Machine: beside a leftover `OwnerRemediated`, the verdict alone does. */
+function statusWrite(machine: Machine, changes: conditions.Change[], context: RepairContext): SafeWrite | undefined {
+  const write = conditionsWrite(machine, changes, context);
+  return write?.canStartRepair ? undefined : write;
+}
+
+function recordRecovery(
+  { target, requests }: MachineProposal,
+  { check, gate, isWriter }: Recording,
+  context: RepairContext,
+): MachineRecord {
+  const { object: machine } = target;
+  const open = requests.filter((request) => !isDeleting(request));
+  const removals = gate?.open
+    ? open.map((request) => remove("management", request, "the Machine is healthy again"))
+    : [];
+  const isOver = check.remediator?.requestsFailure === undefined && removals.length === open.length;
+  const changes = [conditions.healthy, ...(isOver ? [conditions.noRemediator] : [])];
+  const status = isWriter ? statusWrite(machine, changes, context) : undefined;
+  // Clearing a failed verdict is urgent: until then the Machine's owner may still delete it.
+  const isUrgent = removals.length > 0 || hasStatus(decidingList(machine, context), conditions.HEALTH, "False");
+  const detail = gate?.open
+    ? `remove ${open.map(describeObject).join(", ")}`
+    : "its request stays while the gate is closed";
+  return {
+    upkeep: upkeepOf(isUrgent ? "progress" : "routine", subjectOf(target), [...removals, status]),
+    progress: open.length > 0 ? { state: "recovering", detail } : undefined,
+  };
+}
+
+function describeRunning({ target, running, requests: [request] }: MachineProposal): string | undefined {
+  if (isDeleting(target.object)) return "the Machine is being deleted";
+  return running && (request ? `${describeObject(request)} was requested` : "its repair has been asked for");
+}
+
+export function recordMachine(proposal: MachineProposal, recording: Recording, context: RepairContext): MachineRecord {
+  const { target, verdict, running, requests, changes = [] } = proposal;
+  const { check, decision, isWriter } = recording;
+  const goingOn = (detail: string | undefined): Progress | undefined =>
+    detail === undefined ? undefined : { state: "running", detail };
+  if (verdict.state === "healthy") return recordRecovery(proposal, recording, context);
+  if (verdict.state !== "unhealthy")
+    return { upkeep: [], progress: running && goingOn("asked for earlier; nothing changes until there is a verdict") };
+
+  const progress = goingOn(describeRunning(proposal));
+  if (!isWriter || decision?.is === "start") return { upkeep: [], progress };
+  const own = causeOf(decision)?.is === "left-to" ? [] : changes;
+  const status = statusWrite(target.object, [conditions.unhealthy(verdict.symptoms, context.ruleSet), ...own], context);
+  // Once the request of an earlier template has ended, the present one may have its turn.
+  const ended = requests.filter(
+    (request) => !isFromTemplateOf(check, request) && hasAnswered(request) && !isDeleting(request),
+  );
+  const removals = ended.map((request) =>
+    remove("management", request, "it has ended, and no check names its template"),
+  );
+  return { progress, upkeep: upkeepOf("progress", subjectOf(target), [status, ...removals]) };
+}

@@ -1,0 +1,74 @@
+// A repair goes on after its check is deleted or has stopped selecting the Machine. Nothing else may start meanwhile.
+import { listsOf } from "../../objects/cluster-api.ts";
+import { describeObject, isDeleting } from "../../objects/metadata.ts";
+import { type RemediationObject, requestTypeOf, type TemplateRef, typeKey } from "../../objects/remediation.ts";
+import { remove, upkeepOf } from "../../snapshot/writes.ts";
+import { lazy } from "../../values/lazy.ts";
+import type { CheckRecord } from "../kind.ts";
+import { hasEndedByItself, knownTypesOf, typesInUse } from "../known-checks.ts";
+import type { OtherRepair } from "../proposal.ts";
+import type { Check } from "../target.ts";
+import { isOfControlPlane, isWatched, machineNames } from "./judge.ts";
+import { isMarked, refusalOf } from "./owner.ts";
+import type { CountedMachineCheck } from "./propose.ts";
+import { nodeOf, type RepairContext } from "./verdict.ts";
+
+export interface Unselected {
+  repairs: OtherRepair[];
+  /** Adds the clean-up, and a record for each missing check that may still have a repair. */
+  addTo(records: CheckRecord[]): CheckRecord[];
+}
+
+export function unselectedRepairs(
+  checks: CountedMachineCheck[],
+  missing: Check[],
+  requests: ReadonlyMap<string, RemediationObject[]>,
+  context: RepairContext,
+): Unselected {
+  const { machines, known, listings, now } = context;
+  const selected = new Set(checks.flatMap((each) => each.machines.map(({ target }) => target.object)));
+  const unselected = machines.filter((machine) => !selected.has(machine));
+  const open = unselected.flatMap((machine) =>
+    (requests.get(machine.metadata.name) ?? []).map((request) => ({ machine, request })),
+  );
+  const marked = unselected.filter((machine) => isMarked(listsOf(machine), context) && !refusalOf(machine));
+  const nameOf = lazy(() => machineNames(machines));
+  const repairs = [...open, ...marked.map((machine) => ({ machine, request: machine }))].map(
+    ({ machine, request }) => ({
+      machine: nameOf()(machine),
+      isControlPlane: isOfControlPlane(machine),
+      request,
+    }),
+  );
+
+  // A check that cannot be read may be the one that selects the Machine.
+  const mayCleanUp =
+    context.safeguards &&
+    [...checks.map(({ check }) => check), ...missing].every(({ standing }) => standing.state !== "invalid") &&
+    !context.cluster.spec?.paused;
+  const ended = open.filter(
+    ({ machine, request }) =>
+      mayCleanUp && isWatched(machine) && !isDeleting(request) && hasEndedByItself(request, nodeOf(machine, context)),
+  );
+  const openTypes = new Set(machines.flatMap(({ metadata }) => requests.get(metadata.name)?.map(typeKey) ?? []));
+  const templates = new Map<Check, TemplateRef | undefined>(checks.map(({ check }) => [check, check.remediator?.ref]));
+
+  function withRequests(record: CheckRecord): CheckRecord {
+    const [earlier, template] = [knownTypesOf(known, record.check.object), templates.get(record.check)];
+    const stillOpen = earlier.filter((type) => openTypes.has(typeKey(type)));
+    const requestTypes = typesInUse(template ? [requestTypeOf(template)] : [], earlier, stillOpen, listings, now);
+    const removals = ended
+      .filter(({ request }) => requestTypes.some((type) => typeKey(type) === typeKey(request)))
+      .flatMap(({ machine, request }) =>
+        upkeepOf("progress", describeObject(machine), [
+          remove("management", request, "it has ended, and no check selects its Machine"),
+        ]),
+      );
+    return { ...record, requestTypes, upkeep: [...record.upkeep, ...removals] };
+  }
+
+  const ofMissing = missing
+    .map((check) => withRequests({ check, targets: [], warnings: [], upkeep: [], notices: [] }))
+    .filter(({ requestTypes }) => requestTypes?.length || marked.length > 0);
+  return { repairs, addTo: (records) => [...records.map(withRequests), ...ofMissing] };
+}

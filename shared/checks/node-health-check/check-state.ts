@@ -1,0 +1,90 @@
+// What keeps a whole NodeHealthCheck from repairing: a halt, its gate, or a storm.
+import type { Node } from "../../objects/node.ts";
+import { listFailure } from "../../objects/remediation.ts";
+import { timestamp } from "../../values/time.ts";
+import { knownTypesOf, typesInUse } from "../known-checks.ts";
+import { blockedBy, type Cause } from "../proposal.ts";
+import { type Gate, isActive } from "../target.ts";
+import { CONFLICT, unreadTemplate } from "./disabled.ts";
+import { postponed, type Remark, skipped } from "./events.ts";
+import { nodeGate } from "./gate.ts";
+import type { NodeCheck, NodeContext } from "./judge.ts";
+import { isUpgrading } from "./openshift.ts";
+import type { NodeProposal } from "./propose.ts";
+import { requestTypesOf } from "./request.ts";
+import { evaluateStorm, type Storm } from "./storm.ts";
+
+/** Why a repair waits, and what upstream would say of that in an Event. */
+export interface Wait {
+  cause: Cause;
+  remark?: Remark | undefined;
+  wakeUp?: number;
+}
+
+export const wait = (why: string, remark?: Remark): Wait => ({ cause: blockedBy(why), remark });
+
+export interface CheckState {
+  check: NodeCheck;
+  healthy: number;
+  gate: Gate | undefined;
+  /** Why it does nothing at all but count. */
+  halt: { why: string; remark?: Remark } | undefined;
+  storm: Storm;
+}
+
+function haltOf(
+  { object, settings, disabled }: NodeCheck,
+  unhealthy: Node[],
+  { state, known, now }: NodeContext,
+): CheckState["halt"] {
+  if (disabled?.reason === CONFLICT) return { why: disabled.message };
+  if (isUpgrading(state.openShift, unhealthy))
+    return { why: "the cluster is being upgraded", remark: postponed("ongoing cluster upgrade") };
+  if (settings.pauseRequests.length > 0) return { why: "the check is paused", remark: postponed("pause requests") };
+  const types = typesInUse(requestTypesOf(object), knownTypesOf(known, object), [], state.listings, now);
+  const unread = [
+    ...types.map((type) => listFailure(state.listings, type)),
+    state.leases.failure,
+    state.openShift.machineApi?.checks.failure,
+  ].find((failure) => failure !== undefined);
+  return unread === undefined ? undefined : { why: `what is already under way cannot be seen: ${unread}` };
+}
+
+export function checkStateOf(check: NodeCheck, nodes: NodeProposal[], context: NodeContext): CheckState {
+  const { object, settings, disabled } = check;
+  const healthy = nodes.filter(({ verdict, requests }) => verdict.state === "healthy" && requests.length === 0).length;
+  const unhealthy = nodes.filter(({ verdict }) => verdict.state === "unhealthy").map(({ target }) => target.node);
+  const counted = nodeGate(object.spec, nodes.length, healthy);
+  const [gate, halt] = ["fault" in counted ? undefined : counted, haltOf(check, unhealthy, context)];
+  const conditions = object.status?.conditions ?? [];
+  const storm =
+    !gate || halt || disabled
+      ? { conditions, active: false }
+      : evaluateStorm(conditions, {
+          cooldown: settings.stormCooldown,
+          thresholdMet: gate.open,
+          anyUnhealthy: unhealthy.length > 0,
+          now: context.now,
+        });
+  return { check, healthy, gate, halt, storm };
+}
+
+/** What stops every repair of a check, running ones from escalating too. */
+export function checkWait({ check, halt, gate, healthy, storm }: CheckState, { state }: NodeContext): Wait | undefined {
+  if (halt) return wait(halt.why);
+  if (!gate || !isActive(check)) return wait(`the check is ${check.standing.state}`);
+  if (!gate.open) {
+    const figures = `is ${healthy} and should equal or exceed ${gate.total - gate.limit}`;
+    const remark = skipped(
+      `Skipped remediation because the number of healthy nodes selected by the selector ${figures}`,
+    );
+    return { cause: { is: "gate-closed" }, remark };
+  }
+  if (storm.endsAt !== undefined)
+    return wait(
+      `the storm's cooldown lasts until ${timestamp(storm.endsAt)}`,
+      skipped("Storm recovery active: skipping creation of new remediations"),
+    );
+  const unread = unreadTemplate(check.settings.steps, state.listings);
+  return unread === undefined ? undefined : wait(unread);
+}

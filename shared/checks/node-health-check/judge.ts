@@ -1,0 +1,120 @@
+import { conditionSymptoms, evaluate, HEALTHY, notJudged, type Verdict } from "../../health/evaluator.ts";
+import { zoneOf } from "../../health/zones.ts";
+import { type Lease, OPERATOR_LEASE } from "../../objects/lease.ts";
+import { byName, type KubeObject } from "../../objects/metadata.ts";
+import { NODE_HEALTH_CHECK, type NodeHealthCheck } from "../../objects/node-health-check.ts";
+import type { Node } from "../../objects/node.ts";
+import type { RemediationObject } from "../../objects/remediation.ts";
+import { selectorFault, selectorOver } from "../../objects/selector.ts";
+import type { Medik8sState, Snapshot } from "../../snapshot/snapshot.ts";
+import { indexBy } from "../../values/collections.ts";
+import type { CheckContext } from "../kind.ts";
+import { type KnownCheck, knownOfKind } from "../known-checks.ts";
+import type { Check, Standing, Target } from "../target.ts";
+import { type Disabled, disabledBy, stillDisabled } from "./disabled.ts";
+import { nodeGate } from "./gate.ts";
+import { expiryOf } from "./lease.ts";
+import { isLeftToTerminationCheck } from "./openshift.ts";
+import { isControlPlane, requestsByNode } from "./request.ts";
+import { nodeCheckSettings, type NodeCheckSettings } from "./settings.ts";
+
+export interface NodeContext
+  extends Pick<Snapshot, "deletedNodes" | "failedWrites">, Pick<CheckContext, "now" | "safeguards"> {
+  state: Medik8sState;
+  known: KnownCheck[];
+  nodes: ReadonlyMap<string, Node>;
+  /** Everybody's requests, by node. */
+  requests: ReadonlyMap<string, RemediationObject[]>;
+  leases: ReadonlyMap<string, Lease>;
+}
+
+export interface NodeCheck extends Check {
+  object: NodeHealthCheck;
+  settings: NodeCheckSettings;
+  disabled: Disabled | undefined;
+}
+
+export interface NodeTarget extends Target {
+  node: Node;
+}
+
+export interface JudgedNodeCheck {
+  check: NodeCheck;
+  targets: NodeTarget[];
+}
+
+export function nodeContext(
+  state: Medik8sState,
+  { snapshot, knownChecks, now, safeguards }: CheckContext,
+): NodeContext {
+  const { nodes = [], deletedNodes, failedWrites } = snapshot;
+  const known = knownOfKind(knownChecks, NODE_HEALTH_CHECK.kind);
+  const named = <T extends KubeObject>(objects: T[]) => indexBy(objects, ({ metadata }) => metadata.name);
+  const [requests, leases] = [requestsByNode(state.listings), named(state.leases.items ?? [])];
+  return { state, known, nodes: named(nodes), deletedNodes, failedWrites, requests, leases, now, safeguards };
+}
+
+/** A lapsed Lease counts too: it lapses when the operator's own node dies, just as repairs begin. */
+export function rivalOf({ state: { operatorLeases, enforcedAs }, now }: NodeContext): string | undefined {
+  if (!operatorLeases.items)
+    return `the medik8s operator may still run, since Leases cannot be listed: ${operatorLeases.failure}`;
+  const [lease] = operatorLeases.items;
+  if (!lease) return enforcedAs && `this API server's NodeHealthChecks are enforced under the name ${enforcedAs}`;
+  const finish = `uninstall the operator and its webhook, then run: kubectl delete lease -n ${lease.metadata.namespace} ${OPERATOR_LEASE}`;
+  return `the medik8s operator's leader Lease ${now <= expiryOf(lease) ? "is live" : "has lapsed, but exists"}; to take over, ${finish}`;
+}
+
+function judgeNode(node: Node, { rules }: NodeCheckSettings, { state, now }: NodeContext): Verdict {
+  if (node.malformed) return notJudged(`the Node is malformed: ${node.malformed}`);
+  const verdict = evaluate(conditionSymptoms("Node", rules, node.status?.conditions), now);
+  return verdict.state === "unhealthy" && isLeftToTerminationCheck(state.openShift, node) ? HEALTHY : verdict;
+}
+
+export function nodeTarget(check: Check, node: Node, ownVerdict: Verdict): NodeTarget {
+  const { name } = node.metadata;
+  const pool = check.object.metadata.name;
+  return {
+    check,
+    object: node,
+    machine: name,
+    node,
+    nodeName: name,
+    zone: zoneOf(node),
+    pool,
+    isControlPlane: isControlPlane(node),
+    ownVerdict,
+  };
+}
+
+function standingOf(
+  { object, settings, disabled, size }: Omit<NodeCheck, "standing">,
+  rival: string | undefined,
+): Standing {
+  const [fault, gate] = [selectorFault(settings.selector), nodeGate(object.spec, size, 0)];
+  if (fault) return { state: "invalid", why: `spec.selector: ${fault}` };
+  if ("fault" in gate) return { state: "invalid", why: gate.fault };
+  if (settings.steps.length === 0) return { state: "invalid", why: "it names no remediation template" };
+  if (disabled) return { state: "disabled", why: disabled.message };
+  if (settings.pauseRequests.length > 0)
+    return { state: "paused", why: `pauseRequests: ${settings.pauseRequests.join(", ")}` };
+  return rival ? { state: "observed", why: rival } : { state: "managed" };
+}
+
+export function judgeNodeChecks(context: NodeContext): JudgedNodeCheck[] {
+  const [select, rival] = [selectorOver([...context.nodes.values()].sort(byName)), rivalOf(context)];
+  return context.state.checks.toSorted(byName).map((object) => {
+    const settings = nodeCheckSettings(object);
+    const selected = selectorFault(settings.selector) ? [] : select(settings.selector);
+    const disabled = disabledBy(settings.steps, context.state) ?? stillDisabled(object, settings.steps, context.state);
+    const facts = {
+      object,
+      server: "workload" as const,
+      handedOver: rival === undefined,
+      size: selected.length,
+      settings,
+      disabled,
+    };
+    const check = { ...facts, standing: standingOf(facts, rival) };
+    return { check, targets: selected.map((node) => nodeTarget(check, node, judgeNode(node, settings, context))) };
+  });
+}

@@ -1,0 +1,34 @@
+import { type CheckKind, NO_CHECKS } from "../kind.ts";
+import { missingChecks } from "../known-checks.ts";
+import { needsDecision } from "../proposal.ts";
+import { judgeNodeChecks, nodeContext } from "./judge.ts";
+import { proposeNodeRepairs } from "./propose.ts";
+import { recordNodeCheck } from "./record-check.ts";
+import { foreignRepairs, recordMissingCheck, unselectedProposals } from "./unselected.ts";
+
+export const nodeHealthChecks: CheckKind = {
+  judge(given) {
+    const { medik8s, problems } = given.snapshot;
+    if (!medik8s) return NO_CHECKS;
+    const context = nodeContext(medik8s, given);
+    const judged = judgeNodeChecks(context);
+    return {
+      targets: judged.flatMap(({ targets }) => targets),
+      propose(verdictOf) {
+        const checks = judged.map((each) => proposeNodeRepairs(each, verdictOf, context));
+        const missing = missingChecks(context.known, medik8s.checks, problems).map((check) => ({ check, targets: [] }));
+        return {
+          proposals: [
+            ...checks.flatMap(({ nodes }) => nodes.filter(needsDecision)),
+            ...[...judged, ...missing].flatMap((each) => unselectedProposals(each, context)),
+          ],
+          otherRepairs: foreignRepairs([...judged, ...missing], context),
+          record: (decisionOn) => [
+            ...checks.map((each) => recordNodeCheck(each, decisionOn, context)),
+            ...missing.flatMap(({ check }) => recordMissingCheck(check, context)),
+          ],
+        };
+      },
+    };
+  },
+};

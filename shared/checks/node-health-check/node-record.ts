@@ -1,0 +1,29 @@
+import type { KubeObject } from "../../objects/metadata.ts";
+import type { StatusEntry } from "../../objects/node-health-check.ts";
+import type { RemediationObject } from "../../objects/remediation.ts";
+import { patch, remove, type SafeWrite, type Upkeep } from "../../snapshot/writes.ts";
+import type { Progress } from "../kind.ts";
+import { eventOn, normal, type Remark } from "./events.ts";
+
+/** What one pass writes and says of one node, apart from the start of a step. */
+export interface NodeRecord {
+  upkeep: Upkeep[];
+  /** Its entry in `status.unhealthyNodes`, if it is to have one. */
+  entry?: StatusEntry | undefined;
+  progress?: Progress | undefined;
+  remark?: Remark | undefined;
+  wakeUp?: number | undefined;
+}
+
+/** A `null` removes the annotation. */
+export function annotate(object: KubeObject, key: string, value: string | null, summary: string): SafeWrite {
+  return patch("workload", object, { metadata: { annotations: { [key]: value } } }, summary);
+}
+
+export function requestRemoval(request: RemediationObject, check: KubeObject, why: string): SafeWrite {
+  const remark = normal(
+    "RemediationRemoved",
+    `Deleted remediation CR of kind ${request.kind} with name ${request.metadata.name}`,
+  );
+  return { ...remove("workload", request, why), events: [eventOn(check, remark, request.metadata.uid)] };
+}

@@ -1,0 +1,167 @@
+// What a NodeHealthCheck would do for each node by its own rules, before the arbiter has its say.
+import { justAfter, onsetOf, type Verdict } from "../../health/evaluator.ts";
+import type { Lease } from "../../objects/lease.ts";
+import { describeObject, label } from "../../objects/metadata.ts";
+import { MEDIK8S, type NodeHealthCheck, type StatusEntry, type StepRecord } from "../../objects/node-health-check.ts";
+import type { Node } from "../../objects/node.ts";
+import { findTemplate, type RemediationObject, startOf } from "../../objects/remediation.ts";
+import { create } from "../../snapshot/writes.ts";
+import { indexBy } from "../../values/collections.ts";
+import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
+import type { Proposal, Repair, Start } from "../proposal.ts";
+import type { Target } from "../target.ts";
+import { type CheckState, checkStateOf, checkWait, wait, type Wait } from "./check-state.ts";
+import { eventOn, normal, skipped } from "./events.ts";
+import type { JudgedNodeCheck, NodeCheck, NodeContext, NodeTarget } from "./judge.ts";
+import { type Ladder, ladderOf, recordsInForce } from "./ladder.ts";
+import { acquisition, expiryOf, isTaken, leaseNameOf, leaseNamespace } from "./lease.ts";
+import { etcdObjection, machineOwners } from "./openshift.ts";
+import { isControlPlane, isOwnedBy, requestFor, stemsFrom } from "./request.ts";
+import type { Step } from "./settings.ts";
+
+export const EXCLUDED = `${MEDIK8S}/exclude-from-remediation`;
+
+export interface NodeProposal extends Proposal {
+  target: NodeTarget;
+  /** This check's own. */
+  requests: RemediationObject[];
+  lease: Lease | undefined;
+  entry: StatusEntry | undefined;
+  records: StepRecord[];
+  ladder: Ladder;
+  wait?: Wait | undefined;
+}
+
+export interface ProposedNodeCheck extends CheckState {
+  nodes: NodeProposal[];
+}
+
+export const controlPlaneWait = (name: string, now: number): Pick<Wait, "remark" | "wakeUp"> => ({
+  remark: skipped(
+    `Skipping remediation of ${name} for preventing control plane / etcd quorum loss, going to retry in a minute`,
+  ),
+  wakeUp: now + MINUTE,
+});
+
+/** The repair that these requests and status records make up, dated by the earliest. */
+export function repairOf(
+  requests: RemediationObject[],
+  records: StepRecord[],
+  state: Repair["state"],
+  now: number,
+): Repair | undefined {
+  const [first] = [
+    ...records.map(({ started, resource }) => ({ since: timeOf(started), occasion: resource.uid ?? started })),
+    ...requests.map((request) => ({
+      since: startOf(request, now),
+      occasion: request.metadata.uid ?? describeObject(request),
+    })),
+  ].sort((a, b) => a.since - b.since);
+  return first && { ...first, state, isOpen: requests.length > 0 };
+}
+
+function nodeState(
+  target: NodeTarget,
+  verdict: Verdict,
+  entry: StatusEntry | undefined,
+  { object, settings }: NodeCheck,
+  context: NodeContext,
+): NodeProposal {
+  const { name } = target.node.metadata;
+  const requests = context.requests.get(name)?.filter((request) => isOwnedBy(request, object)) ?? [];
+  const onset = verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : undefined;
+  const records = recordsInForce(settings.steps, entry?.remediations ?? [], requests, onset);
+  const ladder = ladderOf(settings.steps, records, requests);
+  // A first step whose request has gone starts anew.
+  const hasBegun = requests.length > 0 || (verdict.state !== "healthy" && ladder.current !== ladder.rungs[0]);
+  const running = hasBegun
+    ? repairOf(requests, records, ladder.current ? "running" : "given-up", context.now)
+    : undefined;
+  return { target, verdict, running, requests, entry, records, ladder, lease: context.leases.get(leaseNameOf(name)) };
+}
+
+/** Why this control-plane node may not have the turn, even if it is free. */
+function controlPlaneDoubt(node: Node, { state, requests }: NodeContext): string | undefined {
+  if (!isControlPlane(node) || requests.has(node.metadata.name)) return undefined;
+  const unseen = [...state.listings.values()].find((listing) => !listing.items && listing.served)?.failure;
+  return (
+    (unseen && `another control-plane repair cannot be ruled out: ${unseen}`) ?? etcdObjection(state.openShift, node)
+  );
+}
+
+function startOfStep(
+  { target: { node }, lease }: NodeProposal,
+  step: Step,
+  check: NodeHealthCheck,
+  context: NodeContext,
+): Start | Wait {
+  const { state, requests, now } = context;
+  const { name } = node.metadata;
+  const doubt = controlPlaneDoubt(node, context);
+  if (doubt !== undefined) return { ...wait(doubt), ...controlPlaneWait(name, now) };
+  const lookup = findTemplate(state.listings, step.template);
+  if (lookup.failure !== undefined) return wait(lookup.failure);
+  const owners = machineOwners(state.openShift, node, lookup.template.metadata.namespace);
+  if ("failure" in owners) return wait(owners.failure);
+
+  const body = requestFor(node, check, lookup.template, owners);
+  const inTheWay = requests
+    .get(name)
+    ?.find((other) => stemsFrom(other, step) || describeObject(other) === describeObject(body));
+  if (inTheWay) return wait(`${describeObject(inTheWay)} exists, and was not made for this step by this check`);
+  if (lease && isTaken(lease, check, now)) {
+    const remark = skipped(`Skipped remediation of node: ${name}, because node lease is already taken`);
+    const why = `${lease.spec?.holderIdentity} holds the Node's lease until ${timestamp(expiryOf(lease))}`;
+    return { ...wait(why, remark), wakeUp: justAfter(expiryOf(lease)) };
+  }
+
+  const request = create("workload", body, `from template ${step.template.name}`);
+  const created = eventOn(check, normal("RemediationCreated", `Created remediation object for node ${name}`), [
+    request.ref,
+    now,
+  ]);
+  return {
+    action: `request a ${request.ref.kind}`,
+    replacesMachine: false,
+    groundwork: state.hasLeaseNamespace ? undefined : leaseNamespace,
+    writes: [acquisition(lease, node, check, step, now), { ...request, events: [created] }].filter(
+      (write) => write !== undefined,
+    ),
+  };
+}
+
+/** Nothing if a step is running, if every step has ended, or if only another check finds the node unhealthy. */
+function nextFor(state: NodeProposal, check: NodeHealthCheck, context: NodeContext): Start | Wait | undefined {
+  const {
+    target: { node, ownVerdict },
+    ladder: { current },
+    running,
+  } = state;
+  if (label(node, EXCLUDED) === "true")
+    return wait(
+      `the Node is labelled ${EXCLUDED}=true`,
+      skipped(`Remediation skipped on node ${node.metadata.name}: node has Exclude from Remediation label`),
+    );
+  const isWanted = current && !current.request && (running || ownVerdict.state === "unhealthy");
+  return isWanted ? startOfStep(state, current.step, check, context) : undefined;
+}
+
+export function proposeNodeRepairs(
+  { check, targets }: JudgedNodeCheck,
+  verdictOf: (target: Target) => Verdict,
+  context: NodeContext,
+): ProposedNodeCheck {
+  const entries = indexBy(check.object.status?.unhealthyNodes ?? [], ({ name }) => name);
+  const states = targets.map((target) =>
+    nodeState(target, verdictOf(target), entries.get(target.machine), check, context),
+  );
+  const checkState = checkStateOf(check, states, context);
+  const forAll = checkWait(checkState, context);
+  const nodes = states.map((state): NodeProposal => {
+    const isHalted = checkState.halt && state.requests.length > 0;
+    if (state.verdict.state !== "unhealthy" && !isHalted) return state;
+    const next = forAll ?? nextFor(state, check.object, context);
+    return next && "cause" in next ? { ...state, wait: next, blockedBy: next.cause } : { ...state, next };
+  });
+  return { ...checkState, nodes };
+}

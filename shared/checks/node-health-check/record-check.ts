@@ -1,0 +1,135 @@
+import { misspeltRules, onsetOf, wakeUpFor } from "../../health/evaluator.ts";
+import { describeObject, isDeleting, label } from "../../objects/metadata.ts";
+import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
+import { selectorFault } from "../../objects/selector.ts";
+import { type ClusterEvent, upkeepOf } from "../../snapshot/writes.ts";
+import { validateNodeCheck } from "../../validation/node-health-check.ts";
+import { admissionWarning } from "../../validation/report.ts";
+import { earliest, MINUTE } from "../../values/time.ts";
+import type { CheckRecord } from "../kind.ts";
+import type { Decision } from "../proposal.ts";
+import { subjectOf, type Target } from "../target.ts";
+import type { CheckState } from "./check-state.ts";
+import { unreadTemplate } from "./disabled.ts";
+import { recordEscalation } from "./escalation.ts";
+import { eventOn, warning } from "./events.ts";
+import { type NodeContext, rivalOf } from "./judge.ts";
+import { reportLadder } from "./ladder.ts";
+import { isHeldBy, renewal, renewalDue } from "./lease.ts";
+import type { NodeRecord } from "./node-record.ts";
+import { EXCLUDED, type NodeProposal, type ProposedNodeCheck } from "./propose.ts";
+import { recordRecovery } from "./recovery.ts";
+import { requestTypesOf } from "./request.ts";
+import { statusWrite } from "./status.ts";
+import { cleanUpUnselected, nodeRequestTypes } from "./unselected.ts";
+
+/** The lease stays alive for as long as a remediator may be at work, even while escalation waits. */
+function withRenewal(
+  record: NodeRecord,
+  { target, lease, requests, ladder }: NodeProposal,
+  check: NodeHealthCheck,
+  now: number,
+): NodeRecord {
+  const isAtWork = requests.some((request) => !isDeleting(request));
+  if (!lease || !isHeldBy(lease, check) || !ladder.current || !isAtWork || record.upkeep.length > 0) return record;
+  const write = renewal(lease, ladder.current.step, now);
+  return {
+    ...record,
+    upkeep: upkeepOf("progress", subjectOf(target), [write]),
+    wakeUp: earliest([record.wakeUp, write ? undefined : Math.max(renewalDue(lease), now + MINUTE / 2)]),
+  };
+}
+
+function recordNode(
+  proposal: NodeProposal,
+  { check, halt }: CheckState,
+  decision: Decision | undefined,
+  context: NodeContext,
+): NodeRecord {
+  if (halt) return { upkeep: [], entry: proposal.entry };
+  const record =
+    proposal.verdict.state === "healthy"
+      ? recordRecovery(proposal, check, context)
+      : recordEscalation(proposal, check, decision, context.now);
+  // A step that starts renews the lease itself.
+  return decision?.is === "start" ? record : withRenewal(record, proposal, check.object, context.now);
+}
+
+function noticesOf(
+  { check: { object: check }, halt, nodes }: ProposedNodeCheck,
+  records: NodeRecord[],
+): ClusterEvent[] {
+  if (halt) return halt.remark ? [eventOn(check, halt.remark, check.metadata.generation)] : [];
+  const notices = new Map<string, ClusterEvent>();
+  for (const [
+    index,
+    {
+      target: { node },
+      verdict,
+    },
+  ] of nodes.entries()) {
+    if (verdict.state !== "unhealthy") continue;
+    const ignored = `Node ${node.metadata.name} has exclude-from-remediation label with empty value, label will be ignored. Set value to 'true' to exclude node from remediation`;
+    for (const each of [
+      records[index]?.remark,
+      label(node, EXCLUDED) === "" ? warning("InvalidNodeLabel", ignored) : undefined,
+    ])
+      if (each && !notices.has(each.message))
+        notices.set(each.message, eventOn(check, each, onsetOf(verdict.symptoms)));
+  }
+  return [...notices.values()];
+}
+
+function warningsOf({ check: { object, standing, settings }, halt, gate }: CheckState, context: NodeContext): string[] {
+  const unknownUpgrade = context.state.openShift.platform?.versions.failure;
+  return [
+    standing.state !== "observed" && rivalOf(context),
+    standing.state !== "paused" && standing.state !== "disabled" && halt && `nothing is done, since ${halt.why}`,
+    unreadTemplate(settings.steps, context.state.listings),
+    unknownUpgrade && `an upgrade would go unnoticed: ${unknownUpgrade}`,
+    ...misspeltRules(settings.rules),
+    gate && gate.total > 0 && gate.limit < 1 && `${gate.setting} allows no repair among ${gate.total} Nodes`,
+    ...(standing.state === "invalid" ? [] : validateNodeCheck(object, context.state).map(admissionWarning)),
+  ].filter((text) => typeof text === "string");
+}
+
+export function recordNodeCheck(
+  proposed: ProposedNodeCheck,
+  decisionOn: (target: Target) => Decision | undefined,
+  context: NodeContext,
+): CheckRecord {
+  const [{ check, gate, halt, storm, nodes }, { now }] = [proposed, context];
+  const requestTypes = nodeRequestTypes(check.object, requestTypesOf(check.object), context);
+  const common = { check, requestTypes, warnings: warningsOf(proposed, context) };
+  if (selectorFault(check.settings.selector)) return { ...common, targets: [], upkeep: [], notices: [] };
+
+  const stored = check.object.status?.unhealthyNodes ?? [];
+  const selected = nodes.map((proposal) => recordNode(proposal, proposed, decisionOn(proposal.target), context));
+  const targets = nodes.map(({ target }) => target);
+  const records = halt ? selected : [...selected, ...cleanUpUnselected({ check, targets }, stored, context)];
+  const status = statusWrite(proposed, halt ? stored : records.flatMap(({ entry }) => entry ?? []), now);
+  // Nothing tells us when an upgrade ends.
+  const retry = halt && nodes.some(({ wait }) => wait) ? now + MINUTE : undefined;
+  const timers = [
+    retry,
+    storm.endsAt,
+    ...nodes.map(({ verdict }) => wakeUpFor(verdict)),
+    ...records.map(({ wakeUp }) => wakeUp),
+  ];
+
+  return {
+    ...common,
+    gate,
+    targets: nodes.map(({ target, verdict, ladder, lease }, index) => ({
+      target,
+      progress: selected[index]?.progress,
+      ladder: verdict.state === "healthy" ? undefined : reportLadder(ladder, lease, now),
+    })),
+    upkeep: [
+      ...records.flatMap(({ upkeep }) => upkeep),
+      ...upkeepOf("routine", describeObject(check.object), [status]),
+    ],
+    notices: noticesOf(proposed, selected),
+    wakeUp: halt && check.standing.state === "paused" ? undefined : earliest(timers),
+  };
+}

@@ -1,0 +1,81 @@
+// What a check asks of the arbiter, and the answer that it gets.
+import type { Verdict } from "../health/evaluator.ts";
+import type { KubeObject } from "../objects/metadata.ts";
+import type { Write } from "../snapshot/writes.ts";
+import type { Target } from "./target.ts";
+
+export interface Repair {
+  since: number;
+  /** Tells it from the machine's other repairs. */
+  occasion: string;
+  /** Only one that is running takes a slot. */
+  state: "running" | "given-up" | "refused";
+  /** Something in the cluster still asks for it, so the machine can have no other. */
+  isOpen: boolean;
+}
+
+/** The start of a repair, or of its next step. */
+export interface Start {
+  /** Such as "request a RebootRemediation". */
+  action: string;
+  /** Where two checks could repair a machine, the one that keeps it goes first. */
+  replacesMachine: boolean;
+  /** Made in order. The last is the one that starts it. */
+  writes: Write[];
+  /** Made in a round before, once for all repairs that need it. */
+  groundwork?: Write | undefined;
+  /** Whoever is asked repairs control-plane nodes one at a time anyway, so upstream does not wait its turn. */
+  ownerTakesTurns?: boolean;
+}
+
+/** Why a repair cannot start or go on, whatever the brakes say. */
+export type Cause =
+  | { is: "gate-closed" }
+  | { is: "left-to"; check: KubeObject }
+  | { is: "other-repair"; request: KubeObject }
+  | { is: "control-plane-turn"; first: string }
+  | { is: "write-failed"; write: Write; why: string }
+  | { is: "owner-refuses"; why: string }
+  /** One of the kind's own rules, in its own words. */
+  | { is: "check-rule"; why: string };
+
+/** One check's wish for one machine. A machine that is healthy and has no repair needs none. */
+export interface Proposal {
+  target: Target;
+  /** The worst verdict of the checks that select the machine. */
+  verdict: Verdict;
+  running?: Repair | undefined;
+  next?: Start | undefined;
+  blockedBy?: Cause | undefined;
+}
+
+/** A repair of a machine that none of the checks asked for, as far as they know. */
+export interface OtherRepair {
+  machine: string;
+  isControlPlane: boolean;
+  /** The request, or the Machine that is marked for its owner. */
+  request: KubeObject;
+}
+
+export interface Hold {
+  /** The brake's. */
+  name: string;
+  why: string;
+  /** What would lift the hold. */
+  lifts: string;
+  /** Set when time alone lifts it. */
+  until?: number | undefined;
+  /** The zone, pool, node or stop that the reason is about, if not the whole cluster. */
+  place?: string | undefined;
+  needsPerson: boolean;
+}
+
+export type Decision = { is: "start"; start: Start } | { is: "held"; by: Hold[] } | { is: "blocked"; cause: Cause };
+
+export const causeOf = (decision: Decision | undefined): Cause | undefined =>
+  decision?.is === "blocked" ? decision.cause : undefined;
+
+export const needsDecision = ({ verdict, running }: Proposal): boolean =>
+  verdict.state !== "healthy" || running !== undefined;
+
+export const blockedBy = (why: string): Cause => ({ is: "check-rule", why });

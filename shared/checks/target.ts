@@ -1,0 +1,60 @@
+// What every kind of check says of itself, and of each machine that it selects.
+import type { Verdict } from "../health/evaluator.ts";
+import { describeObject, type KubeObject } from "../objects/metadata.ts";
+import type { Node } from "../objects/node.ts";
+import type { Server } from "../snapshot/writes.ts";
+
+/** Who acts on a check: we do, or someone else does and we observe, or nobody does. */
+export interface Standing {
+  state: "managed" | "observed" | "paused" | "disabled" | "invalid" | "deleted";
+  why?: string;
+}
+
+export interface Check {
+  object: KubeObject;
+  /** Where its Events go. */
+  server: Server;
+  standing: Standing;
+  /** Whether it is ours to write to. The tasks of any other check show what we would do. */
+  handedOver: boolean;
+  /** How many targets it has. */
+  size: number;
+}
+
+export const isActive = ({ standing }: { standing: Standing }): boolean =>
+  standing.state === "managed" || standing.state === "observed";
+
+export interface Target {
+  check: Check;
+  /** The Machine or Node that the check selects. */
+  object: KubeObject;
+  /** The same for all checks that select this machine: its Node's name, if it has one. */
+  machine: string;
+  node: Node | undefined;
+  /** Known even after the Node has gone. */
+  nodeName: string | undefined;
+  zone: string | undefined;
+  pool: string;
+  isControlPlane: boolean;
+  /** By this check's rules alone. Another check may find the machine worse. */
+  ownVerdict: Verdict;
+}
+
+/** Such as `Machine prod/web-1`. */
+export const subjectOf = ({ object }: Target): string => describeObject(object);
+
+/** A check's own threshold. */
+export interface Gate {
+  open: boolean;
+  /** The field and its value, such as `maxUnhealthy: 40%`. */
+  setting: string;
+  total: number;
+  notHealthy: number;
+  /** The most targets that may be not healthy with the gate still open. */
+  limit: number;
+  arithmetic: string;
+}
+
+export interface GateFault {
+  fault: string;
+}

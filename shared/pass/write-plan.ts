@@ -1,0 +1,52 @@
+// Carries out the orders of the round loop on real clusters and the real store.
+import { isEnforced } from "../planner/check-plan.ts";
+import type { Plan } from "../planner/plan.ts";
+import { isRepair, type Order, type OrderResult, runRounds, type Settled } from "../planner/rounds.ts";
+import type { ReadResult } from "../read/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { Task } from "../snapshot/writes.ts";
+import { readControls, readLedgers, refundBudget, reserveBudget } from "../store/limits.ts";
+import type { Store } from "../store/store.ts";
+import { SECOND } from "../values/time.ts";
+import { runTasks } from "./writer.ts";
+
+/** No repair starts on evidence older than this. */
+export const FRESH_FOR = 30 * SECOND;
+
+export async function writePlan(
+  { snapshot, servers }: ReadResult,
+  first: Plan,
+  replan: (snapshot: Snapshot) => Plan,
+  store: Store,
+  deadline: number,
+): Promise<Settled> {
+  const { name } = snapshot;
+  const deadlineOf = (task: Task): number => Math.min(deadline, isRepair(task) ? first.now + FRESH_FOR : Infinity);
+
+  async function carryOut(order: Order): Promise<OrderResult> {
+    switch (order.to) {
+      case "read-controls": {
+        const ledgers = order.withLedgers && { ledgers: await readLedgers(store, name) };
+        return { read: { ...ledgers, controls: await readControls(store) } };
+      }
+      case "reserve": {
+        const { reserved, failure } = await reserveBudget(store, name, order.reservations);
+        return { reserved, read: failure === undefined ? undefined : { ledgers: { failure } } };
+      }
+      case "refund":
+        await refundBudget(store, name, order.reservations);
+        return { read: { ledgers: await readLedgers(store, name) } };
+      case "write":
+        return { results: await runTasks(servers, order.tasks, deadlineOf) };
+    }
+  }
+
+  const rounds = runRounds(snapshot, first, {
+    replan,
+    isWritten: (check) => isEnforced(check, first.mode),
+    isInTime: (task) => Date.now() < deadlineOf(task),
+  });
+  let step = rounds.next();
+  while (!step.done) step = rounds.next(await carryOut(step.value));
+  return step.value;
+}

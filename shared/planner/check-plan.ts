@@ -1,0 +1,62 @@
+// One check's part of a plan: what it recorded, joined with what the arbiter decided.
+import type { Alert } from "../arbiter/alerts.ts";
+import type { Ruling } from "../arbiter/decide.ts";
+import type { Overlap } from "../arbiter/overlap.ts";
+import type { CheckRecord, TargetRecord } from "../checks/kind.ts";
+import type { Decision } from "../checks/proposal.ts";
+import type { Check } from "../checks/target.ts";
+import type { Mode } from "../fleet/fleet.ts";
+import type { Verdict } from "../health/evaluator.ts";
+import { describeObject, hasAnnotation, type ObjectRef, OWN_PAUSE, refOf } from "../objects/metadata.ts";
+import type { ClusterEvent, Task } from "../snapshot/writes.ts";
+import { groupBy } from "../values/collections.ts";
+
+export interface TargetPlan extends TargetRecord {
+  verdict: Verdict;
+  decision: Decision | undefined;
+}
+
+export interface CheckPlan
+  extends Pick<Check, "standing" | "handedOver">, Pick<CheckRecord, "gate" | "warnings" | "notices" | "wakeUp"> {
+  ref: ObjectRef;
+  targets: TargetPlan[];
+  tasks: Task[];
+}
+
+export const isEnforced = (check: Pick<Check, "handedOver">, mode: Mode): boolean =>
+  mode === "enforce" && check.handedOver;
+
+function warningsOf(check: Check, alerts: Alert[], overlap: Overlap): string[] {
+  const sharers = overlap.sharersOf(check).map(({ object }) => describeObject(object));
+  return [
+    ...(hasAnnotation(check.object, OWN_PAUSE) ? [`it has the ${OWN_PAUSE} annotation, so no repair starts`] : []),
+    ...(sharers.length > 0 ? [`it overlaps ${sharers.join(", ")}; each node gets one verdict and one repair`] : []),
+    ...alerts.filter(({ isOfHold }) => !isOfHold).map(({ message }) => message),
+  ];
+}
+
+function eventOf({ check, reason, message, topic, occasion, needsPerson }: Alert): ClusterEvent {
+  const type = needsPerson ? "Warning" : "Normal";
+  return { server: check.server, about: refOf(check.object), type, reason, message, topic, occasion };
+}
+
+export function checkPlans(records: CheckRecord[], ruling: Ruling, overlap: Overlap): CheckPlan[] {
+  const [alerts, starts] = [groupBy(ruling.alerts, ({ check }) => check), groupBy(ruling.starts, ({ check }) => check)];
+  return records.map(({ check, gate, targets, warnings, upkeep, notices, wakeUp }) => ({
+    ref: refOf(check.object),
+    standing: check.standing,
+    handedOver: check.handedOver,
+    gate,
+    targets: targets.map(({ target, progress, ladder }) => ({
+      target,
+      progress,
+      ladder,
+      verdict: overlap.verdictOf(target),
+      decision: ruling.decisions.get(target),
+    })),
+    warnings: [...warnings, ...warningsOf(check, alerts.get(check) ?? [], overlap)],
+    tasks: [...(starts.get(check) ?? []).map(({ task }) => task), ...upkeep],
+    notices: [...notices, ...(alerts.get(check) ?? []).map(eventOf)],
+    wakeUp,
+  }));
+}

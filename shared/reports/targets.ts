@@ -1,0 +1,83 @@
+// A target and its repair in words. `plan -o json` prints these, so fields may be added, but none may change or go.
+import type { StepProgress } from "../checks/kind.ts";
+import { type Cause, causeOf, type Hold } from "../checks/proposal.ts";
+import type { Target } from "../checks/target.ts";
+import { evidenceOf, type Verdict } from "../health/evaluator.ts";
+import { describeObject } from "../objects/metadata.ts";
+import type { TargetPlan } from "../planner/check-plan.ts";
+import { timestamp } from "../values/time.ts";
+
+export interface HoldReport extends Pick<Hold, "name" | "why" | "lifts"> {
+  until?: string | undefined;
+}
+
+/** Where the repair of a target stands, and why. */
+export interface RepairReport {
+  state: "starting" | "running" | "held" | "blocked" | "given-up" | "recovering";
+  detail: string;
+  holds?: HoldReport[];
+  ladder?: StepProgress[] | undefined;
+}
+
+export interface TargetReport {
+  kind: string;
+  name: string;
+  node?: string | undefined;
+  verdict: Verdict["state"];
+  evidence: string[];
+  deadline?: string | undefined;
+  repair?: RepairReport | undefined;
+}
+
+export function describeCause(cause: Cause): string {
+  switch (cause.is) {
+    case "gate-closed":
+      return "the gate is closed";
+    case "left-to":
+      return `left to ${describeObject(cause.check)}, which also selects it`;
+    case "other-repair":
+      return `another repair of it has not ended: ${describeObject(cause.request)}`;
+    case "control-plane-turn":
+      return `control-plane nodes go one at a time, and ${cause.first} is first`;
+    default:
+      return cause.why;
+  }
+}
+
+export const optionalTimestamp = (time: number | undefined): string | undefined =>
+  time === undefined ? undefined : timestamp(time);
+
+export function reportRepair({ decision, progress, ladder }: TargetPlan): RepairReport | undefined {
+  if (!decision) return progress && { ...progress, ladder };
+  if (decision.is === "start") return { state: "starting", detail: decision.start.action, ladder };
+  if (decision.is === "blocked") return { state: "blocked", detail: describeCause(decision.cause), ladder };
+  const holds = decision.by.map(({ name, why, lifts, until }) => ({
+    name,
+    why,
+    lifts,
+    until: optionalTimestamp(until),
+  }));
+  return { state: "held", detail: holds.map(({ name, why }) => `${name}: ${why}`).join("; "), holds, ladder };
+}
+
+export function reportTarget(plan: TargetPlan): TargetReport {
+  const {
+    target: { object, nodeName },
+    verdict,
+  } = plan;
+  return {
+    kind: object.kind,
+    name: object.metadata.name,
+    node: nodeName,
+    verdict: verdict.state,
+    evidence: evidenceOf(verdict),
+    deadline: verdict.state === "pending" ? timestamp(verdict.deadline) : undefined,
+    repair: reportRepair(plan),
+  };
+}
+
+/** Such as `Machine web-1`. */
+export const shortNameOf = ({ object }: Target): string => `${object.kind} ${object.metadata.name}`;
+
+/** Such a target is spoken of under the other check. */
+export const isLeftToAnother = ({ decision }: TargetPlan): boolean => causeOf(decision)?.is === "left-to";
