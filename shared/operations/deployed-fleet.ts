@@ -1,4 +1,4 @@
-import { type Inspector, inspectorOf } from "../aws/inspector.ts";
+import { type Inspector, inspectorOf } from "./inspector.ts";
 import { rethrowExplained, type StackLocation } from "../aws/stack.ts";
 import { type Member, membersOf } from "../store/roster.ts";
 import type { ClusterRecord, Store } from "../store/store.ts";

@@ -1,25 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { findCluster, settingsOf } from "../fleet/lookup.ts";
+import { destinationOf, namesOf } from "../read/members.ts";
+import { joined } from "../store/roster.ts";
 import { groupBy } from "../values/collections.ts";
 import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND } from "../values/time.ts";
-import type { Outcome } from "../reports/outcomes.ts";
-import { type Log, logPass } from "./log.ts";
-import { namesOf, type FleetAccess, destinationOf } from "../read/members.ts";
+import { logPass } from "./log.ts";
 import { tellChanges } from "./outcomes.ts";
-import { runPass, stateAfter, type PassResult } from "./pass.ts";
-import { type Prompt, type Prompter, promptFor } from "./prompt.ts";
-import { joined } from "../store/roster.ts";
-import type { Store } from "../store/store.ts";
+import { runPass, stateAfter } from "./pass.ts";
+import { type Prompt, promptFor } from "./prompt.ts";
+import type { Services } from "./services.ts";
 import { nextLook, storeWakeUp } from "./wake-up.ts";
-
-export interface Services extends FleetAccess {
-  store: Store;
-  prompter: Prompter;
-  publish(this: void, outcomes: Outcome[]): Promise<void>;
-  measure(this: void, result: PassResult): void;
-  log: Log;
-}
 
 export interface Delivery {
   id: string;

@@ -1,9 +1,9 @@
-import { messageOf } from "../values/text.ts";
 import { changesSince } from "../reports/changes.ts";
 import { outcomesOf } from "../reports/outcomes.ts";
-import type { Services } from "./answer.ts";
-import type { PassResult } from "./pass.ts";
 import type { ClusterState } from "../store/store.ts";
+import { messageOf } from "../values/text.ts";
+import type { PassResult } from "./pass.ts";
+import type { Services } from "./services.ts";
 
 /** Records and publishes what a pass has changed. If that fails the state stays behind, and the next pass tries again. */
 export async function tellChanges(

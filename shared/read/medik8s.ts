@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { KnownCheck } from "../checks/known-checks.ts";
-import { requestTypesOf } from "../checks/node-health-check/request.ts";
+import { requestTypesOf } from "../checks/node-health-check/repair/request.ts";
 import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
 import type { KubeApi, ListOptions } from "../kubernetes/api.ts";
 import { LEASE, LEASE_NAMESPACE, leaseSchema, OPERATOR_LEASE } from "../objects/lease.ts";

@@ -1,7 +1,7 @@
 // The rules of medik8s' admission webhook, with its messages and in its order.
 import { isDeepStrictEqual } from "node:util";
 import { templateRefOf } from "../checks/node-health-check/settings.ts";
-import { MULTIPLE_TEMPLATES } from "../checks/node-health-check/request.ts";
+import { MULTIPLE_TEMPLATES } from "../checks/node-health-check/repair/request.ts";
 import { groupBy } from "../values/collections.ts";
 import { duration } from "../values/duration.ts";
 import { hasAnnotation, type ObjectType } from "../objects/metadata.ts";

@@ -1,9 +1,15 @@
 // A cluster on paper with the brakes on, which keeps its objects and memory. Times are seconds past NOW.
 import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import type { BrakeSettings } from "../../shared/arbiter/brakes/setting.ts";
+import { requestsIn } from "../../shared/objects/remediation.ts";
+import { fold } from "../../shared/planner/fold.ts";
+import { CHECK_KINDS } from "../../shared/planner/kinds.ts";
 import { noMemory, rememberFailure } from "../../shared/planner/memory.ts";
+import { pretendWrites } from "../../shared/planner/on-paper.ts";
+import { episodesIn } from "../../shared/reports/episodes.ts";
 import type { Control, Scope } from "../../shared/snapshot/controls.ts";
-import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
+import { objectsOn, type Snapshot } from "../../shared/snapshot/snapshot.ts";
+import { patch, remove } from "../../shared/snapshot/writes.ts";
 import { condition, machine, machineCheck, node, NOW, passOver, snapshotOf } from "../support/objects.ts";
 
 export const HOUR = 3600;
@@ -30,7 +36,7 @@ export const control = (action: Control["action"], scope: Scope, from = 0, until
   until: until === undefined ? undefined : time(until),
 });
 
-export function world(objects: object[], brakes: BrakeSettings = brakeSettings()) {
+export function world(objects: object[], brakes: BrakeSettings = brakeSettings(), kinds = CHECK_KINDS) {
   let snapshot = { ...snapshotOf(...objects), name: "prod/default/shop" };
   let memory = noMemory();
   const guard = (read: Partial<Snapshot>) => {
@@ -64,8 +70,23 @@ export function world(objects: object[], brakes: BrakeSettings = brakeSettings()
       editClusterApi({ machines: [...machines().filter(isKept), ...fresh.clusterApi!.machines] });
       snapshot = { ...snapshot, nodes: [...snapshot.nodes!.filter(isKept), ...(fresh.nodes ?? [])] };
     },
+    /** Merges a change into an object, or with none deletes it. */
+    edit(kind: string, name: string, body?: object) {
+      for (const server of ["management", "workload"] as const)
+        for (const object of objectsOn(snapshot, server).filter(
+          (each) => each.kind === kind && each.metadata.name === name,
+        )) {
+          const write = body ? patch(server, object, body, "") : remove(server, object, "");
+          snapshot = fold(snapshot, pretendWrites(snapshot, [write], NOW));
+        }
+      if (kind === "Node" && !body) guard({ deletedNodes: new Set([...snapshot.deletedNodes, name]) });
+    },
+    requests: () =>
+      [snapshot.clusterApi, snapshot.medik8s]
+        .flatMap((state) => (state ? requestsIn(state.listings) : []))
+        .map(({ kind, metadata }) => `${kind} ${metadata.name}`),
     pass(after: number) {
-      const result = passOver(snapshot, { after, memory, settings: { brakes } });
+      const result = passOver(snapshot, { after, memory, settings: { brakes }, kinds });
       const { checks, view, wakeUp } = result.settled;
       [snapshot, memory] = [result.snapshot, result.settled.memory];
       const targets = checks.flatMap((check) => check.targets);
@@ -78,6 +99,12 @@ export function world(objects: object[], brakes: BrakeSettings = brakeSettings()
         started: started.map(({ target }) => target.object.metadata.name).sort(),
         reservations: result.plan.ruling.starts.map(({ task }) => task.reservation),
         held: Object.fromEntries(held.map(([name, holds]) => [name, holds.map((hold) => hold.name).join()])),
+        blocked: Object.fromEntries(
+          targets.flatMap(({ name, repair }) => (repair?.state === "blocked" ? [[name, repair.detail]] : [])),
+        ),
+        callsPerson: episodesIn(result.lastPlan).flatMap(({ needsPerson, name, type }) =>
+          needsPerson ? (name ?? type) : [],
+        ),
         holdOn: (name: string) => new Map(held).get(name)?.[0],
         notices: checks.flatMap(({ notices }) => notices.map(({ type, reason }) => `${type} ${reason}`)),
         created: result.written

@@ -1,4 +1,4 @@
-import { MULTIPLE_TEMPLATES } from "../../shared/checks/node-health-check/request.ts";
+import { MULTIPLE_TEMPLATES } from "../../shared/checks/node-health-check/repair/request.ts";
 import { typeKey } from "../../shared/objects/remediation.ts";
 import { denialOf } from "../../shared/validation/node-health-check.ts";
 import { changeOf, type CheckRequest } from "../../shared/validation/review.ts";

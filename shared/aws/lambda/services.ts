@@ -1,13 +1,13 @@
 import { loadFleet } from "../../files/fleet-file.ts";
-import type { Services } from "../../pass/answer.ts";
+import type { Services } from "../../pass/services.ts";
 import { clusterOpener } from "../access.ts";
 import { Bus } from "../bus.ts";
-import { environment, logger } from "./invocation.ts";
-import { measurePass } from "./metrics.ts";
 import { awsPrompter } from "../prompter.ts";
 import { Secrets } from "../secrets.ts";
 import { TableStore } from "../table/store.ts";
 import { Table } from "../table/table.ts";
+import { environment, logger } from "./invocation.ts";
+import { measurePass } from "./metrics.ts";
 
 /** What a pass needs, from the deployed stack. */
 export async function deployedServices(): Promise<Services> {

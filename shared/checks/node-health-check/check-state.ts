@@ -1,4 +1,5 @@
 // What keeps a whole NodeHealthCheck from repairing: a halt, its gate, or a storm.
+import type { Verdict } from "../../health/evaluator.ts";
 import type { Node } from "../../objects/node.ts";
 import { listFailure } from "../../objects/remediation.ts";
 import { timestamp } from "../../values/time.ts";
@@ -8,10 +9,9 @@ import { type Gate, isActive } from "../target.ts";
 import { CONFLICT, unreadTemplate } from "./disabled.ts";
 import { postponed, type Remark, skipped } from "./events.ts";
 import { nodeGate } from "./gate.ts";
-import type { NodeCheck, NodeContext } from "./judge.ts";
+import type { NodeCheck, NodeContext, NodeTarget } from "./judge.ts";
 import { isUpgrading } from "./openshift.ts";
-import type { NodeProposal } from "./propose.ts";
-import { requestTypesOf } from "./request.ts";
+import { requestTypesOf } from "./repair/request.ts";
 import { evaluateStorm, type Storm } from "./storm.ts";
 
 /** Why a repair waits, and what upstream would say of that in an Event. */
@@ -50,7 +50,11 @@ function haltOf(
   return unread === undefined ? undefined : { why: `what is already under way cannot be seen: ${unread}` };
 }
 
-export function checkStateOf(check: NodeCheck, nodes: NodeProposal[], context: NodeContext): CheckState {
+export function checkStateOf(
+  check: NodeCheck,
+  nodes: { target: NodeTarget; verdict: Verdict; requests: unknown[] }[],
+  context: NodeContext,
+): CheckState {
   const { object, settings, disabled } = check;
   const healthy = nodes.filter(({ verdict, requests }) => verdict.state === "healthy" && requests.length === 0).length;
   const unhealthy = nodes.filter(({ verdict }) => verdict.state === "unhealthy").map(({ target }) => target.node);

@@ -13,9 +13,9 @@ import { type KnownCheck, knownOfKind } from "../known-checks.ts";
 import type { Check, Standing, Target } from "../target.ts";
 import { type Disabled, disabledBy, stillDisabled } from "./disabled.ts";
 import { nodeGate } from "./gate.ts";
-import { expiryOf } from "./lease.ts";
+import { expiryOf } from "./repair/lease.ts";
 import { isLeftToTerminationCheck } from "./openshift.ts";
-import { isControlPlane, requestsByNode } from "./request.ts";
+import { isControlPlane, requestsByNode } from "./repair/request.ts";
 import { nodeCheckSettings, type NodeCheckSettings } from "./settings.ts";
 
 export interface NodeContext

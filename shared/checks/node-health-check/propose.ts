@@ -13,10 +13,10 @@ import type { Target } from "../target.ts";
 import { type CheckState, checkStateOf, checkWait, wait, type Wait } from "./check-state.ts";
 import { eventOn, normal, skipped } from "./events.ts";
 import type { JudgedNodeCheck, NodeCheck, NodeContext, NodeTarget } from "./judge.ts";
-import { type Ladder, ladderOf, recordsInForce } from "./ladder.ts";
-import { acquisition, expiryOf, isTaken, leaseNameOf, leaseNamespace } from "./lease.ts";
+import { type Ladder, ladderOf, recordsInForce } from "./repair/ladder.ts";
+import { acquisition, expiryOf, isTaken, leaseNameOf, leaseNamespace } from "./repair/lease.ts";
 import { etcdObjection, machineOwners } from "./openshift.ts";
-import { isControlPlane, isOwnedBy, requestFor, stemsFrom } from "./request.ts";
+import { isControlPlane, isOwnedBy, requestFor, stemsFrom } from "./repair/request.ts";
 import type { Step } from "./settings.ts";
 
 export const EXCLUDED = `${MEDIK8S}/exclude-from-remediation`;

@@ -12,10 +12,10 @@ import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse } from "../
 import type { OtherRepair, Proposal } from "../proposal.ts";
 import type { Check, Target } from "../target.ts";
 import { type NodeContext, nodeTarget, rivalOf } from "./judge.ts";
-import { giveUpLease, isHeldBy, leaseNameOf, nodeNameOfLease } from "./lease.ts";
-import { type NodeRecord, requestRemoval } from "./node-record.ts";
+import { giveUpLease, isHeldBy, leaseNameOf, nodeNameOfLease } from "./repair/lease.ts";
+import { type NodeRecord, requestRemoval } from "./repair/node-record.ts";
 import { repairOf } from "./propose.ts";
-import { FOR_CONTROL_PLANE, isControlPlane, isOwnedBy, requestsByNode, TIMED_OUT } from "./request.ts";
+import { FOR_CONTROL_PLANE, isControlPlane, isOwnedBy, requestsByNode, TIMED_OUT } from "./repair/request.ts";
 
 interface Selection {
   check: Check;

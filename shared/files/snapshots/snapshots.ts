@@ -1,5 +1,5 @@
 import { machineCheckSettings } from "../../checks/machine-health-check/settings.ts";
-import { MULTIPLE_TEMPLATES } from "../../checks/node-health-check/request.ts";
+import { MULTIPLE_TEMPLATES } from "../../checks/node-health-check/repair/request.ts";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
 import { nodesStillNamed } from "../../checks/node-health-check/unselected.ts";
 import { type Cluster, CLUSTER_API, CLUSTER_NAME, type Machine, V1BETA1 } from "../../objects/cluster-api.ts";

@@ -216,9 +216,8 @@ it("repairs only Machines whose Node is overdue, only through an open gate, and 
       const due = nodes.flatMap(([ready, age], index) =>
         isOpen && ready !== "True" && age > 300 ? `Machine default/m${index}` : [],
       );
-      expect(first.check.tasks.filter(({ purpose }) => purpose === "repair").map(({ subject }) => subject)).toEqual(
-        due,
-      );
+      const repairs = first.check.tasks.filter(({ purpose }) => purpose === "repair");
+      expect(repairs.map(({ subject }) => subject).sort()).toEqual(due.sort());
       expect(passOver(first.snapshot).written).toEqual([]);
     }),
     { seed: 3 },

@@ -264,6 +264,6 @@ it("leaves a Machine to a paused NodeHealthCheck that has a request open for its
   const { plan } = passOver(snapshotOf(...objects, ...paper.requests()));
   expect(plan.checks[0]?.targets[0]?.repair).toEqual({
     state: "blocked",
-    detail: "left to NodeHealthCheck nodes, which also covers it",
+    detail: "left to NodeHealthCheck nodes, which also selects it",
   });
 });

@@ -1,14 +1,14 @@
-import { justAfter } from "../../health/evaluator.ts";
-import { annotation, describeObject, hasAnnotation, isDeleting } from "../../objects/metadata.ts";
-import { MEDIK8S, type NodeHealthCheck } from "../../objects/node-health-check.ts";
-import type { RemediationObject } from "../../objects/remediation.ts";
-import { type SafeWrite, upkeepOf } from "../../snapshot/writes.ts";
-import { earliest, timestamp, timestampSchema } from "../../values/time.ts";
-import type { NodeCheck, NodeContext } from "./judge.ts";
+import { justAfter } from "../../../health/evaluator.ts";
+import { annotation, describeObject, hasAnnotation, isDeleting } from "../../../objects/metadata.ts";
+import { MEDIK8S, type NodeHealthCheck } from "../../../objects/node-health-check.ts";
+import type { RemediationObject } from "../../../objects/remediation.ts";
+import { type SafeWrite, upkeepOf } from "../../../snapshot/writes.ts";
+import { earliest, timestamp, timestampSchema } from "../../../values/time.ts";
+import type { NodeCheck, NodeContext } from "../judge.ts";
 import { recordsOf } from "./ladder.ts";
 import { giveUpLease, isHeldBy } from "./lease.ts";
 import { annotate, type NodeRecord, requestRemoval } from "./node-record.ts";
-import type { NodeProposal } from "./propose.ts";
+import type { NodeProposal } from "../propose.ts";
 
 const CLEAR_SINCE = `${MEDIK8S}/healthy-delay`;
 const CONFIRMED = `${MEDIK8S}/manually-confirmed-healthy`;

@@ -1,10 +1,10 @@
 // Node leases keep us apart from medik8s' other operators, such as node maintenance.
-import { type Lease, LEASE, LEASE_NAMESPACE } from "../../objects/lease.ts";
-import { type KubeObject, ownerOf } from "../../objects/metadata.ts";
-import type { Node } from "../../objects/node.ts";
-import { create, patch, remove, type SafeWrite, type Write } from "../../snapshot/writes.ts";
-import { MINUTE, SECOND, timeOf } from "../../values/time.ts";
-import type { Step } from "./settings.ts";
+import { type Lease, LEASE, LEASE_NAMESPACE } from "../../../objects/lease.ts";
+import { type KubeObject, ownerOf } from "../../../objects/metadata.ts";
+import type { Node } from "../../../objects/node.ts";
+import { create, patch, remove, type SafeWrite, type Write } from "../../../snapshot/writes.ts";
+import { MINUTE, SECOND, timeOf } from "../../../values/time.ts";
+import type { Step } from "../settings.ts";
 
 const PLAIN_TERM = 10 * MINUTE;
 const MARGIN = MINUTE;

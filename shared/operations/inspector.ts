@@ -1,10 +1,10 @@
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import type * as z from "zod";
-import type { Question } from "../operations/serving/inspect.ts";
+import type { Question } from "./serving/inspect.ts";
 import { digText } from "../parsing/parse.ts";
 import { SECOND } from "../values/time.ts";
-import { CLIENT_OPTIONS } from "./client-options.ts";
-import { stackName, type StackLocation } from "./stack.ts";
+import { CLIENT_OPTIONS } from "../aws/client-options.ts";
+import { stackName, type StackLocation } from "../aws/stack.ts";
 
 export type Inspector = <T>(question: Question, schema: z.ZodType<T>) => Promise<T>;
 

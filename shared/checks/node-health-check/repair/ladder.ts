@@ -1,14 +1,14 @@
 // Where a node stands on its check's ladder. The status remembers it, and the requests fill in what a killed pass left out.
-import type { Lease } from "../../objects/lease.ts";
-import { annotation, groupOf, hasAnnotation, isDeleting, refOf } from "../../objects/metadata.ts";
-import type { StepRecord } from "../../objects/node-health-check.ts";
-import { type RemediationObject, requestTypeOf, startOf } from "../../objects/remediation.ts";
-import { seconds } from "../../values/duration.ts";
-import { timeOf, timestamp, timestampSchema } from "../../values/time.ts";
-import type { StepProgress } from "../kind.ts";
+import type { Lease } from "../../../objects/lease.ts";
+import { annotation, groupOf, hasAnnotation, isDeleting, refOf } from "../../../objects/metadata.ts";
+import type { StepRecord } from "../../../objects/node-health-check.ts";
+import { type RemediationObject, requestTypeOf, startOf } from "../../../objects/remediation.ts";
+import { seconds } from "../../../values/duration.ts";
+import { timeOf, timestamp, timestampSchema } from "../../../values/time.ts";
+import type { StepProgress } from "../../kind.ts";
 import { termOf } from "./lease.ts";
 import { stemsFrom, TEMPLATE_NAME, TIMED_OUT } from "./request.ts";
-import type { Step } from "./settings.ts";
+import type { Step } from "../settings.ts";
 
 export interface Rung {
   step: Step;

@@ -8,19 +8,19 @@ import {
   type ObjectType,
   type Owner,
   ownerOf,
-} from "../../objects/metadata.ts";
-import { MEDIK8S, type NodeHealthCheck } from "../../objects/node-health-check.ts";
-import type { Node } from "../../objects/node.ts";
+} from "../../../objects/metadata.ts";
+import { MEDIK8S, type NodeHealthCheck } from "../../../objects/node-health-check.ts";
+import type { Node } from "../../../objects/node.ts";
 import {
   type Listings,
   type RemediationObject,
   requestsIn,
   requestTypeOf,
   typeKey,
-} from "../../objects/remediation.ts";
-import { dig } from "../../parsing/parse.ts";
-import { groupBy } from "../../values/collections.ts";
-import { nodeCheckSettings, type Step, templateRefOf } from "./settings.ts";
+} from "../../../objects/remediation.ts";
+import { dig } from "../../../parsing/parse.ts";
+import { groupBy } from "../../../values/collections.ts";
+import { nodeCheckSettings, type Step, templateRefOf } from "../settings.ts";
 
 export const TIMED_OUT = `${MEDIK8S}/nhc-timed-out`;
 export const TEMPLATE_NAME = `${MEDIK8S}/template-name`;

@@ -1,9 +1,9 @@
-import type { KubeObject } from "../../objects/metadata.ts";
-import type { StatusEntry } from "../../objects/node-health-check.ts";
-import type { RemediationObject } from "../../objects/remediation.ts";
-import { patch, remove, type SafeWrite, type Upkeep } from "../../snapshot/writes.ts";
-import type { Progress } from "../kind.ts";
-import { eventOn, normal, type Remark } from "./events.ts";
+import type { KubeObject } from "../../../objects/metadata.ts";
+import type { StatusEntry } from "../../../objects/node-health-check.ts";
+import type { RemediationObject } from "../../../objects/remediation.ts";
+import { patch, remove, type SafeWrite, type Upkeep } from "../../../snapshot/writes.ts";
+import type { Progress } from "../../kind.ts";
+import { eventOn, normal, type Remark } from "../events.ts";
 
 /** What one pass writes and says of one node, apart from the start of a step. */
 export interface NodeRecord {
