@@ -72,7 +72,9 @@ export async function releaseHoldCommand(cluster: string, flags: ControlFlags): 
   const control = controlOf("release", cluster, flags);
   await placeControl(control, flags, complain);
   const brakes =
-    flags.node === undefined ? "every brake but Stopped, TooManyInFlight and HourlyBudget" : "every brake but Stopped";
+    flags.node === undefined
+      ? "every brake but Stopped, ClockSkew, NodeLeaving, TooManyInFlight and HourlyBudget"
+      : "every brake but Stopped and ClockSkew";
   printResult(flags, { release: outlineControl(control) }, [
     plain(
       `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep it passes ${brakes}.`,

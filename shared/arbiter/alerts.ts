@@ -1,13 +1,15 @@
 // What the arbiter has to tell people.
 import { causeOf, type Decision, type Hold, type Proposal } from "../checks/proposal.ts";
-import { type Check, subjectOf, type Target } from "../checks/target.ts";
+import { type Check, isActive, subjectOf, type Target } from "../checks/target.ts";
 import { knownOnsetOf } from "../health/evaluator.ts";
 import { describeObject } from "../objects/metadata.ts";
 import { groupBy } from "../values/collections.ts";
 import { someOf } from "../values/text.ts";
 import { earliest, HOUR } from "../values/time.ts";
+import type { AppliedBrakes } from "./apply-brakes.ts";
 import type { Warning } from "./brakes/brake.ts";
-import { restartedTimerWarning } from "./first-seen.ts";
+import { timerWarning } from "./memory/first-seen.ts";
+import { recallFor } from "./memory/times.ts";
 import { type ClusterView, oldestFirst } from "./view.ts";
 
 export interface Alert {
@@ -32,7 +34,7 @@ function holdNotes(proposal: Proposal, decision: Decision | undefined, { memory,
   if (cause?.is === "owner-refuses")
     return [{ proposal, reason: "OwnerRefused", text: cause.why, isOfHold: true, needsPerson: true }];
   if (decision?.is !== "held") return [];
-  const due = (memory.heldSince[subjectOf(proposal.target)] ?? now) + LONG_HOLD;
+  const due = (recallFor(memory.heldSince, proposal.target) ?? now) + LONG_HOLD;
   return decision.by.flatMap((hold) => {
     const [{ needsPerson }, by] = [hold, `by ${hold.name}: ${hold.why}. Lifted when ${hold.lifts}`];
     const long = `repair held for over an hour, now ${by}`;
@@ -49,14 +51,14 @@ const topicOf = ({ proposal: { target }, reason, hold }: Note): string =>
 /** Targets that are held alike share one alert, so that an outage does not make thousands. */
 export function alertsOf(
   decisions: ReadonlyMap<Target, Decision>,
-  brakeWarningsOn: (proposal: Proposal) => Warning[],
+  brakes: AppliedBrakes,
   view: ClusterView,
 ): { alerts: Alert[]; wakeUp: number | undefined } {
   const { proposals, memory, now } = view;
   const own = proposals.filter(({ target }) => causeOf(decisions.get(target))?.is !== "left-to");
   const notes = oldestFirst(own, view).flatMap((proposal): Note[] => [
     ...holdNotes(proposal, decisions.get(proposal.target), view),
-    ...[...brakeWarningsOn(proposal), ...restartedTimerWarning(proposal, memory.badSince, now)].map((warning) => ({
+    ...[...brakes.warningsOn(proposal), ...timerWarning(proposal, memory.badSince, now)].map((warning) => ({
       ...warning,
       proposal,
       isOfHold: false,
@@ -72,5 +74,14 @@ export function alertsOf(
     }),
   );
   const times = notes.flatMap(({ due, hold }) => [due, hold?.until]);
-  return { alerts, wakeUp: earliest(times.filter((time) => time !== undefined && time > now)) };
+  const check = view.targets.find((target) => isActive(target.check))?.check;
+  const ofCluster = brakes.warnings.flatMap(({ reason, text }) =>
+    check
+      ? { check, reason, isOfHold: false, needsPerson: true, message: text, topic: reason, occasion: undefined }
+      : [],
+  );
+  return {
+    alerts: [...ofCluster, ...alerts],
+    wakeUp: earliest(times.filter((time) => time !== undefined && time > now)),
+  };
 }

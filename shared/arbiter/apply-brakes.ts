@@ -1,10 +1,10 @@
 // Runs every brake over one cluster's proposals, for the length of one decision.
-import type { Hold, Proposal } from "../checks/proposal.ts";
-import { subjectOf } from "../checks/target.ts";
+import { type Hold, isUnderWay, type Proposal } from "../checks/proposal.ts";
 import type { Reservation } from "../snapshot/budget.ts";
 import { type Brake, clear, type Reading, SWITCHED_OFF, type Warning } from "./brakes/brake.ts";
 import { BRAKES } from "./brakes/list.ts";
-import type { BrakeMemory } from "./memory.ts";
+import type { BrakeMemory } from "./memory/schema.ts";
+import { recallFor, targetKey } from "./memory/times.ts";
 import { releasesIn } from "./releases.ts";
 import type { ClusterView } from "./view.ts";
 
@@ -15,6 +15,7 @@ export interface AppliedBrakes {
   /** A repair that starts leaves less room for the next. */
   countStart(proposal: Proposal): Reservation | undefined;
   readingsOf(this: void, proposal: Proposal): NamedReading[];
+  warnings: Warning[];
   warningsOn(this: void, proposal: Proposal): Warning[];
   remember(): BrakeMemory;
 }
@@ -27,7 +28,7 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
   function read(proposal: Proposal): { brake: Brake; reading: Reading }[] {
     const release = releases.of(proposal);
     return brakes.map(({ brake, run }) => {
-      if (brake.limitsPace && proposal.running)
+      if (brake.limitsPace && isUnderWay(proposal))
         return { brake, reading: clear("does not apply: this repair has already started") };
       const reading = run?.read(proposal) ?? SWITCHED_OFF;
       const isReleased = release && reading.lifts !== undefined && brake.releasedBy.includes(release.of);
@@ -38,7 +39,7 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
     found.map(({ brake, reading }) => ({ name: brake.name, ...reading }));
 
   function countStart(proposal: Proposal): Reservation | undefined {
-    if (proposal.running) return undefined;
+    if (isUnderWay(proposal)) return undefined;
     const isReleased = releases.of(proposal)?.of === "node";
     releases.use(proposal);
     return brakes.map(({ run }) => run?.countStart?.(proposal, isReleased)).find(Boolean);
@@ -59,12 +60,13 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
       return holds;
     },
     readingsOf: (proposal) => considered.get(proposal)?.readings ?? named(read(proposal)),
+    warnings: brakes.flatMap(({ run }) => run?.warning ?? []),
     warningsOn: (proposal) => brakes.flatMap(({ run }) => run?.warnOf?.(proposal) ?? []),
     remember() {
       const holds = new Map([...considered].map(([proposal, each]) => [proposal, each.holds]));
-      const held = [...holds].flatMap(([{ target }, found]) => (found.length > 0 ? subjectOf(target) : []));
+      const held = [...holds].flatMap(([{ target }, found]) => (found.length > 0 ? target : []));
       const heldSince = Object.fromEntries(
-        held.map((subject) => [subject, view.memory.heldSince[subject] ?? view.now]),
+        held.map((target) => [targetKey(target), recallFor(view.memory.heldSince, target) ?? view.now]),
       );
       return brakes.reduce((memory, { run }) => ({ ...memory, ...run?.remember?.(holds) }), {
         ...view.memory,

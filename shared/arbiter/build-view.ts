@@ -3,8 +3,8 @@ import { reportControlPlane } from "../control-plane/report.ts";
 import { HOUR } from "../values/time.ts";
 import { loopWindow } from "./brakes/repair-loop.ts";
 import { takeCensus } from "./census.ts";
-import { rememberFaults } from "./first-seen.ts";
-import { rememberRepairs } from "./past-repairs.ts";
+import { rememberFaults } from "./memory/first-seen.ts";
+import { rememberRepairs } from "./memory/past-repairs.ts";
 import type { ClusterView } from "./view.ts";
 
 type Sources = Omit<ClusterView, "census" | "controlPlane" | "proposals" | "otherRepairs">;
@@ -15,16 +15,18 @@ export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[
   const proposals = proposed.flatMap((each) => each.proposals);
   const controlPlane = snapshot.clusterApi?.controlPlane;
   const keptFor = Math.max(HOUR, loopWindow(settings));
+  const census = takeCensus(sources);
   return {
     ...sources,
     proposals,
     otherRepairs: proposed.flatMap((each) => each.otherRepairs ?? []),
-    census: takeCensus(snapshot, now),
+    census,
     controlPlane: controlPlane && reportControlPlane(controlPlane),
     memory: {
       ...memory,
-      repairs: rememberRepairs(memory.repairs, proposals, snapshot.name, now - keptFor),
-      badSince: rememberFaults(memory.badSince, proposals),
+      repairs: rememberRepairs(memory.repairs, proposals, snapshot, now - keptFor),
+      badSince: rememberFaults(memory.badSince, proposals, now),
+      downSince: snapshot.nodes && census.downSince,
       seenAt: now,
     },
   };

@@ -1,13 +1,17 @@
 // Which of a cluster's nodes are down, whatever its checks select.
 import { machineZones, zoneOf } from "../health/zones.ts";
-import { listsOf } from "../objects/cluster-api.ts";
+import { listsOf, type Machine } from "../objects/cluster-api.ts";
 import { findCondition } from "../objects/conditions.ts";
-import { isDeleting } from "../objects/metadata.ts";
+import { describeObject, isDeleting, type KubeObject } from "../objects/metadata.ts";
+import { hasTaint, isReady, type Node } from "../objects/node.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { groupBy, indexBy } from "../values/collections.ts";
 import { lazy } from "../values/lazy.ts";
-import { HOUR } from "../values/time.ts";
+import { HOUR, MINUTE, timeOf } from "../values/time.ts";
 import type { Share } from "./brakes/setting.ts";
+import type { BrakeMemory, Times } from "./memory/schema.ts";
+import { keyFor } from "./memory/times.ts";
+import type { Overlap } from "./overlap.ts";
 
 /** A node that has been down for longer is left out of the percentages. */
 const COUNTED_FOR = 24 * HOUR;
@@ -22,15 +26,32 @@ export interface NodeCount {
 export interface Census {
   all: NodeCount;
   zones: ReadonlyMap<string, NodeCount>;
+  /** For the next pass's memory. */
+  downSince: Times;
+  /** The earliest time at which a fault of this Node is believed to have begun. */
+  notBefore(this: void, node: Node): number;
+  /** When a Machine whose Node is gone stops counting as part of an outage. */
+  goneUntil(this: void, machine: KubeObject): number | undefined;
+  whyLeaving(this: void, node: Node): string | undefined;
 }
+
+/** A Node that was deleted cannot come back, so there is little to wait for. */
+const GONE_COUNTED_FOR = 15 * MINUTE;
+
+const SHUT_DOWN = "node.cloudprovider.kubernetes.io/shutdown";
+const LEAVING_TAINTS = {
+  ToBeDeletedByClusterAutoscaler: "the cluster autoscaler",
+  "karpenter.sh/disrupted": "Karpenter",
+};
 
 interface Member {
   zone: string | undefined;
-  downSince: number | undefined;
+  /** Absent if it is up. */
+  countsUntil: number | undefined;
 }
 
 function countNodes(members: Member[], now: number): NodeCount {
-  const ends = members.flatMap(({ downSince }) => (downSince === undefined ? [] : downSince + COUNTED_FOR));
+  const ends = members.flatMap(({ countsUntil }) => countsUntil ?? []);
   return {
     size: members.length,
     up: members.length - ends.length,
@@ -38,37 +59,78 @@ function countNodes(members: Member[], now: number): NodeCount {
   };
 }
 
-export function takeCensus({ nodes = [], clusterApi, deletedNodes }: Snapshot, now: number): Census {
-  // A fault of unknown age counts as new.
-  const since = (time: string | null | undefined): number => (time ? Date.parse(time) : now);
+function leavingIn(machines: Machine[]): Census["whyLeaving"] {
+  const deleting = indexBy(machines.filter(isDeleting), ({ status }) => status?.nodeRef?.name);
+  const staying = lazy(
+    () => new Set(machines.filter((machine) => !isDeleting(machine)).map(({ status }) => status?.nodeRef?.name)),
+  );
+  return (node) => {
+    const { name } = node.metadata;
+    if (isDeleting(node)) return "the Node is being deleted";
+    if (deleting.has(name) && !staying().has(name)) return "its Machine is being deleted";
+    const [, remover] =
+      (node.spec?.taints && Object.entries(LEAVING_TAINTS).find(([key]) => hasTaint(node, key))) || [];
+    return remover && `${remover} is removing the Node`;
+  };
+}
+
+interface Sources {
+  snapshot: Snapshot;
+  memory: BrakeMemory;
+  overlap: Overlap;
+  now: number;
+}
+
+export function takeCensus({ snapshot, memory, overlap, now }: Sources): Census {
+  const { nodes = [], clusterApi, deletedNodes } = snapshot;
+  const machines = clusterApi?.machines ?? [];
+  const [whyLeaving, downSince]: [Census["whyLeaving"], Times] = [leavingIn(machines), {}];
+  const keyOf = (object: KubeObject): string => keyFor(object, describeObject(object));
+
+  // A node's clock may be wrong, so no time is believed from before the Node was made or was last seen up.
+  const notBefore = (node: Node): number => {
+    const wasUpAt = memory.downSince && !isReady(node) ? (memory.downSince[keyOf(node)] ?? memory.seenAt) : undefined;
+    return Math.min(Math.max(timeOf(node.metadata.creationTimestamp), wasUpAt ?? -Infinity), now);
+  };
+  const present = nodes.flatMap((node): Member | [] => {
+    const reported = findCondition(node.status?.conditions, "Ready")?.lastTransitionTime;
+    const since = isReady(node)
+      ? undefined
+      : Math.max(reported ? Math.min(timeOf(reported), now) : now, notBefore(node));
+    if (since !== undefined) downSince[keyOf(node)] = since;
+    const isParked = hasTaint(node, SHUT_DOWN) && overlap.targetsOf(node.metadata.name).length === 0;
+    const isLeftOut = since !== undefined && (isParked || whyLeaving(node));
+    return isLeftOut ? [] : { zone: zoneOf(node), countsUntil: since === undefined ? undefined : since + COUNTED_FOR };
+  });
+
   const zoneOfMachine = lazy(() =>
     machineZones(
       machines,
       indexBy(nodes, ({ metadata }) => metadata.name),
     ),
   );
-  const machines = clusterApi?.machines ?? [];
-
-  const present = nodes.map((node): Member => {
-    const ready = findCondition(node.status?.conditions, "Ready");
-    return { zone: zoneOf(node), downSince: ready?.status === "True" ? undefined : since(ready?.lastTransitionTime) };
-  });
   // A Machine that is being deleted was meant to lose its Node.
-  const vanished = machines
+  const gone = machines
     .filter((machine) => deletedNodes.has(machine.status?.nodeRef?.name ?? "") && !isDeleting(machine))
-    .map((machine): Member => {
+    .flatMap((machine): Member | [] => {
       const verdict = findCondition(listsOf(machine).legacy, "HealthCheckSucceeded");
-      return {
-        zone: zoneOfMachine()(machine),
-        downSince: since(verdict?.status === "False" ? verdict.lastTransitionTime : undefined),
-      };
+      const written =
+        verdict?.reason === "NodeNotFound" && verdict.lastTransitionTime ? timeOf(verdict.lastTransitionTime) : now;
+      const since = (downSince[keyOf(machine)] = Math.min(written, memory.downSince?.[keyOf(machine)] ?? now));
+      return now > since + GONE_COUNTED_FOR
+        ? []
+        : { zone: zoneOfMachine()(machine), countsUntil: since + GONE_COUNTED_FOR };
     });
+  const goneUntil = (machine: KubeObject): number | undefined => {
+    const since = machine.kind === "Machine" ? downSince[keyOf(machine)] : undefined;
+    return since === undefined ? undefined : since + GONE_COUNTED_FOR;
+  };
 
-  const members = [...present, ...vanished];
+  const members = [...present, ...gone];
   const byZone = new Map<string, NodeCount>();
   for (const [zone, inZone] of groupBy(members, (member) => member.zone))
     if (zone !== undefined) byZone.set(zone, countNodes(inZone, now));
-  return { all: countNodes(members, now), zones: byZone };
+  return { all: countNodes(members, now), zones: byZone, downSince, notBefore, goneUntil, whyLeaving };
 }
 
 const isMost = (down: number, up: number, { percent, atLeast }: Share): boolean =>

@@ -1,19 +1,24 @@
 // The arbiter: the one place where a write that starts a repair enters the plan.
-import type { Decision, Proposal, Start } from "../checks/proposal.ts";
+import { type Decision, isUnderWay, type Proposal, type Start } from "../checks/proposal.ts";
 import { type Check, subjectOf, type Target } from "../checks/target.ts";
 import type { Reservation } from "../snapshot/budget.ts";
 import type { Task } from "../snapshot/writes.ts";
 import { type Alert, alertsOf } from "./alerts.ts";
 import { applyBrakes, type NamedReading } from "./apply-brakes.ts";
 import { controlPlaneTurn } from "./control-plane-turn.ts";
-import type { BrakeMemory } from "./memory.ts";
+import { unconfirmedRepair } from "./memory/past-repairs.ts";
+import type { BrakeMemory, PastRepair } from "./memory/schema.ts";
 import { chooseRepairers } from "./repairer.ts";
 import { type ClusterView, oldestFirst } from "./view.ts";
 
 export interface Ruling {
   decisions: ReadonlyMap<Target, Decision>;
   /** The tasks that start repairs, each with the check that proposed it. */
-  starts: { check: Check; task: Task }[];
+  starts: {
+    check: Check;
+    task: Task;
+    /** What to remember before it is written, if it is a new repair. */ repair?: PastRepair | undefined;
+  }[];
   memory: BrakeMemory;
   alerts: Alert[];
   wakeUp: number | undefined;
@@ -21,10 +26,18 @@ export interface Ruling {
   readingsOf(this: void, proposal: Proposal): NamedReading[];
 }
 
-function tasksOf(target: Target, { writes, groundwork }: Start, reservation: Reservation | undefined): Task[] {
-  const subject = subjectOf(target);
-  const repair: Task = { purpose: "repair", subject, writes, reservation };
-  return groundwork ? [{ purpose: "groundwork", subject, writes: [groundwork] }, repair] : [repair];
+function startsOf(
+  proposal: Proposal,
+  { writes, groundwork }: Start,
+  reservation: Reservation | undefined,
+  view: ClusterView,
+): Ruling["starts"] {
+  const [{ check }, subject] = [proposal.target, subjectOf(proposal.target)];
+  const repair = isUnderWay(proposal) ? undefined : unconfirmedRepair(proposal, reservation, view);
+  return [
+    ...(groundwork ? [{ check, task: { purpose: "groundwork" as const, subject, writes: [groundwork] } }] : []),
+    { check, task: { purpose: "repair", subject, writes, reservation }, repair },
+  ];
 }
 
 /** Gives each machine to one check, and then lets repairs start, oldest fault first, as far as the brakes allow. */
@@ -46,12 +59,11 @@ export function decide(view: ClusterView): Ruling {
     else if (start) {
       decisions.set(target, { is: "start", start });
       turn.take(proposal);
-      for (const task of tasksOf(target, start, brakes.countStart(proposal)))
-        starts.push({ check: target.check, task });
+      starts.push(...startsOf(proposal, start, brakes.countStart(proposal), view));
     }
   }
 
   const memory = brakes.remember();
-  const { alerts, wakeUp } = alertsOf(decisions, brakes.warningsOn, { ...view, memory });
+  const { alerts, wakeUp } = alertsOf(decisions, brakes, { ...view, memory });
   return { decisions, starts, memory, alerts, wakeUp, readingsOf: brakes.readingsOf };
 }

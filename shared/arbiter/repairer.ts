@@ -1,5 +1,5 @@
 // Which check repairs a machine. The checks' names play no part, unless nothing else tells them apart.
-import type { Cause, Proposal } from "../checks/proposal.ts";
+import { type Cause, mayHaveStarted, type Proposal } from "../checks/proposal.ts";
 import { type Check, isActive, type Target } from "../checks/target.ts";
 import { describeObject, inByteOrder } from "../objects/metadata.ts";
 import { dig } from "../parsing/parse.ts";
@@ -37,16 +37,10 @@ const byStart = (a: Proposal, b: Proposal): number =>
   Number(a.target.check.handedOver) - Number(b.target.check.handedOver) ||
   Number(a.next?.replacesMachine) - Number(b.next?.replacesMachine);
 
-function failureOf({ next }: Proposal, failed: Snapshot["failedWrites"]): (Cause & { isUnsure: boolean }) | undefined {
+function failureOf({ next }: Proposal, failed: Snapshot["failedWrites"]): Cause | undefined {
   for (const write of next?.writes ?? []) {
     const failure = failed.get(writeKey(write));
-    if (failure)
-      return {
-        is: "write-failed",
-        write,
-        why: failure.why,
-        isUnsure: !failure.isRefusal && write === next?.writes.at(-1),
-      };
+    if (failure) return { is: "write-failed", write, why: failure.why };
   }
   return undefined;
 }
@@ -61,7 +55,7 @@ export function chooseRepairers({ proposals, otherRepairs, snapshot, settings }:
 
   for (const [machine, unsorted] of groupBy(proposals, ({ target }) => target.machine)) {
     const rivals = unsorted.toSorted((a, b) => rankOf(a) - rankOf(b));
-    const unsure = rivals.find((each) => failure(each)?.isUnsure);
+    const unsure = rivals.find((each) => mayHaveStarted(each, snapshot.failedWrites));
     const able = rivals.filter((each) => each.next && !failure(each)).sort(byStart);
     const running = rivals.filter((each) => each.running).sort(byRunning);
     const repairer =

@@ -1,12 +1,13 @@
 import type { OtherRepair, Proposal } from "../checks/proposal.ts";
-import { subjectOf, type Target } from "../checks/target.ts";
+import type { Target } from "../checks/target.ts";
 import type { ControlPlaneReport } from "../control-plane/report.ts";
 import { onsetOf } from "../health/evaluator.ts";
 import { inByteOrder } from "../objects/metadata.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BrakeSettings } from "./brakes/setting.ts";
 import type { Census } from "./census.ts";
-import type { BrakeMemory } from "./memory.ts";
+import type { BrakeMemory } from "./memory/schema.ts";
+import { recallFor } from "./memory/times.ts";
 import type { Overlap } from "./overlap.ts";
 
 /** What the arbiter and its brakes know of a cluster. */
@@ -33,12 +34,14 @@ export const allTargetsOf = ({ target }: Proposal, { overlap }: Pick<ClusterView
 ];
 
 /** Oldest fault first. A fault with no timer dates from when it was first held, and ours go before those we only observe. */
-export function oldestFirst(proposals: Proposal[], { memory, now }: ClusterView): Proposal[] {
-  const age = ({ verdict, target }: Proposal): number =>
-    Math.min(
+export function oldestFirst(proposals: Proposal[], { memory, census, now }: ClusterView): Proposal[] {
+  const onset = ({ verdict, target: { node } }: Proposal): number =>
+    Math.max(
       verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : now,
-      memory.heldSince[subjectOf(target)] ?? now,
+      node ? census.notBefore(node) : -Infinity,
     );
+  const age = (proposal: Proposal): number =>
+    Math.min(onset(proposal), recallFor(memory.heldSince, proposal.target) ?? now);
   return proposals
     .map((proposal) => ({ proposal, isOurs: proposal.target.check.handedOver, age: age(proposal) }))
     .sort(

@@ -1,8 +1,7 @@
 // A request outlives the template and the check that it came from. The memory keeps the way to it until it has ended.
 import * as z from "zod";
-import { hasStatus } from "../objects/conditions.ts";
 import { describeObject, type KubeObject, type ObjectType } from "../objects/metadata.ts";
-import type { Node } from "../objects/node.ts";
+import { isReady, type Node } from "../objects/node.ts";
 import { hasAnswered, listFailure, type Listings, type RemediationObject, typeKey } from "../objects/remediation.ts";
 import type { Problem } from "../parsing/parse.ts";
 import { indexBy } from "../values/collections.ts";
@@ -59,4 +58,4 @@ export function missingChecks(known: KnownCheck[], present: KubeObject[], proble
 
 /** Without its check's rules, a request ends when its remediator says so or its Node is Ready. */
 export const hasEndedByItself = (request: RemediationObject, node: Node | undefined): boolean =>
-  hasAnswered(request) || hasStatus(node?.status?.conditions, "Ready", "True");
+  hasAnswered(request) || isReady(node);

@@ -1,15 +1,19 @@
 // What a check asks of the arbiter, and the answer that it gets.
 import type { Verdict } from "../health/evaluator.ts";
 import type { KubeObject } from "../objects/metadata.ts";
-import type { Write } from "../snapshot/writes.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { type Write, writeKey } from "../snapshot/writes.ts";
 import type { Target } from "./target.ts";
 
 export interface Repair {
   since: number;
   /** Tells it from the machine's other repairs. */
   occasion: string;
-  /** Only one that is running takes a slot. */
-  state: "running" | "given-up" | "refused";
+  /**
+   * Only one that is running takes a slot. It is `mended` once the machine has been well since its last step began:
+   * any further step is then paced and counted as a new repair.
+   */
+  state: "running" | "mended" | "given-up" | "refused";
   /** Something in the cluster still asks for it, so the machine can have no other. */
   isOpen: boolean;
 }
@@ -79,3 +83,11 @@ export const needsDecision = ({ verdict, running }: Proposal): boolean =>
   verdict.state !== "healthy" || running !== undefined;
 
 export const blockedBy = (why: string): Cause => ({ is: "check-rule", why });
+
+export const isUnderWay = ({ running }: Proposal): boolean => running !== undefined && running.state !== "mended";
+
+/** The write that starts it failed in this pass with no clear answer. */
+export function mayHaveStarted({ next }: Proposal, failed: Snapshot["failedWrites"]): boolean {
+  const last = next?.writes.at(-1);
+  return last !== undefined && failed.get(writeKey(last))?.isRefusal === false;
+}

@@ -1,4 +1,5 @@
-import { findCondition } from "../objects/conditions.ts";
+import { findCondition, hasStatus } from "../objects/conditions.ts";
+import { isReady, type Node } from "../objects/node.ts";
 import type { Duration } from "../values/duration.ts";
 import { describeTime, SECOND, timeOf } from "../values/time.ts";
 
@@ -93,6 +94,14 @@ export function evaluate(symptoms: readonly Symptom[], now: number, otherwise: V
   if (expired) return { state: "unhealthy", symptoms: [expired, ...moreExpired] };
   const [next, ...later] = symptoms.toSorted((a, b) => deadlineOf(a) - deadlineOf(b));
   return next ? { state: "pending", symptoms: [next, ...later], deadline: deadlineOf(next) } : otherwise;
+}
+
+/** A node that is rebooting reports nothing, and that is no proof that its fault is gone. */
+export function untilSeenWell(verdict: Verdict, node: Node | undefined, rules: readonly Rule[]): Verdict {
+  if (verdict.state !== "healthy" || !node) return verdict;
+  if (!isReady(node)) return notJudged("its repair does not end until the Node is Ready");
+  const unknown = rules.find(({ type }) => hasStatus(node.status?.conditions, type, "Unknown"));
+  return unknown ? notJudged(`its repair does not end while ${unknown.type} is Unknown`) : verdict;
 }
 
 export function evidenceOf(verdict: Verdict): string[] {

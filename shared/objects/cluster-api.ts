@@ -70,13 +70,17 @@ export function controlPlaneRefOf({
   return { group, kind: ref.kind, namespace: ref.namespace || metadata.namespace, name: ref.name };
 }
 
+const failureShape = { failureReason: z.string().nullish(), failureMessage: z.string().nullish() };
+
 export const machineSchema = typedSchema.extend({
   spec: z.object({ clusterName: name, failureDomain: z.string().nullish() }).nullish(),
   status: bothListsSchema
     .extend({
       nodeRef: z.object({ name: z.string().min(1) }).nullish(),
-      failureReason: z.string().nullish(),
-      failureMessage: z.string().nullish(),
+      ...failureShape,
+      deprecated: z
+        .object({ v1beta1: z.object({ conditions: conditionsSchema, ...failureShape }).nullish() })
+        .nullish(),
     })
     .nullish(),
 });

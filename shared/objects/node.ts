@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { metadataSchema } from "./metadata.ts";
 import { timestampSchema } from "../values/time.ts";
+import { hasStatus } from "./conditions.ts";
+import { metadataSchema } from "./metadata.ts";
 
 export const NODE = { apiVersion: "v1", kind: "Node" };
 
@@ -16,6 +17,14 @@ export const nodeSchema = z.object({
   apiVersion: z.string().default(NODE.apiVersion),
   kind: z.string().default(NODE.kind),
   metadata: metadataSchema,
+  spec: z
+    .object({ providerID: z.string().nullish(), taints: z.array(z.object({ key: z.string() })).nullish() })
+    .nullish(),
   status: z.object({ conditions: z.array(nodeConditionSchema).nullish() }).nullish(),
 });
 export type Node = z.infer<typeof nodeSchema> & { malformed?: string };
+
+export const isReady = (node: Node | undefined): boolean => hasStatus(node?.status?.conditions, "Ready", "True");
+
+export const hasTaint = (node: Node, key: string): boolean =>
+  Boolean(node.spec?.taints?.some((taint) => taint.key === key));

@@ -46,6 +46,7 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
       settings: settingsOf(fleet, member),
       store,
       memory: state.memory,
+      saveMemory: (memory) => store.save(cluster, claim.token, { ...claim.state, memory }),
       deadline: killedAt - TIME_TO_FINISH,
     });
     logPass(log, result);

@@ -3,28 +3,18 @@ import { describeRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
 import { isEnforced } from "../planner/check-plan.ts";
 import { type Memory, rememberFailure } from "../planner/memory.ts";
-import { plan, type Plan, type Settings } from "../planner/plan.ts";
+import type { Plan } from "../planner/plan.ts";
 import type { Workload } from "../read/cluster-api.ts";
-import { type Destination, type ReadResult, readSnapshot } from "../read/snapshot.ts";
+import { type ReadResult, readSnapshot } from "../read/snapshot.ts";
 import { summarize } from "../reports/summary.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Task, Write } from "../snapshot/writes.ts";
 import { withOneEnforcer } from "../store/enforcer.ts";
 import { readControls } from "../store/limits.ts";
-import type { ClusterState, Store } from "../store/store.ts";
+import type { ClusterState } from "../store/store.ts";
 import { messageOf } from "../values/text.ts";
 import { span } from "../values/time.ts";
 import { announce } from "./events.ts";
-import { FRESH_FOR, writePlan } from "./write-plan.ts";
-
-export interface PassRequest {
-  destination: Destination;
-  settings: Settings;
-  memory: Memory;
-  store: Store;
-  /** No write starts after this time. */
-  deadline: number;
-}
+import { FRESH_FOR, type PassRequest, writePlan } from "./write-plan.ts";
 
 export interface PassResult {
   cluster: string;
@@ -74,9 +64,7 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
     return { ...result, failure, memory: rememberFailure(memory, messageOf(error), now) };
   }
 
-  const replan = (snapshot: Snapshot): Plan => plan(snapshot, memory, settings, now);
-  const first = replan(reading.snapshot);
-  const { plan: last, results, left } = await writePlan(reading, first, replan, store, deadline);
+  const { first, plan: last, results, left } = await writePlan(reading, request, now);
   const written = results.filter(({ outcome }) => outcome === "written").map(({ write }) => write);
   const refused = results
     .filter((each) => each.outcome === "failed")

@@ -1,27 +1,37 @@
 // Carries out the orders of the round loop on real clusters and the real store.
 import { isEnforced } from "../planner/check-plan.ts";
-import type { Plan } from "../planner/plan.ts";
+import type { Memory } from "../planner/memory.ts";
+import { plan, type Settings } from "../planner/plan.ts";
 import { isRepair, type Order, type OrderResult, runRounds, type Settled } from "../planner/rounds.ts";
-import type { ReadResult } from "../read/snapshot.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { Destination, ReadResult } from "../read/snapshot.ts";
 import type { Task } from "../snapshot/writes.ts";
 import { readControls, readLedgers, refundBudget, reserveBudget } from "../store/limits.ts";
 import type { Store } from "../store/store.ts";
+import { messageOf } from "../values/text.ts";
 import { SECOND } from "../values/time.ts";
 import { runTasks } from "./writer.ts";
 
 /** No repair starts on evidence older than this. */
 export const FRESH_FOR = 30 * SECOND;
 
+export interface PassRequest {
+  destination: Destination;
+  settings: Settings;
+  memory: Memory;
+  store: Store;
+  /** Stores the memory in mid-pass, under the pass's claim. */
+  saveMemory(this: void, memory: Memory): Promise<void>;
+  /** No write starts after this time. */
+  deadline: number;
+}
+
 export async function writePlan(
   { snapshot, servers }: ReadResult,
-  first: Plan,
-  replan: (snapshot: Snapshot) => Plan,
-  store: Store,
-  deadline: number,
+  { settings, memory, store, saveMemory, deadline }: PassRequest,
+  now: number,
 ): Promise<Settled> {
   const { name } = snapshot;
-  const deadlineOf = (task: Task): number => Math.min(deadline, isRepair(task) ? first.now + FRESH_FOR : Infinity);
+  const deadlineOf = (task: Task): number => Math.min(deadline, isRepair(task) ? now + FRESH_FOR : Infinity);
 
   async function carryOut(order: Order): Promise<OrderResult> {
     switch (order.to) {
@@ -36,14 +46,20 @@ export async function writePlan(
       case "refund":
         await refundBudget(store, name, order.reservations);
         return { read: { ledgers: await readLedgers(store, name) } };
+      case "remember":
+        // A store that cannot be written to cannot be trusted for its stops either.
+        return saveMemory(order.memory).then(
+          () => ({}),
+          (error: unknown) => ({ read: { controls: { failure: messageOf(error) } } }),
+        );
       case "write":
         return { results: await runTasks(servers, order.tasks, deadlineOf) };
     }
   }
 
-  const rounds = runRounds(snapshot, first, {
-    replan,
-    isWritten: (check) => isEnforced(check, first.mode),
+  const rounds = runRounds(snapshot, memory, {
+    plan: (read, known) => plan(read, known, settings, now),
+    isWritten: (check) => isEnforced(check, settings.mode),
     isInTime: (task) => Date.now() < deadlineOf(task),
   });
   let step = rounds.next();

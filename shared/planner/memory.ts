@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Ruling } from "../arbiter/decide.ts";
-import { brakeMemorySchema } from "../arbiter/memory.ts";
+import { brakeMemorySchema, type PastRepair } from "../arbiter/memory/schema.ts";
 import type { CheckRecord } from "../checks/kind.ts";
 import { knownCheckSchema } from "../checks/known-checks.ts";
 import type { Mode } from "../fleet/fleet.ts";
@@ -46,10 +46,15 @@ export function remember(
   };
 }
 
+export const withRepairs = (memory: Memory, repairs: PastRepair[]): Memory => ({
+  ...memory,
+  brakes: { ...memory.brakes, repairs },
+});
+
 export function rememberFailure(memory: Memory, why: string, now: number): Memory {
   return {
     ...memory,
     failingSince: memory.failingSince ?? now,
-    unreachable: { since: memory.unreachable?.since ?? now, why },
+    unreachable: { since: Math.min(memory.unreachable?.since ?? now, now), why },
   };
 }

@@ -43,15 +43,15 @@ export function passOnPaper(
   now: number,
   kinds?: readonly CheckKind[],
 ): PaperPass {
-  const replan = (snapshot: Snapshot): Plan => plan(snapshot, memory, settings, now, kinds);
-  const first = replan(start);
-  const writes = new Map(first.checks.map(({ ref }): [string, Write[]] => [describeRef(ref), []]));
+  const writes = new Map<string, Write[]>();
 
   function carryOut(order: Order): OrderResult {
     if (order.to !== "write") return order.to === "reserve" ? { reserved: order.reservations } : {};
     const tasks = new Set(order.tasks);
-    for (const { ref, tasks: planned } of order.plan.checks)
-      for (const task of planned) if (tasks.has(task)) writes.get(describeRef(ref))?.push(...task.writes);
+    for (const { ref, tasks: planned } of order.plan.checks) {
+      const made = planned.flatMap((task) => (tasks.has(task) ? task.writes : []));
+      writes.set(describeRef(ref), [...(writes.get(describeRef(ref)) ?? []), ...made]);
+    }
     return {
       results: pretendWrites(
         order.plan.view.snapshot,
@@ -61,10 +61,14 @@ export function passOnPaper(
     };
   }
 
-  const rounds = runRounds(start, first, { replan, isWritten: () => true, isInTime: () => true });
+  const rounds = runRounds(start, memory, {
+    plan: (snapshot, known) => plan(snapshot, known, settings, now, kinds),
+    isWritten: () => true,
+    isInTime: () => true,
+  });
   let step = rounds.next();
   while (!step.done) step = rounds.next(carryOut(step.value));
-  return { plan: first, writes, settled: step.value.plan, snapshot: step.value.snapshot };
+  return { plan: step.value.first, writes, settled: step.value.plan, snapshot: step.value.snapshot };
 }
 
 export const MOST_WAKE_UPS = 500;

@@ -1,7 +1,9 @@
+import { excessSkew } from "../arbiter/brakes/clock-skew.ts";
 import { type BrakeSettings, hasSafeguards } from "../arbiter/brakes/setting.ts";
 import { buildView } from "../arbiter/build-view.ts";
 import { decide, type Ruling } from "../arbiter/decide.ts";
-import { timedFromFirstSeen, withoutStaleFaults } from "../arbiter/first-seen.ts";
+import { timedFromFirstSeen, withoutStaleFaults } from "../arbiter/memory/first-seen.ts";
+import { withoutFutureTimes } from "../arbiter/memory/times.ts";
 import { findOverlap } from "../arbiter/overlap.ts";
 import type { ClusterView } from "../arbiter/view.ts";
 import type { CheckKind } from "../checks/kind.ts";
@@ -42,42 +44,28 @@ export function plan(
   now: number,
   kinds: readonly CheckKind[] = CHECK_KINDS,
 ): Plan {
-  const remembered = withoutStaleFaults(memory.brakes, sweep, now);
+  const remembered = withoutStaleFaults(withoutFutureTimes(memory.brakes, now), sweep, now);
   const snapshot = timedFromFirstSeen(read, remembered, settings);
+  // While the clocks disagree, checks go by the earlier one, and the brakes learn nothing.
+  const skew = excessSkew(read, settings);
+  const ahead = Math.max(0, -(skew ?? 0));
 
-  const judgements = kinds.map((kind) =>
-    kind.judge({ snapshot, now, safeguards: hasSafeguards(settings), knownChecks: memory.checks }),
-  );
+  const context = { snapshot, now: now - ahead, safeguards: hasSafeguards(settings), knownChecks: memory.checks };
+  const judgements = kinds.map((kind) => kind.judge(context));
   const targets = judgements.flatMap((judgement) => judgement.targets);
   const overlap = findOverlap(targets);
 
   const proposed = judgements.map((judgement) => judgement.propose(overlap.verdictOf));
+  const unreachableSince = memory.unreachable?.since;
   const view = buildView(
-    {
-      snapshot: read,
-      now,
-      settings,
-      memory: remembered,
-      unreachableSince: memory.unreachable?.since,
-      targets,
-      overlap,
-    },
+    { snapshot: read, now, settings, memory: remembered, unreachableSince, targets, overlap },
     proposed,
   );
-  const ruling = decide(view);
+  const ruling = { ...decide(view), ...(skew !== undefined && { memory: memory.brakes }) };
 
   const records = proposed.flatMap((each) => each.record((target) => ruling.decisions.get(target)));
   const checks = checkPlans(records, ruling, overlap);
-  const wakeUp = earliest([ruling, ...checks].map((each) => each.wakeUp));
-  return {
-    cluster: read.name,
-    now,
-    mode,
-    checks,
-    problems: read.problems,
-    view,
-    ruling,
-    wakeUp,
-    ...remember(memory, records, ruling, mode),
-  };
+  const wakeUp = earliest([ruling.wakeUp, ...checks.map((check) => check.wakeUp && check.wakeUp + ahead)]);
+  const learnt = remember(memory, records, ruling, mode);
+  return { cluster: read.name, now, mode, checks, problems: read.problems, view, ruling, wakeUp, ...learnt };
 }

@@ -1,11 +1,13 @@
 // The one loop of a pass: write, fold the results into the snapshot, and plan again until nothing is left.
 // It does no I/O itself. It yields orders, which are carried out on a real cluster or on paper.
+import { hasSafeguards } from "../arbiter/brakes/setting.ts";
 import type { Reservation } from "../snapshot/budget.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Task, writeKey } from "../snapshot/writes.ts";
 import { indexBy } from "../values/collections.ts";
 import type { CheckPlan } from "./check-plan.ts";
 import { fold, type WriteResult } from "./fold.ts";
+import { type Memory, withRepairs } from "./memory.ts";
 import type { Plan } from "./plan.ts";
 import { BudgetReservations } from "./reservations.ts";
 
@@ -18,6 +20,7 @@ export type Order =
   | { to: "read-controls"; withLedgers: boolean }
   | { to: "reserve"; reservations: Reservation[] }
   | { to: "refund"; reservations: Reservation[] }
+  | { to: "remember"; memory: Memory }
   | { to: "write"; tasks: Task[]; plan: Plan };
 
 export interface OrderResult {
@@ -28,12 +31,14 @@ export interface OrderResult {
 }
 
 export interface RoundRules {
-  replan(this: void, snapshot: Snapshot): Plan;
+  plan(this: void, snapshot: Snapshot, memory: Memory): Plan;
   isWritten(this: void, check: CheckPlan): boolean;
   isInTime(this: void, task: Task): boolean;
 }
 
 export interface Settled {
+  /** The plan that the pass began with. */
+  first: Plan;
   plan: Plan;
   snapshot: Snapshot;
   results: WriteResult[];
@@ -60,10 +65,13 @@ function nextTasks(checks: readonly CheckPlan[], { failedWrites }: Snapshot): Ta
 
 export function* runRounds(
   start: Snapshot,
-  first: Plan,
-  { replan, isWritten, isInTime }: RoundRules,
+  memory: Memory,
+  { plan: planFor, isWritten, isInTime }: RoundRules,
 ): Generator<Order, Settled, OrderResult> {
+  const first = planFor(start, memory);
   let [snapshot, plan] = [start, first];
+  // Each round plans from the memory that the pass began with. Only repairs carry over, since one may end in this pass.
+  let { repairs } = first.memory.brakes;
   const budget = new BudgetReservations();
   const results: WriteResult[] = [];
   const due = (): Task[] => nextTasks(plan.checks.filter(isWritten), snapshot);
@@ -72,8 +80,20 @@ export function* runRounds(
     const answer = yield what;
     if (answer.read) snapshot = { ...snapshot, ...answer.read };
     if (answer.results) snapshot = fold(snapshot, answer.results);
-    if (answer.read ?? answer.results) plan = replan(snapshot);
+    if (answer.read ?? answer.results) {
+      plan = planFor(snapshot, withRepairs(memory, repairs));
+      ({ repairs } = plan.memory.brakes);
+    }
     return answer;
+  }
+
+  /** A repair may begin and end before another pass looks, and this pass may be killed. */
+  function* rememberStarts(tasks: Task[]): Generator<Order, boolean, OrderResult> {
+    const starting = new Set(tasks);
+    const meant = plan.ruling.starts.flatMap(({ task, repair }) => (starting.has(task) && repair) || []);
+    if (meant.length === 0 || !hasSafeguards(plan.view.settings)) return true;
+    repairs = [...repairs, ...meant];
+    return !(yield* order({ to: "remember", memory: withRepairs(plan.memory, repairs) })).read;
   }
 
   /** Takes the budget, and reads the stops last of all. */
@@ -90,12 +110,13 @@ export function* runRounds(
     if (due().some((task) => isRepair(task) && isInTime(task))) yield* prepareRepairs();
     const tasks = due().filter((task) => isInTime(task) && budget.isReserved(task));
     if (tasks.length === 0) break;
+    if (!(yield* rememberStarts(tasks))) continue;
     const { results: latest = [] } = yield* order({ to: "write", tasks, plan });
     for (const result of latest) results.push(result);
     const refused = budget.settle(tasks, latest);
     if (refused.length > 0) yield* order({ to: "refund", reservations: refused });
   }
-  const [settled, unused] = [{ plan, snapshot, results, left: due() }, budget.unused()];
+  const [settled, unused] = [{ first, plan, snapshot, results, left: due() }, budget.unused()];
   if (unused.length > 0) yield { to: "refund", reservations: unused };
   return settled;
 }

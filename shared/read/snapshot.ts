@@ -47,6 +47,16 @@ export async function readSnapshot(
   destination: Destination,
   onDiscovered: (workloads: Workload[]) => void,
 ): Promise<ReadResult> {
+  const { snapshot, servers } = await readObjects(destination, onDiscovered);
+  const skews = Object.values(servers).map(({ transport }) => transport.clockSkew() || 0);
+  const clockSkew = skews.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a), 0);
+  return { snapshot: { ...snapshot, clockSkew }, servers };
+}
+
+async function readObjects(
+  destination: Destination,
+  onDiscovered: (workloads: Workload[]) => void,
+): Promise<ReadResult> {
   const { name, namespace } = destination;
   const api = await destination.open();
   const knownChecks = (await destination.knownChecks?.(name)) ?? [];

@@ -68,6 +68,8 @@ export interface Snapshot {
   deletedNodes: ReadonlySet<string>;
   /** The writes that failed earlier in this pass, by `writeKey`. */
   failedWrites: ReadonlyMap<string, FailedWrite>;
+  /** Milliseconds by which an API server's clock is ahead of ours. */
+  clockSkew?: number | undefined;
   controls: Attempt<Control>;
   /** Read only once a repair is about to start. */
   ledgers?: Ledgers | undefined;

@@ -1,4 +1,5 @@
 // A pass's dealings with the stops and the budgets. What cannot be read becomes a value that holds repairs.
+import { LARGEST_BUDGET } from "../arbiter/brakes/setting.ts";
 import type { Attempt } from "../parsing/parse.ts";
 import type { Ledgers, Reservation } from "../snapshot/budget.ts";
 import type { Control } from "../snapshot/controls.ts";
@@ -6,6 +7,8 @@ import { messageOf } from "../values/text.ts";
 import type { Store } from "./store.ts";
 
 const FLEET = "fleet";
+/** As many as a ledger's item holds. */
+const MOST_ENTRIES = 2 * LARGEST_BUDGET;
 const ledgerOf = (cluster: string): string => `cluster/${cluster}`;
 const failed = (error: unknown): { failure: string } => ({ failure: messageOf(error) });
 
@@ -26,9 +29,13 @@ export async function reserveBudget(
 ): Promise<{ reserved: Reservation[]; failure?: string }> {
   const take = async (ledger: string, id: string, limit: number | undefined): Promise<boolean> =>
     limit === undefined || store.reserve(ledger, id, Date.now(), limit);
-  const reserved: Reservation[] = [];
+  const reserved = wanted.filter(({ isReleased }) => isReleased);
   try {
-    for (const reservation of wanted) {
+    for (const { id, cluster: own, fleet } of reserved) {
+      await take(FLEET, id, fleet && MOST_ENTRIES);
+      await take(ledgerOf(cluster), id, own && MOST_ENTRIES);
+    }
+    for (const reservation of wanted.filter(({ isReleased }) => !isReleased)) {
       if (!(await take(FLEET, reservation.id, reservation.fleet))) break;
       if (!(await take(ledgerOf(cluster), reservation.id, reservation.cluster))) {
         await store.refund(FLEET, reservation.id);

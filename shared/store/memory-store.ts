@@ -1,10 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { noMemory } from "../planner/memory.ts";
 import type { Episode } from "../reports/episodes.ts";
-import type { Ledger } from "../snapshot/budget.ts";
+import { isWithinTheHour, type Ledger } from "../snapshot/budget.ts";
 import { type Control, controlKey } from "../snapshot/controls.ts";
-import { HOUR } from "../values/time.ts";
-import type { Claim, ClaimRequest, ClusterRecord, ClusterState, Roster, Store } from "./store.ts";
+import { isInFuture } from "../values/time.ts";
+import {
+  type Claim,
+  CLAIM_LOST,
+  type ClaimRequest,
+  type ClusterRecord,
+  type ClusterState,
+  LONGEST_CLAIM,
+  type Roster,
+  type Store,
+} from "./store.ts";
 
 interface Entry {
   state: ClusterState;
@@ -23,8 +32,9 @@ export class MemoryStore implements Store {
 
   async claim({ cluster, notBefore, now, until }: ClaimRequest): Promise<Claim> {
     const entry = this.#clusters.get(cluster) ?? { state: { memory: noMemory() } };
-    if (entry.readAt !== undefined && entry.readAt > notBefore) return { outcome: "covered" };
-    if (entry.claim && entry.claim.until >= now) return { outcome: "busy" };
+    if (entry.readAt !== undefined && entry.readAt > notBefore && !isInFuture(entry.readAt, now))
+      return { outcome: "covered" };
+    if (entry.claim && entry.claim.until >= now && entry.claim.until <= now + LONGEST_CLAIM) return { outcome: "busy" };
     const token = randomUUID();
     this.#clusters.set(cluster, { ...entry, claim: { token, until } });
     return { outcome: "claimed", token, state: entry.state };
@@ -35,6 +45,12 @@ export class MemoryStore implements Store {
     if (holder && holder.cluster !== cluster && holder.until >= now) return holder.cluster;
     this.#enforcers.set(server, { cluster, until });
     return cluster;
+  }
+
+  async save(cluster: string, token: string, state: ClusterState): Promise<void> {
+    const entry = this.#clusters.get(cluster);
+    if (entry?.claim?.token !== token) throw new Error(CLAIM_LOST);
+    this.#clusters.set(cluster, { ...entry, state });
   }
 
   async endClaim(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void> {
@@ -83,7 +99,7 @@ export class MemoryStore implements Store {
   }
 
   async reserve(ledger: string, id: string, now: number, limit: number): Promise<boolean> {
-    const live = Object.entries(this.#ledgers.get(ledger) ?? {}).filter(([, at]) => now < at + HOUR);
+    const live = Object.entries(this.#ledgers.get(ledger) ?? {}).filter(([, at]) => isWithinTheHour(at, now));
     if (live.length >= limit && !live.some(([each]) => each === id)) return false;
     this.#ledgers.set(ledger, { ...Object.fromEntries(live), [id]: now });
     return true;

@@ -4,7 +4,7 @@ import { type Episode, episodeSchema } from "../reports/episodes.ts";
 import { summarySchema } from "../reports/summary.ts";
 import type { Ledger } from "../snapshot/budget.ts";
 import type { Control } from "../snapshot/controls.ts";
-import { HOUR } from "../values/time.ts";
+import { HOUR, MINUTE } from "../values/time.ts";
 
 export const storedWakeUpSchema = z.object({ at: z.number(), via: z.enum(["queue", "schedule"]) });
 export type StoredWakeUp = z.infer<typeof storedWakeUpSchema>;
@@ -51,11 +51,17 @@ export interface ClaimRequest {
   until: number;
 }
 
+/** No pass claims a cluster for this long, so a later time was stored by a wrong clock. */
+export const LONGEST_CLAIM = 20 * MINUTE;
+export const CLAIM_LOST = "another pass has taken the cluster over";
+
 export type Claim = { outcome: "claimed"; token: string; state: ClusterState } | { outcome: "covered" | "busy" };
 
 /** What outlives a pass. */
 export interface Store {
   claim(request: ClaimRequest): Promise<Claim>;
+  /** Stores the state and keeps the claim. Throws if the claim has been lost. */
+  save(cluster: string, token: string, state: ClusterState): Promise<void>;
   /**
    * Ends a claim, unless it has lapsed and been taken. `readAt` answers every prompt for an earlier time, so leave it
    * out if the pass neither finished nor left a wake-up to try again.

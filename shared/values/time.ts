@@ -9,6 +9,10 @@ export const timestampSchema = z.iso.datetime({ offset: true, error: "is not a t
 /** A time as Kubernetes stores it: UTC, in whole seconds. */
 export const timestamp = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 
+/** Further ahead than clocks that work can differ. */
+export const FUTURE = 5 * MINUTE;
+export const isInFuture = (time: number, now: number): boolean => time > now + FUTURE;
+
 const YEAR_ONE = Date.parse("0001-01-01T00:00:00Z");
 
 /** A missing time is Go's zero time, so a timer that starts from it has long run out. */

@@ -45,17 +45,6 @@ it("counts nodes that no check selects", () => {
   expect(unpaced(zone("a", 3, [600]), loose).pass(0).held).toEqual({ "a-0": "ClusterBlackout" });
 });
 
-it("holds a zone whose Node objects have all vanished, however long it lasts", () => {
-  const cluster = unpaced(
-    zone("a", 3).filter(({ kind }) => kind === "Machine"),
-    zone("b", 6, [600]),
-  );
-  const first = cluster.pass(0);
-  expect(first.started).toEqual(["b-0"]);
-  expect(first.held).toEqual(allHeld("ZoneOutage", ...ZONE_A));
-  expect(cluster.pass(48 * HOUR).held).toEqual(first.held);
-});
-
 it("does not count a Machine that is being deleted as down", () => {
   const leaving = ["x", "y"].map((name) =>
     machine(name, { spec: { failureDomain: "a" }, metadata: { deletionTimestamp: ago(60) } }),

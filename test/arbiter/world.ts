@@ -4,8 +4,10 @@ import type { BrakeSettings } from "../../shared/arbiter/brakes/setting.ts";
 import { requestsIn } from "../../shared/objects/remediation.ts";
 import { fold } from "../../shared/planner/fold.ts";
 import { CHECK_KINDS } from "../../shared/planner/kinds.ts";
-import { noMemory, rememberFailure } from "../../shared/planner/memory.ts";
+import { type Memory, noMemory, rememberFailure } from "../../shared/planner/memory.ts";
 import { pretendWrites } from "../../shared/planner/on-paper.ts";
+import { plan } from "../../shared/planner/plan.ts";
+import { runRounds } from "../../shared/planner/rounds.ts";
 import { episodesIn } from "../../shared/reports/episodes.ts";
 import type { Control, Scope } from "../../shared/snapshot/controls.ts";
 import { objectsOn, type Snapshot } from "../../shared/snapshot/snapshot.ts";
@@ -51,6 +53,31 @@ export function world(objects: object[], brakes: BrakeSettings = brakeSettings()
     name: snapshot.name,
     guard,
     order: (...items: Control[]) => guard({ controls: { items } }),
+    memory: () => memory,
+    setMemory: (other: Memory) => void (memory = other),
+    /** Makes the first round's writes and dies, leaving only the memory that it stored before them. */
+    killedPass(after: number) {
+      const planFor = (read: Snapshot, known: Memory) =>
+        plan(read, known, { mode: "enforce", sweep: 60_000, brakes }, time(after));
+      const rounds = runRounds(snapshot, memory, { plan: planFor, isWritten: () => true, isInTime: () => true });
+      for (
+        let step = rounds.next();
+        !step.done;
+        step = rounds.next("reservations" in step.value ? { reserved: step.value.reservations } : {})
+      ) {
+        if (step.value.to === "remember") ({ memory } = step.value);
+        if (step.value.to !== "write") continue;
+        snapshot = fold(
+          snapshot,
+          pretendWrites(
+            snapshot,
+            step.value.tasks.flatMap(({ writes }) => writes),
+            time(after),
+          ),
+        );
+        return;
+      }
+    },
     unreachableSince(since: number) {
       memory = rememberFailure(memory, "it timed out", time(since));
     },

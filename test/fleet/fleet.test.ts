@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { BRAKES } from "../../shared/arbiter/brakes/list.ts";
-import { isTimedFromFirstSeen } from "../../shared/arbiter/first-seen.ts";
+import { isTimedFromFirstSeen } from "../../shared/arbiter/memory/first-seen.ts";
 import { fleetSchema, sweepMinutes } from "../../shared/fleet/fleet.ts";
 import { findCluster, settingsOf } from "../../shared/fleet/lookup.ts";
 

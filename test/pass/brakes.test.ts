@@ -36,6 +36,7 @@ async function pass({ namespace }: Pool, kubeconfig = server.kubeconfig()): Prom
     settings: { mode: "enforce", sweep: MINUTE, brakes: brakeSettings() },
     store,
     memory,
+    saveMemory: async () => {},
     deadline: Date.now() + HOUR,
   });
   expect(result.failure).toBeUndefined();

@@ -35,6 +35,7 @@ const pass = ({ namespace }: Pool, kubeconfig = server.kubeconfig()): Promise<Pa
     settings: { mode: "enforce", sweep: MINUTE, brakes: brakeSettings([{ clusterBlackout: false }], 10) },
     store,
     memory: noMemory(),
+    saveMemory: async () => {},
     deadline: Date.now() + HOUR,
   });
 const brokenPool = (): Promise<Pool> => createPool(server, { nodes: ["False"] });

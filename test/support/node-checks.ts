@@ -116,8 +116,12 @@ export function paperCluster(...objects: object[]) {
     *killedPass(after: number, most: number) {
       clock = after;
       const now = NOW + after * 1000;
-      const replan = (read: Snapshot) => plan(read, noMemory(), { mode: "enforce", sweep: 60_000, brakes: {} }, now);
-      const rounds = runRounds(snapshot, replan(snapshot), { replan, isWritten: () => true, isInTime: () => true });
+      const settings = { mode: "enforce" as const, sweep: 60_000, brakes: {} };
+      const rounds = runRounds(snapshot, noMemory(), {
+        plan: (read, memory) => plan(read, memory, settings, now),
+        isWritten: () => true,
+        isInTime: () => true,
+      });
       for (let [step, left] = [rounds.next(), most]; !step.done;) {
         const results: WriteResult[] = [];
         for (const write of step.value.to === "write" ? step.value.tasks.flatMap((task) => task.writes) : []) {

@@ -104,6 +104,7 @@ export async function createPool(server: ApiServer, options: PoolOptions): Promi
         settings: { mode: "enforce", sweep: 60_000, brakes: {} },
         store: new MemoryStore(),
         memory: noMemory(),
+        saveMemory: async () => {},
         deadline: Date.now() + HOUR,
       }),
   };

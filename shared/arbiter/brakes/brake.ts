@@ -1,6 +1,6 @@
 import type { Hold, Proposal } from "../../checks/proposal.ts";
 import type { Reservation } from "../../snapshot/budget.ts";
-import type { BrakeMemory } from "../memory.ts";
+import type { BrakeMemory } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import type { Setting } from "./setting.ts";
 
@@ -29,6 +29,8 @@ export interface Brake {
 export interface PreparedBrake {
   read(proposal: Proposal): Reading;
   countStart?(proposal: Proposal, isReleased: boolean): Reservation | undefined;
+  /** Of the cluster as a whole, and of one target. */
+  warning?: Warning;
   warnOf?(proposal: Proposal): Warning | undefined;
   /** Its part of the next pass's memory, given the holds on each repair that was ready to start. */
   remember?(holds: ReadonlyMap<Proposal, Hold[]>): Partial<BrakeMemory>;

@@ -1,10 +1,10 @@
 // Nodes reboot slowly in an upgrade. But an endless hold would freeze a rollout that waits for the repair.
 import * as z from "zod";
 import type { Proposal } from "../../checks/proposal.ts";
-import { subjectOf } from "../../checks/target.ts";
 import { isInitialized } from "../../snapshot/snapshot.ts";
 import { duration } from "../../values/duration.ts";
 import { MINUTE, span } from "../../values/time.ts";
+import { recallFor, targetKey } from "../memory/times.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake } from "./brake.ts";
 import { lengthSchema, setting } from "./setting.ts";
@@ -34,7 +34,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
   const written = limit.in(settings);
   if (!written) return undefined;
   const [atMost, change] = [duration(written.atMost).ms, changeOf(view)];
-  const heldSince = ({ target }: Proposal): number | undefined => memory.changingSince[subjectOf(target)];
+  const heldSince = ({ target }: Proposal): number | undefined => recallFor(memory.changingSince, target);
 
   return {
     read(proposal) {
@@ -64,7 +64,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
         const since = heldSince(proposal) ?? (change && holds.has(proposal) ? now : undefined);
         return since === undefined || verdict.state === "healthy" || target.isControlPlane
           ? []
-          : [[subjectOf(target), since]];
+          : [[targetKey(target), since]];
       });
       return { changingSince: Object.fromEntries(entries) };
     },

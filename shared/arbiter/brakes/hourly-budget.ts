@@ -1,10 +1,10 @@
 // A cluster, and the fleet, start only so many repairs in any hour.
 import type { Proposal } from "../../checks/proposal.ts";
 import { subjectOf } from "../../checks/target.ts";
-import type { Ledger } from "../../snapshot/budget.ts";
+import { isWithinTheHour, type Ledger } from "../../snapshot/budget.ts";
 import { groupBy } from "../../values/collections.ts";
 import { HOUR } from "../../values/time.ts";
-import { nextRepairId, unspentId } from "../past-repairs.ts";
+import { nextRepairId, unspentId } from "../memory/past-repairs.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, type Reading } from "./brake.ts";
 import { describeLimit, LARGEST_BUDGET, limitOf, setting, shareSchema } from "./setting.ts";
@@ -19,7 +19,7 @@ const budget = setting(
 /** The repairs of the last hour: those in the store's ledger, and those that this cluster remembers. */
 function hourOf({ memory, now }: ClusterView, stored: Ledger | undefined, whose: string, limit: number, working = "") {
   const remembered = Object.fromEntries(memory.repairs.map(({ id, at }) => [id, at]));
-  const live = Object.entries({ ...remembered, ...stored }).filter(([, at]) => now < at + HOUR);
+  const live = Object.entries({ ...remembered, ...stored }).filter(([, at]) => isWithinTheHour(at, now));
   const [ids, starts] = [new Set(live.map(([id]) => id)), live.map(([, at]) => at).sort((a, b) => a - b)];
   return {
     read(id: string): Reading {
@@ -69,8 +69,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
     countStart(proposal, isReleased) {
       const id = idOf(proposal);
       for (const hour of hours) hour.count(id);
-      // A released repair needs no reservation: it counts once it is seen to run.
-      return isReleased ? undefined : { id, cluster, fleet };
+      return { id, cluster, fleet, isReleased };
     },
   };
 }

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import type { Brake } from "./brake.ts";
+import { clockSkew } from "./clock-skew.ts";
 import { controlPlaneChanging } from "./control-plane-changing.ts";
 import { hourlyBudget } from "./hourly-budget.ts";
+import { nodeLeaving } from "./node-leaving.ts";
 import { clusterBlackout, zoneOutage } from "./outage.ts";
 import { recovering } from "./recovering.ts";
 import { repairLoop } from "./repair-loop.ts";
@@ -12,6 +14,8 @@ import { tooManyInFlight } from "./too-many-in-flight.ts";
 /** In the order in which their readings are shown. */
 export const BRAKES = [
   stopped,
+  clockSkew,
+  nodeLeaving,
   controlPlaneChanging,
   clusterBlackout,
   zoneOutage,

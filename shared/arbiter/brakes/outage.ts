@@ -1,8 +1,9 @@
 // When many nodes go at once, the network or the power has failed. Replacing them would only deepen the outage.
 import type { Target } from "../../checks/target.ts";
 import { justAfter } from "../../health/evaluator.ts";
+import { earliest } from "../../values/time.ts";
 import { agesOutAt, describeCount, isOut, type NodeCount } from "../census.ts";
-import type { PastOutage } from "../memory.ts";
+import type { PastOutage } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, type Reading, releaseCommand } from "./brake.ts";
 import { setting, type Share, shareSchema } from "./setting.ts";
@@ -20,11 +21,23 @@ const ofZone = setting(
   "Holds while most of the target's zone is down.",
 );
 
+/** A Machine whose Node was deleted, as when spot capacity is reclaimed, waits for an outage only briefly. */
+export function unlessGone(reading: Reading, { object }: Target, { census, now }: ClusterView): Reading {
+  const end = reading.lifts === undefined ? undefined : census.goneUntil(object);
+  if (end === undefined) return reading;
+  if (now > end) return clear(`${reading.why}, but its own Node is deleted and cannot come back`);
+  return {
+    ...reading,
+    lifts: `${reading.lifts}, or its Node has been deleted for 15m`,
+    until: earliest([reading.until, justAfter(end)]),
+  };
+}
+
 function readOutage(count: NodeCount, share: Share, place: string, command: string): Reading {
   const why = describeCount(count, share, place);
   if (!isOut(count, share)) return clear(why);
   const end = agesOutAt(count, share);
-  const ageing = end === undefined ? "" : ", or they have been down for 24h";
+  const ageing = end === undefined ? "" : ", or they have been down too long to count";
   return { why, lifts: `enough of them are Ready, or you run "${command}"${ageing}`, until: end && justAfter(end) };
 }
 
@@ -37,7 +50,12 @@ export const clusterBlackout = {
     const share = ofCluster.in(view.settings);
     const command = ({ nodeName, object }: Target): string =>
       releaseCommand(view, "node", nodeName ?? object.metadata.name);
-    return share && { read: ({ target }) => readOutage(view.census.all, share, "the cluster", command(target)) };
+    return (
+      share && {
+        read: ({ target }) =>
+          unlessGone(readOutage(view.census.all, share, "the cluster", command(target)), target, view),
+      }
+    );
   },
 } satisfies Brake;
 
@@ -50,11 +68,13 @@ export const zoneOutage = {
     const [share, { zones }] = [ofZone.in(view.settings), view.census];
     if (!share) return undefined;
     return {
-      read({ target: { zone } }) {
+      read({ target }) {
+        const { zone } = target;
         const count = zone === undefined ? undefined : zones.get(zone);
         if (zone === undefined || !count) return clear("it is in no known zone");
         if (zones.size < 2) return clear("the cluster has one zone");
-        return { ...readOutage(count, share, `zone ${zone}`, releaseCommand(view, "zone", zone)), place: zone };
+        const reading = readOutage(count, share, `zone ${zone}`, releaseCommand(view, "zone", zone));
+        return unlessGone({ ...reading, place: zone }, target, view);
       },
     };
   },

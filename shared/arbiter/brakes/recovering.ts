@@ -2,10 +2,10 @@
 import * as z from "zod";
 import { duration } from "../../values/duration.ts";
 import { MINUTE, timestamp } from "../../values/time.ts";
-import type { PastOutage } from "../memory.ts";
+import type { PastOutage } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake } from "./brake.ts";
-import { ongoingOutages } from "./outage.ts";
+import { ongoingOutages, unlessGone } from "./outage.ts";
 import { lengthSchema, setting } from "./setting.ts";
 
 const LONG_UNREACHABLE = 2 * MINUTE;
@@ -34,11 +34,11 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
     .sort((a, b) => a.endedAt - b.endedAt);
 
   return {
-    read({ target: { zone } }) {
-      const last = justEnded.findLast((outage) => (outage.zone ?? zone) === zone);
+    read({ target }) {
+      const last = justEnded.findLast(({ zone = target.zone }) => zone === target.zone);
       if (!last) return clear("no outage has just ended");
       const why = `${describeOutage(last)} ended at ${timestamp(last.endedAt)}`;
-      return { why, lifts: "kubelets have had time to report", until: last.endedAt + length };
+      return unlessGone({ why, lifts: "kubelets have had time to report", until: last.endedAt + length }, target, view);
     },
     remember: () => ({ outages: [...justEnded, ...ongoing] }),
   };

@@ -1,18 +1,19 @@
 // A repair that has not helped three times will not help a fourth. Replacements get new names, so they count by pool.
 import * as z from "zod";
-import type { Proposal } from "../../checks/proposal.ts";
+import { isUnderWay, type Proposal } from "../../checks/proposal.ts";
 import type { Target } from "../../checks/target.ts";
+import { isReady } from "../../objects/node.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
 import { duration } from "../../values/duration.ts";
-import { lazy } from "../../values/lazy.ts";
-import { span, timeOf, timestamp } from "../../values/time.ts";
+import { HOUR, span, timeOf, timestamp } from "../../values/time.ts";
 import { controlsOf } from "../controls.ts";
-import type { BrakeMemory, Loop } from "../memory.ts";
+import type { BrakeMemory, Loop, PastRepair } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, releaseCommand } from "./brake.ts";
 import { type BrakeSettings, lengthSchema, setting, whole } from "./setting.ts";
 
 const NAME = "RepairLoop";
+const YOUNG_FOR = 24 * HOUR;
 
 const limit = setting(
   "repairLoop",
@@ -36,14 +37,38 @@ function afterReleases({ memory, snapshot }: ClusterView): Pick<BrakeMemory, "lo
   };
 }
 
-/** When the newest Machine of each pool that got a Node was made. */
-function lastGoodStarts(targets: Target[]): Map<string, number> {
-  const starts = new Map<string, number>();
-  for (const { pool, object, node } of targets)
-    if (node && node !== object)
-      starts.set(pool, Math.max(starts.get(pool) ?? -Infinity, timeOf(object.metadata.creationTimestamp)));
+/** When the newest Machine of each pool that has been seen healthy was made. Any later one has not started well yet. */
+function goodStartsIn({ targets, overlap, memory }: ClusterView): Map<string, number> {
+  const [known, starts] = [new Map(Object.entries(memory.goodStarts)), new Map<string, number>()];
+  const times = new Map<string, number>();
+  for (const target of targets.filter(({ object, node }) => object !== node)) {
+    const { pool, object, node } = target;
+    const created = object.metadata.creationTimestamp ?? "";
+    const isWell = overlap.verdictOf(target).state === "healthy" && isReady(node);
+    if (isWell && !times.has(created)) times.set(created, timeOf(created));
+    starts.set(
+      pool,
+      Math.max(
+        starts.get(pool) ?? known.get(pool) ?? -Infinity,
+        (isWell ? times.get(created) : undefined) ?? -Infinity,
+      ),
+    );
+  }
+  // A pool that has no Machine just now is still in the middle of its count.
+  for (const { failedStart } of memory.repairs)
+    if (failedStart && !starts.has(failedStart.pool))
+      starts.set(failedStart.pool, known.get(failedStart.pool) ?? -Infinity);
   return starts;
 }
+
+/** A name may pass to another machine. A Node that its remediator deletes and that registers again is the same one. */
+const isSameHost = (providerId: string | undefined, { node }: Target): boolean =>
+  !providerId || !node?.spec?.providerID || providerId === node.spec.providerID;
+
+const isOn = ({ of, name, providerId }: Loop, target: Target): boolean =>
+  of === "pool"
+    ? name === target.pool && target.object !== target.node
+    : name === target.nodeName && isSameHost(providerId, target);
 
 function prepare(view: ClusterView): PreparedBrake | undefined {
   const { settings, targets, now } = view;
@@ -52,34 +77,52 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
   const [{ times }, within] = [written, duration(written.within).ms];
   const { loops, repairs } = afterReleases(view);
   const recent = repairs.filter(({ at, isForgiven }) => at > now - within && !isForgiven);
-  const goodStarts = lazy(() => lastGoodStarts(targets));
+  const goodStarts = goodStartsIn(view);
+  /** With no memory an old Machine may look as if it had never been healthy, so one with a Node must be young too. */
+  const failedToStart = (pool: string, born: number, hasNode: boolean, at: number): boolean =>
+    born > (goodStarts.get(pool) ?? -Infinity) && (!hasNode || born > at - YOUNG_FOR);
   const byNode = groupBy(recent, ({ node }) => node);
   const byPool = groupBy(
     recent.filter(
-      ({ failedStart }) => failedStart && failedStart.born > (goodStarts().get(failedStart.pool) ?? -Infinity),
+      ({ failedStart: start, node, at }) => start && failedToStart(start.pool, start.born, node !== undefined, at),
     ),
     ({ failedStart }) => failedStart?.pool,
   );
 
-  /** A Machine with no Node has failed to start, whether it timed out or its provider gave up. */
-  const repairsInARow = ({ target: { nodeName, pool }, running }: Proposal): number =>
-    ((nodeName === undefined ? byPool.get(pool) : byNode.get(nodeName)) ?? []).filter(
-      ({ occasion }) => occasion !== running?.occasion,
-    ).length;
+  function repairsInARow(proposal: Proposal): Record<Loop["of"], number> {
+    const { target, running } = proposal;
+    const { nodeName, pool, object, node } = target;
+    const earlier = (past: PastRepair[] = []): number =>
+      past.filter(({ occasion }) => !isUnderWay(proposal) || occasion !== running?.occasion).length;
+    const isFailedStart =
+      object !== node && failedToStart(pool, timeOf(object.metadata.creationTimestamp), nodeName !== undefined, now);
+    return {
+      node:
+        nodeName === undefined
+          ? 0
+          : earlier(byNode.get(nodeName)?.filter(({ providerId }) => isSameHost(providerId, target))),
+      pool: isFailedStart ? earlier(byPool.get(pool)) : 0,
+    };
+  }
 
   /** A remembered loop, or one that this failure completes. */
   function loopOf(proposal: Proposal): Loop | undefined {
-    const { nodeName, pool } = proposal.target;
-    const known = loops.find(({ of, name }) => name === (of === "node" ? nodeName : pool));
-    if (known || repairsInARow(proposal) < times) return known;
-    return nodeName === undefined ? { of: "pool", name: pool, since: now } : { of: "node", name: nodeName, since: now };
+    const [{ nodeName = "", node, pool }, count] = [proposal.target, repairsInARow(proposal)];
+    const known = loops.find((loop) => isOn(loop, proposal.target));
+    if (known) return known;
+    if (count.pool >= times) return { of: "pool", name: pool, since: now };
+    return count.node >= times
+      ? { of: "node", name: nodeName, providerId: node?.spec?.providerID ?? undefined, since: now }
+      : undefined;
   }
 
   return {
     read(proposal) {
       const loop = loopOf(proposal);
       if (!loop)
-        return clear(`${repairsInARow(proposal)} repairs in a row within ${span(within)}; the brake is at ${times}`);
+        return clear(
+          `${Math.max(...Object.values(repairsInARow(proposal)))} repairs in a row within ${span(within)}; the brake is at ${times}`,
+        );
       const what =
         loop.of === "node"
           ? `node ${loop.name} failed again after ${times} repairs`
@@ -91,7 +134,17 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       const placed = [...holds].flatMap(
         ([proposal, found]) => (found.some(({ name }) => name === NAME) && loopOf(proposal)) || [],
       );
-      return { repairs, loops: [...indexBy([...loops, ...placed], ({ of, name }) => `${of} ${name}`).values()] };
+      const kept = loops
+        .map((loop) => ({
+          ...loop,
+          goneSince: targets.some((target) => isOn(loop, target)) ? undefined : (loop.goneSince ?? now),
+        }))
+        .filter(({ goneSince = now }) => now < goneSince + within);
+      return {
+        repairs,
+        loops: [...indexBy([...placed, ...kept], ({ of, name, providerId }) => `${of} ${name} ${providerId}`).values()],
+        goodStarts: Object.fromEntries([...goodStarts].filter(([, born]) => Number.isFinite(born))),
+      };
     },
   };
 }

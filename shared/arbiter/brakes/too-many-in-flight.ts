@@ -1,6 +1,7 @@
 // Each check has a few slots. A repair takes one in every check that selects its machine.
 import type { Proposal } from "../../checks/proposal.ts";
 import { type Check, isActive } from "../../checks/target.ts";
+import { knownOnsetOf } from "../../health/evaluator.ts";
 import { describeObject } from "../../objects/metadata.ts";
 import { someOf } from "../../values/text.ts";
 import { HOUR } from "../../values/time.ts";
@@ -53,9 +54,12 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
     countStart: (proposal) => take(proposal, now),
     warnOf(proposal) {
       const text = "under repair for over an hour, so it no longer keeps other repairs waiting";
-      return isInFlight(proposal)
-        ? { reason: "RepairOverdue", text, due: sinceOf(proposal) + SLOT_KEPT_FOR }
-        : undefined;
+      const { running, verdict } = proposal;
+      if (isInFlight(proposal)) return { reason: "RepairOverdue", text, due: sinceOf(proposal) + SLOT_KEPT_FOR };
+      const onset =
+        running?.state === "mended" && !proposal.next && !proposal.blockedBy ? knownOnsetOf(verdict) : undefined;
+      const relapse = "it failed again over an hour ago, and the request of its last repair is still open";
+      return onset === undefined ? undefined : { reason: "RepairOverdue", text: relapse, due: onset + SLOT_KEPT_FOR };
     },
   };
 }

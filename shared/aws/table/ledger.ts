@@ -1,15 +1,15 @@
 // A budget is one item, with a map of its repairs. One conditional write both counts them and adds one.
 import * as z from "zod";
-import type { Ledger } from "../../snapshot/budget.ts";
-import { HOUR } from "../../values/time.ts";
+import { isWithinTheHour, type Ledger } from "../../snapshot/budget.ts";
+import { FUTURE, HOUR } from "../../values/time.ts";
 import { expiry, ITEM_VERSION, type Key, readItem, type Table } from "./table.ts";
 
 const itemSchema = z.object({ version: z.literal(ITEM_VERSION), starts: z.record(z.string(), z.number()) }).optional();
 const keyOf = (ledger: string): Key => ({ pk: `budget#${ledger}`, sk: "hour" });
 
 /** An expression holds 4 kB. */
-const REMOVED_AT_ONCE = 50;
-const MOST_TRIES = 120;
+const REMOVED_AT_ONCE = 40;
+const MOST_TRIES = 260;
 
 export const readLedger = async (table: Table, ledger: string): Promise<Ledger> =>
   readItem(await table.get(keyOf(ledger)), (item) => itemSchema.parse(item)?.starts ?? {});
@@ -32,7 +32,7 @@ export async function reserveIn(
     if (entered) return true;
 
     const starts = Object.entries(await readLedger(table, ledger));
-    const old = starts.filter(([, at]) => at <= now - HOUR).map(([each]) => `#starts.#${each}`);
+    const old = starts.filter(([, at]) => !isWithinTheHour(at, now)).map(([each]) => `#starts.#${each}`);
     if (starts.length - old.length >= limit) return false;
     const some = old.slice(0, REMOVED_AT_ONCE);
     await table.update(
@@ -40,8 +40,8 @@ export async function reserveIn(
       some.length > 0
         ? {
             expression: `REMOVE ${some.join(", ")}`,
-            condition: some.map((path) => `${path} <= :hourAgo`).join(" AND "),
-            values: { hourAgo: now - HOUR },
+            condition: some.map((path) => `(${path} <= :hourAgo OR ${path} > :future)`).join(" AND "),
+            values: { hourAgo: now - HOUR, future: now + FUTURE },
           }
         : {
             expression: "SET #version = :version, #starts = if_not_exists(#starts, :none), #expiresAt = :expiresAt",

@@ -1,6 +1,6 @@
 // A storm of thousands of nodes can outgrow a table item. A state that is refused would leave the cluster claimed and
 // lose all that its pass learnt, so what matters least is given up instead.
-import type { BrakeMemory } from "../../arbiter/memory.ts";
+import type { BrakeMemory } from "../../arbiter/memory/schema.ts";
 import { noMemory } from "../../planner/memory.ts";
 import { brief } from "../../reports/episodes.ts";
 import type { ClusterState } from "../../store/store.ts";
@@ -18,7 +18,7 @@ const withBrakes = (state: ClusterState, brakes: Partial<BrakeMemory>): ClusterS
 
 /** Events are looked up again, and timers run from the Nodes' own timestamps. */
 const withoutHints: Cut = (state) =>
-  withBrakes({ ...state, memory: { ...state.memory, noticed: [] } }, { badSince: {} });
+  withBrakes({ ...state, memory: { ...state.memory, noticed: [] } }, { badSince: {}, downSince: undefined });
 
 const withoutReasons: Cut = (state) => ({
   ...state,
@@ -47,7 +47,7 @@ const bare: Cut = ({
       recordedAt,
       workloads,
     },
-    { loops: brakes.loops, outages: brakes.outages, repairs: brakes.repairs },
+    { loops: brakes.loops, outages: brakes.outages, repairs: brakes.repairs, goodStarts: brakes.goodStarts },
   );
 
 export function packState(whole: ClusterState): Uint8Array {

@@ -7,16 +7,18 @@ import type { Ledger } from "../../snapshot/budget.ts";
 import { type Control, controlKey, controlSchema } from "../../snapshot/controls.ts";
 import {
   type Claim,
+  CLAIM_LOST,
   type ClaimRequest,
   type ClusterRecord,
   type ClusterState,
   HISTORY_KEPT_FOR,
+  LONGEST_CLAIM,
   type Roster,
   rosterSchema,
   stateSchema,
   type Store,
 } from "../../store/store.ts";
-import { HOUR } from "../../values/time.ts";
+import { FUTURE, HOUR, isInFuture } from "../../values/time.ts";
 import { historyIn, recordIn } from "./history.ts";
 import { readLedger, refundIn, reserveIn } from "./ledger.ts";
 import { packState } from "./packed-state.ts";
@@ -59,14 +61,23 @@ export class TableStore implements Store {
         "SET #version = if_not_exists(#version, :version), #claim = :token, #claimedUntil = :until, #expiresAt = :expiresAt",
       // Our own token is there if the SDK repeats a call whose answer was lost.
       condition:
-        "(attribute_not_exists(#claim) OR #claimedUntil < :now OR #claim = :token) AND (attribute_not_exists(#readAt) OR #readAt <= :notBefore)",
-      values: { version: ITEM_VERSION, token, until, now, notBefore, expiresAt: expiry(now + HISTORY_KEPT_FOR) },
+        "(attribute_not_exists(#claim) OR #claimedUntil < :now OR #claimedUntil > :tooLong OR #claim = :token) AND (attribute_not_exists(#readAt) OR #readAt <= :notBefore OR #readAt > :future)",
+      values: {
+        version: ITEM_VERSION,
+        token,
+        until,
+        now,
+        notBefore,
+        tooLong: now + LONGEST_CLAIM,
+        future: now + FUTURE,
+        expiresAt: expiry(now + HISTORY_KEPT_FOR),
+      },
     });
     // No pass runs on a state that cannot be read: it may hold a repair loop, or belong to a later version.
     if (item) return { outcome: "claimed", token, state: readItem(item, stateOf) };
     const held = await this.#table.get(clusterKey(cluster));
     const { readAt = -Infinity } = readItem(held, (each) => clusterItemSchema.parse(each));
-    return { outcome: readAt > notBefore ? "covered" : "busy" };
+    return { outcome: readAt > notBefore && !isInFuture(readAt, now) ? "covered" : "busy" };
   }
 
   async enforcer(server: string, cluster: string, now: number, until: number): Promise<string> {
@@ -77,6 +88,15 @@ export class TableStore implements Store {
       values: { version: ITEM_VERSION, cluster, now, until, expiresAt: expiry(until + HOUR) },
     });
     return z.object({ cluster: z.string() }).parse(item ?? (await this.#table.get(key))).cluster;
+  }
+
+  async save(cluster: string, token: string, state: ClusterState): Promise<void> {
+    const update = {
+      expression: "SET #state = :state",
+      condition: "#claim = :token",
+      values: { token, state: packState(state) },
+    };
+    if (!(await this.#table.update(clusterKey(cluster), update))) throw new Error(CLAIM_LOST);
   }
 
   async endClaim(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void> {

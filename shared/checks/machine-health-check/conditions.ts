@@ -19,7 +19,8 @@ export const HEALTH = "HealthCheckSucceeded";
 export const OWNER_REMEDIATED = "OwnerRemediated";
 export const EXTERNALLY_REMEDIATED = "ExternallyRemediated";
 export const CREATION_FAILED = "RemediationRequestCreationFailed";
-const WAITING = "WaitingForRemediation";
+export const WAITING = "WaitingForRemediation";
+export const WAITING_MESSAGE = "Waiting for remediation";
 
 /** The shorter of the two schemas' limits. */
 const LONGEST_MESSAGE = 10_240;
@@ -112,7 +113,7 @@ export const belongsToOwner = (list: Condition[]): boolean =>
 export const waitingForOwner = ({ legacy, modern }: ConditionLists): Change => ({
   type: OWNER_REMEDIATED,
   legacy: belongsToOwner(legacy) ? undefined : warning(WAITING),
-  modern: belongsToOwner(modern) ? undefined : failing(WAITING, "Waiting for remediation"),
+  modern: belongsToOwner(modern) ? undefined : failing(WAITING, WAITING_MESSAGE),
 });
 
 export const noOwner: Change = { type: OWNER_REMEDIATED, legacy: null, modern: null };

@@ -1,3 +1,4 @@
+import { untilSeenWell, type Verdict } from "../../health/evaluator.ts";
 import { machineZones } from "../../health/zones.ts";
 import {
   type Cluster,
@@ -70,7 +71,10 @@ export function machineNames(machines: Machine[]): (machine: Machine) => string 
   };
 }
 
-export function judgeMachineChecks(context: MachineContext): JudgedMachineCheck[] {
+export function judgeMachineChecks(
+  context: MachineContext,
+  isUnderRepair: (machine: Machine) => boolean = () => false,
+): JudgedMachineCheck[] {
   const { checks, machines, listings, cluster } = context;
   const select = selectorOver(machines.filter(isWatched).sort(byName));
   const [zoneOfMachine, nameOf] = [machineZones(machines, context.nodes ?? new Map()), machineNames(machines)];
@@ -87,6 +91,10 @@ export function judgeMachineChecks(context: MachineContext): JudgedMachineCheck[
       settings,
       remediator: settings.template && remediatorOf(listings, settings.template),
     };
+    const verdictOn = (machine: Machine): Verdict => {
+      const verdict = judgeMachine(machine, settings, context);
+      return isUnderRepair(machine) ? untilSeenWell(verdict, nodeOf(machine, context), settings.nodeRules) : verdict;
+    };
     const targets = selected.map((machine): MachineTarget => ({
       check,
       object: machine,
@@ -98,7 +106,7 @@ export function judgeMachineChecks(context: MachineContext): JudgedMachineCheck[
         label(machine, `${CLUSTER_API}/deployment-name`) ??
         (isOfControlPlane(machine) ? "control-plane" : object.metadata.name),
       isControlPlane: isOfControlPlane(machine),
-      ownVerdict: judgeMachine(machine, settings, context),
+      ownVerdict: verdictOn(machine),
     }));
     return { check, targets };
   });

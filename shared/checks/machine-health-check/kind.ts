@@ -1,8 +1,11 @@
+import { listsOf, type Machine } from "../../objects/cluster-api.ts";
+import { isDeleting } from "../../objects/metadata.ts";
 import { indexBy } from "../../values/collections.ts";
 import { type CheckKind, NO_CHECKS } from "../kind.ts";
 import { knownOfKind, missingChecks } from "../known-checks.ts";
 import { needsDecision } from "../proposal.ts";
 import { judgeMachineChecks } from "./judge.ts";
+import { isMarked } from "./owner.ts";
 import { proposeMachineRepairs } from "./propose.ts";
 import { recordMachineChecks } from "./record-check.ts";
 import { requestsByMachine } from "./request.ts";
@@ -15,11 +18,15 @@ export const machineHealthChecks: CheckKind = {
     const known = knownOfKind(knownChecks, "MachineHealthCheck");
     const byName = nodes && indexBy(nodes, ({ metadata }) => metadata.name);
     const context = { ...state, ...rest, nodes: byName, deletedNodes, failedWrites, known };
-    const judged = judgeMachineChecks(context);
+    const requests = requestsByMachine(state);
+    const isUnderRepair = (machine: Machine): boolean =>
+      rest.safeguards &&
+      (isMarked(listsOf(machine), state) ||
+        Boolean(requests.get(machine.metadata.name)?.some((request) => !isDeleting(request))));
+    const judged = judgeMachineChecks(context, isUnderRepair);
     return {
       targets: judged.flatMap(({ targets }) => targets),
       propose(verdictOf) {
-        const requests = requestsByMachine(context);
         const checks = proposeMachineRepairs(judged, requests, verdictOf, context);
         const unselected = unselectedRepairs(checks, missingChecks(known, state.checks, problems), requests, context);
         return {

@@ -4,7 +4,16 @@ import { type Condition, findCondition, hasStatus } from "../../objects/conditio
 import { isDeleting, label } from "../../objects/metadata.ts";
 import type { ClusterApiState } from "../../snapshot/snapshot.ts";
 import { patchStatus, type Write } from "../../snapshot/writes.ts";
-import { applyChanges, belongsToOwner, type Change, describeChanges, HEALTH, OWNER_REMEDIATED } from "./conditions.ts";
+import {
+  applyChanges,
+  belongsToOwner,
+  type Change,
+  describeChanges,
+  HEALTH,
+  OWNER_REMEDIATED,
+  WAITING,
+  WAITING_MESSAGE,
+} from "./conditions.ts";
 import type { MachineContext } from "./verdict.ts";
 
 const REFUSED = "CannotBeRemediated";
@@ -30,6 +39,13 @@ export function machinePoolRefusal(machine: Machine): string | undefined {
   );
 }
 
+/** What the owner has written since we marked the Machine. */
+export function ownerAnswer(machine: Machine): string | undefined {
+  const { reason, message } = ownerCondition(machine) ?? {};
+  const isOurs = reason === WAITING && (!message || message === WAITING_MESSAGE);
+  return isOurs ? undefined : [reason, message].filter(Boolean).join(": ") || undefined;
+}
+
 /** Why the owner of a marked Machine will not act. */
 export function refusalOf(machine: Machine): string | undefined {
   const { reason, message } = ownerCondition(machine) ?? {};
@@ -48,7 +64,7 @@ export function conditionsWrite(machine: Machine, changes: Change[], context: Ma
     now: context.now,
   });
   if (before.legacy === after.legacy && before.modern === after.modern) return undefined;
-  const summary = describeChanges(changes, before, after).join(", ");
+  const summary = [...new Set(describeChanges(changes, before, after))].join(", ");
   const write = patchStatus("management", machine, listsPatch(machine.apiVersion, before, after), summary);
   const marks = !isDeleting(machine) && !isMarked(before, context) && isMarked(after, context);
   return marks ? { ...write, canStartRepair: true } : write;

@@ -1,14 +1,15 @@
 // What each MachineHealthCheck would do by its own rules, before the arbiter has its say.
 import * as conditions from "./conditions.ts";
-import type { Verdict } from "../../health/evaluator.ts";
+import { onsetOf, type Verdict } from "../../health/evaluator.ts";
 import { listsOf, type Machine } from "../../objects/cluster-api.ts";
-import { findCondition } from "../../objects/conditions.ts";
+import { findCondition, hasStatus } from "../../objects/conditions.ts";
 import { describeObject, describeRef, isDeleting, type KubeObject, pathOf, refOf } from "../../objects/metadata.ts";
 import { listFailure, type RemediationObject, requestTypeOf, startOf, typeKey } from "../../objects/remediation.ts";
 import { selectorFault } from "../../objects/selector.ts";
+import { decidingList } from "../../snapshot/snapshot.ts";
 import { type ClusterEvent, create, type Write, writeKey } from "../../snapshot/writes.ts";
 import { groupBy } from "../../values/collections.ts";
-import { timeOf } from "../../values/time.ts";
+import { MINUTE, timeOf } from "../../values/time.ts";
 import { knownTypesOf, typesInUse } from "../known-checks.ts";
 import { blockedBy, type Proposal, type Repair, type Start } from "../proposal.ts";
 import { isActive, type Target } from "../target.ts";
@@ -39,27 +40,41 @@ type Wish = Pick<MachineProposal, "next" | "blockedBy" | "changes">;
 export const isFromTemplateOf = ({ remediator }: MachineCheck, request: KubeObject): boolean =>
   remediator !== undefined && typeKey(request) === typeKey(requestTypeOf(remediator.ref));
 
-function runningRepair(
-  { target, verdict, requests }: MachineProposal,
-  asksOwner: boolean,
+/** A closed gate keeps a request after its Machine has recovered. The remediator is done with it, and will not act again. */
+function isFromEarlierFault(
+  request: RemediationObject,
+  { target, verdict }: MachineProposal,
   context: RepairContext,
-): Repair | undefined {
-  const [{ object: machine }, [request], { now }] = [target, requests, context];
-  if (request)
-    return {
-      since: startOf(request, now),
-      occasion: request.metadata.uid ?? describeObject(request),
-      state: "running",
-      isOpen: true,
-    };
+): boolean {
+  const [created, lists] = [startOf(request, context.now), listsOf(target.object)];
+  const written = findCondition(lists.modern, conditions.HEALTH);
+  const wasWellSince =
+    hasStatus(decidingList(target.object, context), conditions.HEALTH, "True") ||
+    (written?.status === "False" && timeOf(written.lastTransitionTime) > created + MINUTE);
+  return context.safeguards && "symptoms" in verdict && wasWellSince && onsetOf(verdict.symptoms) > created;
+}
+
+function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: RepairContext): Repair | undefined {
+  const {
+    target: { object: machine },
+    verdict,
+    requests: [request],
+  } = proposal;
+  const { now } = context;
+  if (request) {
+    const occasion = request.metadata.uid ?? describeObject(request);
+    const isMended = isFromEarlierFault(request, proposal, context) || (context.safeguards && isDeleting(request));
+    return { since: startOf(request, now), occasion, state: isMended ? "mended" : "running", isOpen: true };
+  }
   const asked = ownerCondition(machine);
   // An owner that has begun to delete the Machine may already call it remediated.
   const isRunning =
     (asksOwner && isMarked(listsOf(machine), context)) || (isDeleting(machine) && verdict.state === "unhealthy");
   if (!asked || !isRunning) return undefined;
+  const since = asked.lastTransitionTime ? timeOf(asked.lastTransitionTime) : now;
   return {
-    since: asked.lastTransitionTime ? timeOf(asked.lastTransitionTime) : now,
-    occasion: machine.metadata.uid ?? describeObject(machine),
+    since,
+    occasion: `${machine.metadata.uid ?? describeObject(machine)} ${asked.lastTransitionTime}`,
     state: refusalOf(machine) ? "refused" : "running",
     isOpen: true,
   };
@@ -127,6 +142,7 @@ function wishFor(
   const { object: machine } = target;
   const ownerAsked = conditions.waitingForOwner(listsOf(machine));
   if (isDeleting(machine)) return {};
+  if (running?.state === "mended") return {};
   if (running) {
     const why = running.state === "refused" ? refusalOf(machine) : undefined;
     const changes = gate?.open ? [requests.length > 0 ? conditions.waitingForRemediator : ownerAsked] : [];
@@ -146,9 +162,13 @@ function wishFor(
   if (check.remediator) return askRemediator(machine, verdict, check, check.remediator, context);
   const why = context.safeguards ? machinePoolRefusal(machine) : undefined;
   if (why) return { blockedBy: { is: "owner-refuses", why } };
+  // A leftover mark is made anew, so that this repair has its own time and none of the owner's old answers.
+  const mark = context.safeguards
+    ? [conditions.noOwner, conditions.waitingForOwner({ legacy: [], modern: [] })]
+    : [ownerAsked];
   return {
     next: startWith(machine, check, "ask its owner to replace it", [
-      conditionsWrite(machine, [verdict, ownerAsked], context),
+      conditionsWrite(machine, [verdict, ...mark], context),
     ]),
   };
 }

@@ -1,17 +1,28 @@
 import { isDeepStrictEqual } from "node:util";
 import { misspeltRules, wakeUpFor } from "../../health/evaluator.ts";
-import { type Cluster, CLUSTER_API, CLUSTER_NAME, listsOf, listsPatch } from "../../objects/cluster-api.ts";
+import {
+  type Cluster,
+  CLUSTER_API,
+  CLUSTER_NAME,
+  listsOf,
+  listsPatch,
+  PAUSED,
+  SKIP_REMEDIATION,
+} from "../../objects/cluster-api.ts";
 import { findCondition } from "../../objects/conditions.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
-import { describeObject, groupOf, label, ownerOf, pathOf, refOf } from "../../objects/metadata.ts";
+import { describeObject, groupOf, hasAnnotation, label, ownerOf, pathOf, refOf } from "../../objects/metadata.ts";
+import { selectorFault, selectorOver } from "../../objects/selector.ts";
 import { type ClusterEvent, patch, patchStatus, type SafeWrite, upkeepOf, writeKey } from "../../snapshot/writes.ts";
 import { validateMachineCheck } from "../../validation/machine-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
 import { groupBy } from "../../values/collections.ts";
+import { someOf } from "../../values/text.ts";
 import { earliest } from "../../values/time.ts";
 import type { CheckRecord } from "../kind.ts";
 import { causeOf, type Decision } from "../proposal.ts";
 import { isActive, type Target } from "../target.ts";
+import { isWatched, type MachineCheck } from "./judge.ts";
 import type { CountedMachineCheck, MachineProposal } from "./propose.ts";
 import { recordMachine } from "./record-machine.ts";
 import type { RepairContext } from "./verdict.ts";
@@ -108,6 +119,24 @@ function warningsOf({ check: { object, standing, settings, remediator }, gate }:
   ].filter((warning) => typeof warning === "string");
 }
 
+const MOST_FAILURES = 5;
+
+/** From v1beta2 on a failure decides nothing, but it often says why a Machine has no Node. */
+const failuresAmong = (machines: MachineProposal[]): string[] =>
+  machines
+    .flatMap(
+      ({
+        target: {
+          object: { metadata, status },
+        },
+      }) => {
+        const { failureReason, failureMessage } = status?.deprecated?.v1beta1 ?? status ?? {};
+        const words = [failureReason, failureMessage].filter(Boolean).join(": ");
+        return words ? `Machine ${metadata.name} reports a failure: ${words.slice(0, 500)}` : [];
+      },
+    )
+    .slice(0, MOST_FAILURES);
+
 /** Upstream's check writes a Machine whatever we do. Otherwise it falls to the check that repairs it. */
 function writersOf(
   checks: CountedMachineCheck[],
@@ -129,6 +158,15 @@ export function recordMachineChecks(
   context: RepairContext,
 ): CheckRecord[] {
   const writers = writersOf(checks, decisionOn);
+  const skipped = selectorOver(context.machines.filter((machine) => !isWatched(machine)));
+  const skippedBy = ({ settings: { selector } }: MachineCheck): string[] =>
+    [
+      ...groupBy(selectorFault(selector) ? [] : skipped(selector), (machine) =>
+        hasAnnotation(machine, PAUSED) ? PAUSED : SKIP_REMEDIATION,
+      ),
+    ].map(
+      ([key, alike]) => `it skips ${someOf(alike.map(({ metadata }) => `Machine ${metadata.name}`))}, annotated ${key}`,
+    );
   return checks.map((counted) => {
     const { check, gate, machines } = counted;
     const active = isActive(check) ? machines : [];
@@ -145,7 +183,7 @@ export function recordMachineChecks(
     return {
       check,
       gate,
-      warnings: warningsOf(counted),
+      warnings: [...warningsOf(counted), ...skippedBy(check), ...failuresAmong(machines)],
       targets: machines.map(({ target }, index) => ({ target, progress: records[index]?.progress })),
       upkeep: [...upkeepOf("routine", describeObject(check.object), own), ...records.flatMap(({ upkeep }) => upkeep)],
       notices: context.ruleSet === "v1beta1" ? active.flatMap(detectedUnhealthy) : [],

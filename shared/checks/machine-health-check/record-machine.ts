@@ -9,7 +9,7 @@ import { remove, type SafeWrite, type Upkeep, upkeepOf } from "../../snapshot/wr
 import type { Progress } from "../kind.ts";
 import { causeOf, type Decision } from "../proposal.ts";
 import { subjectOf } from "../target.ts";
-import { conditionsWrite } from "./owner.ts";
+import { conditionsWrite, ownerAnswer } from "./owner.ts";
 import { type CountedMachineCheck, isFromTemplateOf, type MachineProposal } from "./propose.ts";
 import type { RepairContext } from "./verdict.ts";
 
@@ -56,7 +56,9 @@ function recordRecovery(
 
 function describeRunning({ target, running, requests: [request] }: MachineProposal): string | undefined {
   if (isDeleting(target.object)) return "the Machine is being deleted";
-  return running && (request ? `${describeObject(request)} was requested` : "its repair has been asked for");
+  if (!running || request) return request && `${describeObject(request)} was requested`;
+  const answer = ownerAnswer(target.object);
+  return `its repair has been asked for${answer ? `; its owner says ${answer}` : ""}`;
 }
 
 export function recordMachine(proposal: MachineProposal, recording: Recording, context: RepairContext): MachineRecord {
@@ -65,6 +67,12 @@ export function recordMachine(proposal: MachineProposal, recording: Recording, c
   const goingOn = (detail: string | undefined): Progress | undefined =>
     detail === undefined ? undefined : { state: "running", detail };
   if (verdict.state === "healthy") return recordRecovery(proposal, recording, context);
+  if (running?.state === "mended") {
+    const open = requests.filter((request) => !isDeleting(request));
+    const removals = open.map((request) => remove("management", request, "it is from an earlier fault"));
+    const detail = `waiting for ${requests.map(describeObject).join(", ")}, from an earlier fault, to be removed`;
+    return { upkeep: upkeepOf("progress", subjectOf(target), removals), progress: { state: "recovering", detail } };
+  }
   if (verdict.state !== "unhealthy")
     return { upkeep: [], progress: running && goingOn("asked for earlier; nothing changes until there is a verdict") };
 

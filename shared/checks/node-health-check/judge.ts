@@ -1,7 +1,14 @@
-import { conditionSymptoms, evaluate, HEALTHY, notJudged, type Verdict } from "../../health/evaluator.ts";
+import {
+  conditionSymptoms,
+  evaluate,
+  HEALTHY,
+  notJudged,
+  untilSeenWell,
+  type Verdict,
+} from "../../health/evaluator.ts";
 import { zoneOf } from "../../health/zones.ts";
 import { type Lease, OPERATOR_LEASE } from "../../objects/lease.ts";
-import { byName, type KubeObject } from "../../objects/metadata.ts";
+import { byName, isDeleting, type KubeObject } from "../../objects/metadata.ts";
 import { NODE_HEALTH_CHECK, type NodeHealthCheck } from "../../objects/node-health-check.ts";
 import type { Node } from "../../objects/node.ts";
 import type { RemediationObject } from "../../objects/remediation.ts";
@@ -13,9 +20,9 @@ import { type KnownCheck, knownOfKind } from "../known-checks.ts";
 import type { Check, Standing, Target } from "../target.ts";
 import { type Disabled, disabledBy, stillDisabled } from "./disabled.ts";
 import { nodeGate } from "./gate.ts";
-import { expiryOf } from "./repair/lease.ts";
 import { isLeftToTerminationCheck } from "./openshift.ts";
-import { isControlPlane, requestsByNode } from "./repair/request.ts";
+import { expiryOf } from "./repair/lease.ts";
+import { isControlPlane, isOwnedBy, requestsByNode } from "./repair/request.ts";
 import { nodeCheckSettings, type NodeCheckSettings } from "./settings.ts";
 
 export interface NodeContext
@@ -64,10 +71,16 @@ export function rivalOf({ state: { operatorLeases, enforcedAs }, now }: NodeCont
   return `the medik8s operator's leader Lease ${now <= expiryOf(lease) ? "is live" : "has lapsed, but exists"}; to take over, ${finish}`;
 }
 
-function judgeNode(node: Node, { rules }: NodeCheckSettings, { state, now }: NodeContext): Verdict {
+export const ownRequests = (name: string, check: KubeObject, { requests }: NodeContext): RemediationObject[] =>
+  requests.get(name)?.filter((request) => isOwnedBy(request, check)) ?? [];
+
+function judgeNode(node: Node, { object, settings: { rules } }: NodeCheck, context: NodeContext): Verdict {
   if (node.malformed) return notJudged(`the Node is malformed: ${node.malformed}`);
-  const verdict = evaluate(conditionSymptoms("Node", rules, node.status?.conditions), now);
-  return verdict.state === "unhealthy" && isLeftToTerminationCheck(state.openShift, node) ? HEALTHY : verdict;
+  const verdict = evaluate(conditionSymptoms("Node", rules, node.status?.conditions), context.now);
+  if (verdict.state === "unhealthy" && isLeftToTerminationCheck(context.state.openShift, node)) return HEALTHY;
+  const isUnderRepair =
+    context.safeguards && ownRequests(node.metadata.name, object, context).some((request) => !isDeleting(request));
+  return isUnderRepair ? untilSeenWell(verdict, node, rules) : verdict;
 }
 
 export function nodeTarget(check: Check, node: Node, ownVerdict: Verdict): NodeTarget {
@@ -115,6 +128,6 @@ export function judgeNodeChecks(context: NodeContext): JudgedNodeCheck[] {
       disabled,
     };
     const check = { ...facts, standing: standingOf(facts, rival) };
-    return { check, targets: selected.map((node) => nodeTarget(check, node, judgeNode(node, settings, context))) };
+    return { check, targets: selected.map((node) => nodeTarget(check, node, judgeNode(node, check, context))) };
   });
 }

@@ -1,22 +1,23 @@
 // What a NodeHealthCheck would do for each node by its own rules, before the arbiter has its say.
 import { justAfter, onsetOf, type Verdict } from "../../health/evaluator.ts";
 import type { Lease } from "../../objects/lease.ts";
-import { describeObject, label } from "../../objects/metadata.ts";
+import { describeObject, isDeleting, label } from "../../objects/metadata.ts";
 import { MEDIK8S, type NodeHealthCheck, type StatusEntry, type StepRecord } from "../../objects/node-health-check.ts";
 import type { Node } from "../../objects/node.ts";
 import { findTemplate, type RemediationObject, startOf } from "../../objects/remediation.ts";
-import { create } from "../../snapshot/writes.ts";
+import { create, patch, type SafeWrite } from "../../snapshot/writes.ts";
 import { indexBy } from "../../values/collections.ts";
 import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
-import type { Proposal, Repair, Start } from "../proposal.ts";
+import { isUnderWay, type Proposal, type Repair, type Start } from "../proposal.ts";
 import type { Target } from "../target.ts";
 import { type CheckState, checkStateOf, checkWait, wait, type Wait } from "./check-state.ts";
 import { eventOn, normal, skipped } from "./events.ts";
-import type { JudgedNodeCheck, NodeCheck, NodeContext, NodeTarget } from "./judge.ts";
+import { type JudgedNodeCheck, type NodeCheck, type NodeContext, type NodeTarget, ownRequests } from "./judge.ts";
+import { etcdObjection, machineOwners } from "./openshift.ts";
 import { type Ladder, ladderOf, recordsInForce } from "./repair/ladder.ts";
 import { acquisition, expiryOf, isTaken, leaseNameOf, leaseNamespace } from "./repair/lease.ts";
-import { etcdObjection, machineOwners } from "./openshift.ts";
-import { isControlPlane, isOwnedBy, requestFor, stemsFrom } from "./repair/request.ts";
+import { hasRelapsed, relapseAnnotations, withRelapse } from "./repair/relapse.ts";
+import { isControlPlane, requestFor, stemsFrom } from "./repair/request.ts";
 import type { Step } from "./settings.ts";
 
 export const EXCLUDED = `${MEDIK8S}/exclude-from-remediation`;
@@ -29,6 +30,8 @@ export interface NodeProposal extends Proposal {
   entry: StatusEntry | undefined;
   records: StepRecord[];
   ladder: Ladder;
+  /** The writes that note a relapse on its requests. `requests` already shows them. */
+  relapses: SafeWrite[];
   wait?: Wait | undefined;
 }
 
@@ -60,6 +63,19 @@ export function repairOf(
   return first && { ...first, state, isOpen: requests.length > 0 };
 }
 
+/** The steps that follow a relapse are a repair of their own. */
+function runningRepair(
+  requests: RemediationObject[],
+  records: StepRecord[],
+  { current }: Ladder,
+  now: number,
+): Repair | undefined {
+  const state = current ? "running" : "given-up";
+  if (!requests.some(hasRelapsed)) return repairOf(requests, records, state, now);
+  const later = requests.filter((request) => !hasRelapsed(request) && !isDeleting(request));
+  return repairOf(later, [], state, now) ?? repairOf(requests, records, current ? "mended" : state, now);
+}
+
 function nodeState(
   target: NodeTarget,
   verdict: Verdict,
@@ -68,16 +84,31 @@ function nodeState(
   context: NodeContext,
 ): NodeProposal {
   const { name } = target.node.metadata;
-  const requests = context.requests.get(name)?.filter((request) => isOwnedBy(request, object)) ?? [];
+  const own = ownRequests(name, object, context).map((request) => ({
+    request,
+    annotations: relapseAnnotations(request, settings.steps, verdict, context),
+  }));
+  const requests = own.map(({ request, annotations }) => withRelapse(request, annotations));
+  const relapses = own.flatMap(({ request, annotations }) =>
+    annotations ? patch("workload", request, { metadata: { annotations } }, "the Node has relapsed") : [],
+  );
   const onset = verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : undefined;
   const records = recordsInForce(settings.steps, entry?.remediations ?? [], requests, onset);
   const ladder = ladderOf(settings.steps, records, requests);
   // A first step whose request has gone starts anew.
   const hasBegun = requests.length > 0 || (verdict.state !== "healthy" && ladder.current !== ladder.rungs[0]);
-  const running = hasBegun
-    ? repairOf(requests, records, ladder.current ? "running" : "given-up", context.now)
-    : undefined;
-  return { target, verdict, running, requests, entry, records, ladder, lease: context.leases.get(leaseNameOf(name)) };
+  const running = hasBegun ? runningRepair(requests, records, ladder, context.now) : undefined;
+  return {
+    target,
+    verdict,
+    running,
+    requests,
+    relapses,
+    entry,
+    records,
+    ladder,
+    lease: context.leases.get(leaseNameOf(name)),
+  };
 }
 
 /** Why this control-plane node may not have the turn, even if it is free. */
@@ -135,14 +166,13 @@ function nextFor(state: NodeProposal, check: NodeHealthCheck, context: NodeConte
   const {
     target: { node, ownVerdict },
     ladder: { current },
-    running,
   } = state;
   if (label(node, EXCLUDED) === "true")
     return wait(
       `the Node is labelled ${EXCLUDED}=true`,
       skipped(`Remediation skipped on node ${node.metadata.name}: node has Exclude from Remediation label`),
     );
-  const isWanted = current && !current.request && (running || ownVerdict.state === "unhealthy");
+  const isWanted = current && !current.request && (isUnderWay(state) || ownVerdict.state === "unhealthy");
   return isWanted ? startOfStep(state, current.step, check, context) : undefined;
 }
 

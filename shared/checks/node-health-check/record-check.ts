@@ -50,7 +50,7 @@ function recordNode(
   const record =
     proposal.verdict.state === "healthy"
       ? recordRecovery(proposal, check, context)
-      : recordEscalation(proposal, check, decision, context.now);
+      : recordEscalation(proposal, check, decision, context);
   // A step that starts renews the lease itself.
   return decision?.is === "start" ? record : withRenewal(record, proposal, check.object, context.now);
 }

@@ -10,6 +10,9 @@ export interface Step {
   timeout?: Duration;
 }
 
+/** Three terms of its lease. */
+export const PLAIN_STEP_TIMEOUT: Duration = seconds(30 * 60);
+
 /** A NodeHealthCheck's spec with the defaults filled in. A plain template is a ladder of one step. */
 export interface NodeCheckSettings {
   selector: Selector;

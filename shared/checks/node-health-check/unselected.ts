@@ -11,19 +11,16 @@ import type { CheckRecord } from "../kind.ts";
 import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse } from "../known-checks.ts";
 import type { OtherRepair, Proposal } from "../proposal.ts";
 import type { Check, Target } from "../target.ts";
-import { type NodeContext, nodeTarget, rivalOf } from "./judge.ts";
+import { type NodeContext, nodeTarget, ownRequests, rivalOf } from "./judge.ts";
+import { repairOf } from "./propose.ts";
 import { giveUpLease, isHeldBy, leaseNameOf, nodeNameOfLease } from "./repair/lease.ts";
 import { type NodeRecord, requestRemoval } from "./repair/node-record.ts";
-import { repairOf } from "./propose.ts";
 import { FOR_CONTROL_PLANE, isControlPlane, isOwnedBy, requestsByNode, TIMED_OUT } from "./repair/request.ts";
 
 interface Selection {
   check: Check;
   targets: Target[];
 }
-
-const ownRequests = (name: string, check: KubeObject, { requests }: NodeContext): RemediationObject[] =>
-  requests.get(name)?.filter((request) => isOwnedBy(request, check)) ?? [];
 
 const isForControlPlane = (name: string, requests: RemediationObject[], { nodes }: NodeContext): boolean => {
   const node = nodes.get(name);

@@ -34,7 +34,14 @@ export async function reconcile(
     }
     const { state, token } = claim;
     const settings = settingsFor(cluster);
-    const result = await runPass({ destination, settings, store, memory: state.memory, deadline: now + PASS_LIMIT });
+    const result = await runPass({
+      destination,
+      settings,
+      store,
+      memory: state.memory,
+      saveMemory: (memory) => store.save(cluster, token, { ...state, memory }),
+      deadline: now + PASS_LIMIT,
+    });
     // A pass without brakes sees no outage, and must not make the deployed ones forget theirs.
     const memory = request.brakes ? result.memory : { ...result.memory, brakes: state.memory.brakes };
     await store.endClaim(cluster, token, stateAfter(state, { ...result, memory }));

@@ -1,4 +1,5 @@
 import { justAfter } from "../../../health/evaluator.ts";
+import { findCondition } from "../../../objects/conditions.ts";
 import { describeObject, hasAnnotation, isDeleting } from "../../../objects/metadata.ts";
 import type { NodeHealthCheck } from "../../../objects/node-health-check.ts";
 import { type RemediationObject, reports, startOf } from "../../../objects/remediation.ts";
@@ -6,14 +7,13 @@ import { type SafeWrite, upkeepOf } from "../../../snapshot/writes.ts";
 import { earliest, HOUR, MINUTE, timestamp } from "../../../values/time.ts";
 import { causeOf, type Decision } from "../../proposal.ts";
 import { warning } from "../events.ts";
-import type { NodeCheck } from "../judge.ts";
+import type { NodeCheck, NodeContext } from "../judge.ts";
+import { controlPlaneWait, type NodeProposal } from "../propose.ts";
+import type { Step } from "../settings.ts";
 import { endOf, recordsOf } from "./ladder.ts";
 import { giveUpLease, isHeldBy } from "./lease.ts";
 import { annotate, type NodeRecord } from "./node-record.ts";
-import { controlPlaneWait, type NodeProposal } from "../propose.ts";
-import { forgetRecovery } from "./recovery.ts";
 import { TIMED_OUT } from "./request.ts";
-import type { Step } from "../settings.ts";
 
 const OLD_FLAG = "nodehealthcheck.medik8s.io/old-remediation-cr-flag";
 const OLD_AFTER = 48 * HOUR;
@@ -29,7 +29,7 @@ function runStep(
   request: RemediationObject,
   { lease }: NodeProposal,
   check: NodeHealthCheck,
-  now: number,
+  { now, safeguards }: NodeContext,
 ): StepOutcome {
   const running = (detail: string) => ({
     progress: { state: "running" as const, detail: `${describeObject(request)} ${detail}` },
@@ -37,7 +37,7 @@ function runStep(
   if (isDeleting(request)) return running("is being deleted, and will be made again");
   if (hasAnnotation(request, TIMED_OUT)) return running("has timed out");
   const end = endOf(step, request, lease && isHeldBy(lease, check) ? lease : undefined, now);
-  const hasFailed = step.timeout !== undefined && reports(request, "Succeeded", "False");
+  const hasFailed = (safeguards || step.timeout !== undefined) && reports(request, "Succeeded", "False");
   if (!hasFailed && (end === undefined || now <= end))
     return { ...running("is open"), wakeUp: end === undefined ? undefined : justAfter(end) };
   // Only the Node's conditions prove recovery, so a step that claims success still ends and the next one follows.
@@ -47,10 +47,13 @@ function runStep(
   return { ...running(what), writes: [annotate(request, TIMED_OUT, timestamp(now), `its step ${what}`)] };
 }
 
-function giveUp({ target, lease }: NodeProposal, { object: check, settings }: NodeCheck): StepOutcome {
+function giveUp({ target, lease, ladder }: NodeProposal, { object: check, settings }: NodeCheck): StepOutcome {
+  const answer = findCondition(ladder.rungs.at(-1)?.request?.status?.conditions, "Succeeded");
+  const words = answer?.status === "False" ? [answer.reason, answer.message].filter(Boolean).join(": ") : undefined;
+  const failure = words === undefined ? "" : `. The remediator has failed${words && ` (${words})`}`;
   const progress = {
     state: "given-up" as const,
-    detail: "every step has ended and the Node is still unhealthy; it needs a person",
+    detail: `every step has ended and the Node is still unhealthy; it needs a person${failure}`,
   };
   if (!settings.steps[0]?.timeout)
     return { progress, writes: [lease && isHeldBy(lease, check) ? giveUpLease(lease) : undefined] };
@@ -61,7 +64,12 @@ function giveUp({ target, lease }: NodeProposal, { object: check, settings }: No
   };
 }
 
-function outcomeOf(proposal: NodeProposal, check: NodeCheck, decision: Decision | undefined, now: number): StepOutcome {
+function outcomeOf(
+  proposal: NodeProposal,
+  check: NodeCheck,
+  decision: Decision | undefined,
+  context: NodeContext,
+): StepOutcome {
   const {
     target,
     verdict,
@@ -74,9 +82,9 @@ function outcomeOf(proposal: NodeProposal, check: NodeCheck, decision: Decision 
       ? { progress: { state: "running", detail: "its requests stay as they are until there is a verdict" } }
       : {};
   if (wait) return { remark: wait.remark, wakeUp: wait.wakeUp };
-  if (causeOf(decision)?.is === "control-plane-turn") return controlPlaneWait(target.machine, now);
+  if (causeOf(decision)?.is === "control-plane-turn") return controlPlaneWait(target.machine, context.now);
   if (!current) return decision ? {} : giveUp(proposal, check);
-  return current.request ? runStep(current.step, current.request, proposal, check.object, now) : {};
+  return current.request ? runStep(current.step, current.request, proposal, check.object, context) : {};
 }
 
 function flagOld({ requests }: NodeProposal, now: number): { writes: SafeWrite[]; wakeUp: number | undefined } {
@@ -95,8 +103,9 @@ export function recordEscalation(
   proposal: NodeProposal,
   check: NodeCheck,
   decision: Decision | undefined,
-  now: number,
+  context: NodeContext,
 ): NodeRecord {
+  const { now } = context;
   const {
     target: { node },
     verdict,
@@ -104,13 +113,13 @@ export function recordEscalation(
     records,
     entry,
   } = proposal;
-  const { writes = [], ended, wakeUp, ...rest } = outcomeOf(proposal, check, decision, now);
+  const { writes = [], ended, wakeUp, ...rest } = outcomeOf(proposal, check, decision, context);
   const old = flagOld(proposal, now);
   const remediations = recordsOf(records, requests, ended, now);
   const isListed = entry !== undefined || requests.length > 0 || (verdict.state === "unhealthy" && !check.disabled);
   return {
     ...rest,
-    upkeep: upkeepOf("progress", describeObject(node), [...writes, ...forgetRecovery(proposal), ...old.writes]),
+    upkeep: upkeepOf("progress", describeObject(node), [...proposal.relapses, ...writes, ...old.writes]),
     entry: isListed
       ? { name: node.metadata.name, remediations: remediations.length > 0 ? remediations : undefined }
       : undefined,

@@ -3,12 +3,12 @@ import type { Lease } from "../../../objects/lease.ts";
 import { annotation, groupOf, hasAnnotation, isDeleting, refOf } from "../../../objects/metadata.ts";
 import type { StepRecord } from "../../../objects/node-health-check.ts";
 import { type RemediationObject, requestTypeOf, startOf } from "../../../objects/remediation.ts";
-import { seconds } from "../../../values/duration.ts";
 import { timeOf, timestamp, timestampSchema } from "../../../values/time.ts";
 import type { StepProgress } from "../../kind.ts";
+import { PLAIN_STEP_TIMEOUT, type Step } from "../settings.ts";
 import { termOf } from "./lease.ts";
+import { wellFor } from "./relapse.ts";
 import { stemsFrom, TEMPLATE_NAME, TIMED_OUT } from "./request.ts";
-import type { Step } from "../settings.ts";
 
 export interface Rung {
   step: Step;
@@ -21,8 +21,6 @@ export interface Ladder {
   /** The rung to run or to start. Absent once every step has ended. */
   current: Rung | undefined;
 }
-
-const FORMER_STEP_TIMEOUT = seconds(30 * 60);
 
 const isRecordOf = (
   { resource, templateName }: StepRecord,
@@ -59,7 +57,7 @@ function formerStep(request: RemediationObject): Step {
   const name = annotation(request, TEMPLATE_NAME) ?? "unknown";
   return {
     template: { apiVersion, kind: `${kind}Template`, namespace: metadata.namespace, name },
-    timeout: FORMER_STEP_TIMEOUT,
+    timeout: PLAIN_STEP_TIMEOUT,
   };
 }
 
@@ -121,9 +119,9 @@ export function endOf(
   lease: Lease | undefined,
   now: number,
 ): number | undefined {
-  const ownEnd = startOf(request, now) + termOf(step);
+  const ownEnd = startOf(request, now) + wellFor(request) + termOf(step);
   if (step.timeout) return ownEnd;
-  return lease && Math.max(ownEnd, timeOf(lease.spec?.acquireTime) + 3 * termOf(step));
+  return lease && Math.max(ownEnd, timeOf(lease.spec?.acquireTime) + wellFor(request) + PLAIN_STEP_TIMEOUT.ms);
 }
 
 /** The records brought up to date with the requests. `ended` is a request whose step ends without the annotation. */

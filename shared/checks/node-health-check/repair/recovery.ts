@@ -5,19 +5,13 @@ import type { RemediationObject } from "../../../objects/remediation.ts";
 import { type SafeWrite, upkeepOf } from "../../../snapshot/writes.ts";
 import { earliest, timestamp, timestampSchema } from "../../../values/time.ts";
 import type { NodeCheck, NodeContext } from "../judge.ts";
+import type { NodeProposal } from "../propose.ts";
 import { recordsOf } from "./ladder.ts";
 import { giveUpLease, isHeldBy } from "./lease.ts";
 import { annotate, type NodeRecord, requestRemoval } from "./node-record.ts";
-import type { NodeProposal } from "../propose.ts";
+import { CLEAR_SINCE } from "./relapse.ts";
 
-const CLEAR_SINCE = `${MEDIK8S}/healthy-delay`;
 const CONFIRMED = `${MEDIK8S}/manually-confirmed-healthy`;
-
-/** A relapse starts the healthy delay afresh. */
-export const forgetRecovery = ({ requests }: NodeProposal): SafeWrite[] =>
-  requests
-    .filter((request) => hasAnnotation(request, CLEAR_SINCE))
-    .map((request) => annotate(request, CLEAR_SINCE, null, "the Node has relapsed"));
 
 function delayed(
   request: RemediationObject,

@@ -7,16 +7,26 @@ const pastRepairSchema = z.object({
   occasion: z.string(),
   at: z.number(),
   node: z.string().optional(),
-  /** Set for a Machine that never got a Node. */
+  providerId: z.string().optional(),
+  /** Set for a Machine that may never have been healthy. */
   failedStart: z.object({ pool: z.string(), born: z.number() }).optional(),
   /** A person has released the hold since, so it counts towards no loop. */
   isForgiven: z.boolean().optional(),
   /** Its Machine had the `remediate-machine` annotation. */
   wasAnnotated: z.boolean().optional(),
+  /** It was remembered just before its start was written, and no pass has looked since. */
+  isUnconfirmed: z.boolean().optional(),
 });
 export type PastRepair = z.infer<typeof pastRepairSchema>;
 
-const loopSchema = z.object({ of: z.enum(["node", "pool"]), name: z.string(), since: z.number() });
+const loopSchema = z.object({
+  of: z.enum(["node", "pool"]),
+  name: z.string(),
+  providerId: z.string().optional(),
+  since: z.number(),
+  /** Set while no check selects the node or pool. */
+  goneSince: z.number().optional(),
+});
 export type Loop = z.infer<typeof loopSchema>;
 
 /** A zone's outage or, with no zone, the cluster's. */
@@ -27,7 +37,8 @@ const pastOutageSchema = z.object({
 });
 export type PastOutage = z.infer<typeof pastOutageSchema>;
 
-const timesSchema = z.record(z.string(), z.number()).default({});
+const timesSchema = z.record(z.string(), z.number());
+export type Times = z.infer<typeof timesSchema>;
 
 /** What the brakes remember. Empty means that nothing has happened. */
 export const brakeMemorySchema = z.object({
@@ -35,10 +46,14 @@ export const brakeMemorySchema = z.object({
   loops: z.array(loopSchema).default([]),
   outages: z.array(pastOutageSchema).default([]),
   /** By target: since when it has been held, and since when for the control plane's sake. */
-  heldSince: timesSchema,
-  changingSince: timesSchema,
-  /** By "node type": since when the condition has been bad at every look, the last of which was at `seenAt`. */
-  badSince: timesSchema,
+  heldSince: timesSchema.default({}),
+  changingSince: timesSchema.default({}),
+  /** By node and type: since when the condition has been bad at every look, the last of which was at `seenAt`. */
+  badSince: timesSchema.default({}),
   seenAt: z.number().optional(),
+  /** By Node, or by Machine whose Node is gone: since when it is believed to be down. The others were up at `seenAt`. */
+  downSince: timesSchema.optional(),
+  /** By pool: when the newest Machine that has been seen healthy was made. */
+  goodStarts: timesSchema.default({}),
 });
 export type BrakeMemory = z.infer<typeof brakeMemorySchema>;

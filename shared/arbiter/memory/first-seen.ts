@@ -1,16 +1,17 @@
 // A reporter that flaps, or keeps refreshing its timestamp, restarts a check's timer for ever.
-import type { Proposal } from "../checks/proposal.ts";
-import type { Symptom } from "../health/evaluator.ts";
-import type { Node } from "../objects/node.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
-import { timeOf, timestamp } from "../values/time.ts";
-import type { Warning } from "./brakes/brake.ts";
-import type { BrakeSettings } from "./brakes/setting.ts";
-import type { BrakeMemory } from "./memory.ts";
+import type { Proposal } from "../../checks/proposal.ts";
+import type { Symptom } from "../../health/evaluator.ts";
+import type { Node } from "../../objects/node.ts";
+import type { Snapshot } from "../../snapshot/snapshot.ts";
+import { isInFuture, timeOf, timestamp } from "../../values/time.ts";
+import type { Warning } from "../brakes/brake.ts";
+import type { BrakeSettings } from "../brakes/setting.ts";
+import type { BrakeMemory, Times } from "./schema.ts";
+import { keyFor, recallTime } from "./times.ts";
 
-type BadSince = BrakeMemory["badSince"];
-
-const keyOf = (node: string | undefined, type: string | undefined): string => `${node} ${type}`;
+const nameFor = (node: Node, type: string | undefined): string => `${node.metadata.name} ${type}`;
+const firstSeen = (badSince: Times, node: Node | undefined, type: string | undefined): number =>
+  (node && recallTime(badSince, node, nameFor(node, type))) ?? Infinity;
 
 const nodeSymptoms = ({ verdict }: Proposal): Symptom[] =>
   "symptoms" in verdict ? verdict.symptoms.filter(({ cause }) => cause === "node-condition") : [];
@@ -29,12 +30,12 @@ export function timedFromFirstSeen(snapshot: Snapshot, { badSince }: BrakeMemory
     : snapshot;
 }
 
-function backdated(nodes: Node[], badSince: BadSince): Node[] {
+function backdated(nodes: Node[], badSince: Times): Node[] {
   const names = new Set(Object.keys(badSince).map((key) => key.split(" ")[0]));
   return nodes.map((node) => {
     if (!names.has(node.metadata.name)) return node;
     const conditions = node.status?.conditions?.map((condition) => {
-      const first = badSince[keyOf(node.metadata.name, condition.type)] ?? Infinity;
+      const first = firstSeen(badSince, node, condition.type);
       return first < timeOf(condition.lastTransitionTime)
         ? { ...condition, lastTransitionTime: timestamp(first) }
         : condition;
@@ -43,22 +44,31 @@ function backdated(nodes: Node[], badSince: BadSince): Node[] {
   });
 }
 
-export function rememberFaults(before: BadSince, proposals: Proposal[]): BadSince {
-  const entries = proposals.flatMap((each) =>
-    nodeSymptoms(each).flatMap(({ condition, since }): [string, number][] => {
-      const key = keyOf(each.target.nodeName, condition?.type);
-      return condition?.lastTransitionTime ? [[key, Math.min(since, before[key] ?? since)]] : [];
+export function rememberFaults(before: Times, proposals: Proposal[], now: number): Times {
+  const entries = proposals.flatMap((proposal) =>
+    nodeSymptoms(proposal).flatMap(({ condition, since }): [string, number][] => {
+      const { node } = proposal.target;
+      if (!node || !condition?.lastTransitionTime) return [];
+      const believed = Math.min(Math.max(since, timeOf(node.metadata.creationTimestamp)), now);
+      return [
+        [keyFor(node, nameFor(node, condition.type)), Math.min(believed, firstSeen(before, node, condition.type))],
+      ];
     }),
   );
   return Object.fromEntries(entries);
 }
 
-/** Of a pending target whose condition has been bad for longer than its timeout. */
-export function restartedTimerWarning(proposal: Proposal, badSince: BadSince, now: number): Warning[] {
+/** Of a pending target whose timer may never run out. */
+export function timerWarning(proposal: Proposal, badSince: Times, now: number): Warning[] {
   if (proposal.verdict.state !== "pending") return [];
   return nodeSymptoms(proposal)
     .flatMap(({ condition, since, timeout }) => {
-      const first = badSince[keyOf(proposal.target.nodeName, condition?.type)] ?? Infinity;
+      if (isInFuture(since, now))
+        return {
+          reason: "TimeInFuture",
+          text: `${condition?.type} is bad, but dated ${timestamp(since)}, so its timer has not begun; check the node's clock`,
+        };
+      const first = firstSeen(badSince, proposal.target.node, condition?.type);
       const text = `${condition?.type} has been bad since ${timestamp(Math.min(first, since))}, but its timer keeps restarting; brakes.timeFromFirstSeen would repair it`;
       return first < since && now > first + (timeout?.ms ?? 0) ? { reason: "TimerRestarted", text } : [];
     })

@@ -1,0 +1,39 @@
+// With our clock ahead, a fault of five seconds looks overdue. Nothing tells which of two clocks is the wrong one.
+import * as z from "zod";
+import type { Snapshot } from "../../snapshot/snapshot.ts";
+import { duration } from "../../values/duration.ts";
+import { span } from "../../values/time.ts";
+import type { ClusterView } from "../view.ts";
+import { type Brake, clear, type PreparedBrake } from "./brake.ts";
+import { type BrakeSettings, lengthSchema, setting } from "./setting.ts";
+
+const limit = setting(
+  "clockSkew",
+  z.strictObject({ atMost: lengthSchema }).partial(),
+  { atMost: "1m" },
+  "Holds while our clock and the API server's disagree.",
+);
+
+/** Milliseconds by which the API server's clock is ahead, if that is more than is tolerated. */
+export function excessSkew({ clockSkew = 0 }: Snapshot, settings: BrakeSettings): number | undefined {
+  const written = clockSkew === 0 ? undefined : limit.in(settings);
+  return written && Math.abs(clockSkew) > duration(written.atMost).ms ? clockSkew : undefined;
+}
+
+export const clockSkew = {
+  name: "ClockSkew",
+  setting: limit,
+  needsPerson: true,
+  releasedBy: [],
+  prepare({ snapshot, settings }: ClusterView): PreparedBrake | undefined {
+    const [written, skew] = [limit.in(settings), excessSkew(snapshot, settings)];
+    if (!written) return undefined;
+    if (skew === undefined)
+      return { read: () => clear(`our clock is not known to be over ${written.atMost} off the API server's`) };
+    const why = `our clock is ${span(Math.abs(skew))} ${skew < 0 ? "ahead of" : "behind"} the API server's`;
+    return {
+      read: () => ({ why, lifts: `the clocks agree to within ${written.atMost}` }),
+      warning: { reason: "ClockSkew", text: `${why}, so no repair starts` },
+    };
+  },
+} satisfies Brake;

@@ -1,0 +1,19 @@
+// A Node that is being removed is down on purpose. Repairing it would only fight whoever removes it.
+import type { ClusterView } from "../view.ts";
+import { type Brake, clear, type PreparedBrake } from "./brake.ts";
+import { hasSafeguards } from "./setting.ts";
+
+export const nodeLeaving = {
+  name: "NodeLeaving",
+  needsPerson: false,
+  releasedBy: ["node"],
+  prepare({ settings, census }: ClusterView): PreparedBrake | undefined {
+    if (!hasSafeguards(settings)) return undefined;
+    return {
+      read({ target: { node } }) {
+        const why = node && census.whyLeaving(node);
+        return why ? { why, lifts: "it stays after all" } : clear("nobody is removing it");
+      },
+    };
+  },
+} satisfies Brake;

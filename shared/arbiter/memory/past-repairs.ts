@@ -1,0 +1,89 @@
+// The repairs that have begun lately. Ours are remembered before they are written, and all are learnt by looking too.
+import { isUnderWay, mayHaveStarted, type Proposal } from "../../checks/proposal.ts";
+import { subjectOf, type Target } from "../../checks/target.ts";
+import { hasCause, knownOnsetOf, type Verdict } from "../../health/evaluator.ts";
+import { digest } from "../../objects/metadata.ts";
+import type { Ledger, Reservation } from "../../snapshot/budget.ts";
+import type { Snapshot } from "../../snapshot/snapshot.ts";
+import { groupBy } from "../../values/collections.ts";
+import { timeOf } from "../../values/time.ts";
+import type { PastRepair } from "./schema.ts";
+
+/** The same for every try at a target's next repair, so that repeating a pass spends no budget twice. */
+export function nextRepairId(target: Target, cluster: string, ofTarget: PastRepair[] = []): string {
+  return `r${digest(15, cluster, subjectOf(target), target.object.metadata.uid, ofTarget.at(-1)?.at)}`;
+}
+
+/** An entry from before the fault began paid for an earlier repair, of which no memory is left. */
+export function unspentId(id: string, verdict: Verdict, ledger: Ledger): string {
+  const isSpent = (ledger[id] ?? Infinity) < (knownOnsetOf(verdict) ?? -Infinity);
+  return isSpent ? unspentId(`r${digest(15, id)}`, verdict, ledger) : id;
+}
+
+function pastRepairOf({ target, verdict }: Proposal, id: string, occasion: string, at: number): PastRepair {
+  const { nodeName, node, pool, object } = target;
+  return {
+    id,
+    subject: subjectOf(target),
+    occasion,
+    at,
+    node: nodeName,
+    providerId: node?.spec?.providerID ?? undefined,
+    failedStart: object === node ? undefined : { pool, born: timeOf(object.metadata.creationTimestamp) },
+    wasAnnotated: hasCause(verdict, "annotation") || undefined,
+  };
+}
+
+/** What is remembered of a repair that is about to be written. */
+export function unconfirmedRepair(
+  proposal: Proposal,
+  reservation: Reservation | undefined,
+  { snapshot, now }: { snapshot: Snapshot; now: number },
+): PastRepair {
+  const id = reservation?.id ?? `r${digest(15, snapshot.name, subjectOf(proposal.target), now)}`;
+  return { ...pastRepairOf(proposal, id, id, now), isUnconfirmed: true };
+}
+
+/** The fault is still there and has no repair, so the pass that meant to start one did not get to it. */
+const wasNeverStarted = ({ at }: PastRepair, proposal: Proposal, failed: Snapshot["failedWrites"]): boolean =>
+  !isUnderWay(proposal) &&
+  proposal.verdict.state === "unhealthy" &&
+  (knownOnsetOf(proposal.verdict) ?? at) <= at &&
+  !mayHaveStarted(proposal, failed);
+
+export function rememberRepairs(
+  before: PastRepair[],
+  proposals: Proposal[],
+  { name, failedWrites }: Snapshot,
+  from: number,
+): PastRepair[] {
+  const bySubject = groupBy(before, ({ subject }) => subject);
+  const unsure = new Set<PastRepair>();
+  for (const [subject, ofSubject] of groupBy(proposals, ({ target }) => subjectOf(target))) {
+    let past = bySubject.get(subject) ?? [];
+    for (const proposal of ofSubject) {
+      const { running } = proposal;
+      // Format version 1 gave all repairs of a marked Machine one occasion, so the time tells them apart too.
+      const isKnown = ({ occasion, at, isUnconfirmed }: PastRepair) =>
+        !isUnconfirmed && (occasion === running?.occasion || at === running?.since);
+      if (!running || past.some(isKnown)) continue;
+      const meant = isUnderWay(proposal) ? past.find(({ isUnconfirmed }) => isUnconfirmed) : undefined;
+      const id = meant?.id ?? nextRepairId(proposal.target, name, past);
+      const seen = pastRepairOf(proposal, id, running.occasion, running.since);
+      past = [
+        ...past.filter((each) => each !== meant),
+        { ...seen, wasAnnotated: seen.wasAnnotated ?? meant?.wasAnnotated },
+      ];
+    }
+    past = past.filter(
+      (each) => !each.isUnconfirmed || !ofSubject.every((proposal) => wasNeverStarted(each, proposal, failedWrites)),
+    );
+    if (ofSubject.some((proposal) => mayHaveStarted(proposal, failedWrites))) for (const each of past) unsure.add(each);
+    bySubject.set(subject, past);
+  }
+  // Any other repair that was meant to start has ended unseen.
+  return [...bySubject.values()]
+    .flat()
+    .filter(({ at }) => at > from)
+    .map((each) => (each.isUnconfirmed && !unsure.has(each) ? { ...each, isUnconfirmed: undefined } : each));
+}
