@@ -8,6 +8,7 @@ import { writeKey } from "../snapshot/writes.ts";
 import { groupBy, indexBy } from "../values/collections.ts";
 import { timeOf } from "../values/time.ts";
 import { hasSafeguards } from "./brakes/setting.ts";
+import { isAnnotated } from "./releases.ts";
 import type { ClusterView } from "./view.ts";
 
 export interface Repairers {
@@ -32,9 +33,10 @@ const byRunning = (a: Proposal, b: Proposal): number =>
   Number(isActive(b.target.check)) - Number(isActive(a.target.check)) ||
   Number(a.target.check.handedOver) - Number(b.target.check.handedOver);
 
-/** Upstream's check goes first, since it acts whatever we decide. */
+/** Upstream's check goes first, since it acts whatever we decide. Then comes the repair that a person asked for. */
 const byStart = (a: Proposal, b: Proposal): number =>
   Number(a.target.check.handedOver) - Number(b.target.check.handedOver) ||
+  Number(isAnnotated(b)) - Number(isAnnotated(a)) ||
   Number(a.next?.replacesMachine) - Number(b.next?.replacesMachine);
 
 function failureOf({ next }: Proposal, failed: Snapshot["failedWrites"]): Cause | undefined {
@@ -45,37 +47,48 @@ function failureOf({ next }: Proposal, failed: Snapshot["failedWrites"]): Cause 
   return undefined;
 }
 
-export function chooseRepairers({ proposals, otherRepairs, snapshot, settings }: ClusterView): Repairers {
-  const result: Repairers = { ready: [], blocked: new Map(), unsure: [] };
+/** A repair that is open goes on, and so does one that may be. Otherwise it falls to a check that can start one. */
+function repairerAmong(rivals: Proposal[], failed: Snapshot["failedWrites"]): Proposal | undefined {
+  const running = rivals.filter((each) => each.running).sort(byRunning);
+  return (
+    running.find((each) => each.running?.isOpen) ??
+    rivals.find((each) => mayHaveStarted(each, failed)) ??
+    running.find((each) => each.next) ??
+    rivals.filter((each) => each.next && !failureOf(each, failed)).sort(byStart)[0]
+  );
+}
+
+const leftTo = (other: Proposal | undefined, proposal: Proposal): Cause | undefined =>
+  other && other !== proposal && proposal.verdict.state === "unhealthy" && isActive(proposal.target.check)
+    ? { is: "left-to", check: other.target.check.object }
+    : undefined;
+
+export function chooseRepairers({
+  proposals,
+  otherRepairs,
+  snapshot: { failedWrites },
+  settings,
+}: ClusterView): Repairers {
+  const result: Repairers = {
+    ready: [],
+    blocked: new Map(),
+    unsure: proposals.filter((each) => mayHaveStarted(each, failedWrites)),
+  };
   const others = indexBy(hasSafeguards(settings) ? otherRepairs : [], ({ machine }) => machine);
   const checks = [...new Set(proposals.map(({ target }) => target.check))].sort(byCheck);
   const ranks = new Map(checks.map((check, rank) => [check, rank]));
-  const rankOf = ({ target }: Proposal): number => ranks.get(target.check) ?? 0;
-  const failure = (proposal: Proposal) => failureOf(proposal, snapshot.failedWrites);
+  const ranked = proposals.toSorted((a, b) => (ranks.get(a.target.check) ?? 0) - (ranks.get(b.target.check) ?? 0));
 
-  for (const [machine, unsorted] of groupBy(proposals, ({ target }) => target.machine)) {
-    const rivals = unsorted.toSorted((a, b) => rankOf(a) - rankOf(b));
-    const unsure = rivals.find((each) => mayHaveStarted(each, snapshot.failedWrites));
-    const able = rivals.filter((each) => each.next && !failure(each)).sort(byStart);
-    const running = rivals.filter((each) => each.running).sort(byRunning);
-    const repairer =
-      running.find((each) => each.running?.isOpen) ?? unsure ?? running.find((each) => each.next) ?? able[0];
-    const finder = rivals.find(({ target }) => target.ownVerdict.state === "unhealthy" && isActive(target.check));
-    const other = repairer?.running?.isOpen ? undefined : others.get(machine);
-    if (unsure) result.unsure.push(unsure);
+  for (const [machine, rivals] of groupBy(ranked, ({ target }) => target.machine)) {
+    const repairer = repairerAmong(rivals, failedWrites);
+    const otherRepair = repairer?.running?.isOpen ? undefined : others.get(machine)?.cause;
+    const foundBy = rivals.find(({ target }) => target.ownVerdict.state === "unhealthy" && isActive(target.check));
 
     for (const proposal of rivals) {
-      const { target, verdict, next, blockedBy } = proposal;
-      const leftTo = (to: Proposal | undefined): Cause | undefined =>
-        to && to !== proposal && verdict.state === "unhealthy"
-          ? { is: "left-to", check: to.target.check.object }
-          : undefined;
-      const cause: Cause | undefined =
-        leftTo(repairer) ??
-        blockedBy ??
-        failure(proposal) ??
-        (next && other && { is: "other-repair", request: other.request }) ??
-        (next || proposal.running ? undefined : leftTo(finder));
+      const { target, next, running, blockedBy } = proposal;
+      const ownCause = blockedBy ?? failureOf(proposal, failedWrites) ?? (next && otherRepair);
+      // A check that only shares another's verdict has nothing of its own to say.
+      const cause = leftTo(repairer, proposal) ?? ownCause ?? (next || running ? undefined : leftTo(foundBy, proposal));
       if (cause) result.blocked.set(target, cause);
       else if (next && proposal === repairer) result.ready.push(proposal);
     }

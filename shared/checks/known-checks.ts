@@ -6,6 +6,7 @@ import { hasAnswered, listFailure, type Listings, type RemediationObject, typeKe
 import type { Problem } from "../parsing/parse.ts";
 import { indexBy } from "../values/collections.ts";
 import { HOUR } from "../values/time.ts";
+import type { Cause } from "./proposal.ts";
 import type { Check, Standing } from "./target.ts";
 
 const typeShape = { apiVersion: z.string(), kind: z.string() };
@@ -39,6 +40,18 @@ export function typesInUse(
   const unreadable = earlier.filter((type) => listFailure(listings, type) && now < type.usedAt + UNREADABLE_KEPT_FOR);
   const used = [...named, ...requests].map(({ apiVersion, kind }) => ({ apiVersion, kind, usedAt: now }));
   return [...indexBy([...unreadable, ...used], typeKey).values()];
+}
+
+/** While a check's requests cannot be listed, any of its machines may be under repair. */
+export function unseenRequests(
+  { object }: Check,
+  named: ObjectType[],
+  { known, listings, now, safeguards }: { known: KnownCheck[]; listings: Listings; now: number; safeguards: boolean },
+): Cause | undefined {
+  const why = typesInUse(named, knownTypesOf(known, object), [], listings, now)
+    .map((type) => listFailure(listings, type))
+    .find(Boolean);
+  return safeguards && why ? { is: "requests-unseen", check: object, why } : undefined;
 }
 
 /** The known checks that are not among `present`. One that is malformed is taken to be there, and is not written for. */

@@ -37,6 +37,7 @@ export type Cause =
   | { is: "gate-closed" }
   | { is: "left-to"; check: KubeObject }
   | { is: "other-repair"; request: KubeObject }
+  | { is: "requests-unseen"; check: KubeObject; why: string }
   | { is: "control-plane-turn"; first: string }
   | { is: "write-failed"; write: Write; why: string }
   | { is: "owner-refuses"; why: string }
@@ -53,12 +54,11 @@ export interface Proposal {
   blockedBy?: Cause | undefined;
 }
 
-/** A repair of a machine that none of the checks asked for, as far as they know. */
+/** A repair that no proposal shows: one that no check asked for, or one that cannot be ruled out. */
 export interface OtherRepair {
   machine: string;
   isControlPlane: boolean;
-  /** The request, or the Machine that is marked for its owner. */
-  request: KubeObject;
+  cause: Cause;
 }
 
 export interface Hold {

@@ -37,6 +37,8 @@ export function describeCause(cause: Cause): string {
       return `left to ${describeObject(cause.check)}, which also selects it`;
     case "other-repair":
       return `another repair of it has not ended: ${describeObject(cause.request)}`;
+    case "requests-unseen":
+      return `${describeObject(cause.check)} may be repairing it, since its requests cannot be listed: ${cause.why}`;
     case "control-plane-turn":
       return `control-plane nodes go one at a time, and ${cause.first} is first`;
     default:

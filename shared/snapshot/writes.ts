@@ -1,4 +1,5 @@
 import { describeRef, digest, type KubeObject, type ObjectRef, refOf } from "../objects/metadata.ts";
+import type { RemediationObject } from "../objects/remediation.ts";
 import { timestamp } from "../values/time.ts";
 import type { Reservation } from "./budget.ts";
 
@@ -17,7 +18,8 @@ export interface ClusterEvent {
   topic?: string;
 }
 
-interface AnyWrite {
+export interface Write {
+  verb: "create" | "patch" | "delete";
   server: Server;
   ref: ObjectRef;
   subresource?: "status";
@@ -29,18 +31,15 @@ interface AnyWrite {
   events?: ClusterEvent[];
 }
 
-export interface SafeWrite extends AnyWrite {
-  verb: "patch" | "delete";
-  canStartRepair?: false;
-}
+const SAFE = Symbol("cannot start a repair");
 
-/** Every create is one, and so is a patch that somebody would take as the order to repair. */
-export interface StartingWrite extends AnyWrite {
-  verb: "create" | "patch";
-  canStartRepair: true;
-}
+/** Any other write is taken to start a repair, and only the arbiter can put it in the plan. */
+export type SafeWrite = Write & { [SAFE]: true };
 
-export type Write = SafeWrite | StartingWrite;
+/** Vouches that nobody takes this write as the order to repair a machine. A create never qualifies. */
+export const startsNoRepair = (write: Write & { verb: "patch" | "delete" }): SafeWrite => ({ ...write, [SAFE]: true });
+
+export const isSafe = (write: Write): write is SafeWrite => SAFE in write;
 
 /** The writes for one target or check, in order. A failure skips the rest. */
 export interface Task {
@@ -64,12 +63,7 @@ export interface Upkeep extends Task {
 export const writeKey = ({ server, verb, ref }: Pick<Write, "server" | "verb" | "ref">): string =>
   `${verb} ${server} ${describeRef(ref)}`;
 
-export function patch(
-  server: Server,
-  object: KubeObject,
-  body: object,
-  summary: string,
-): SafeWrite & { verb: "patch" } {
+export function patch(server: Server, object: KubeObject, body: object, summary: string): Write & { verb: "patch" } {
   return { verb: "patch", server, ref: refOf(object), resourceVersion: object.metadata.resourceVersion, body, summary };
 }
 
@@ -78,17 +72,20 @@ export function patchStatus(
   object: KubeObject,
   status: object,
   summary: string,
-): SafeWrite & { verb: "patch" } {
+): Write & { verb: "patch" } {
   return { ...patch(server, object, { status }, summary), subresource: "status" };
 }
 
-export function create(server: Server, body: KubeObject & { spec?: unknown }, summary: string): StartingWrite {
-  return { verb: "create", canStartRepair: true, server, ref: refOf(body), body, summary };
+export function create(server: Server, body: KubeObject & { spec?: unknown }, summary: string): Write {
+  return { verb: "create", server, ref: refOf(body), body, summary };
 }
 
-export function remove(server: Server, object: KubeObject, summary: string): SafeWrite {
+export function remove(server: Server, object: KubeObject, summary: string): Write & { verb: "delete" } {
   return { verb: "delete", server, ref: refOf(object), summary };
 }
+
+export const removeRequest = (server: Server, request: RemediationObject, why: string): SafeWrite =>
+  startsNoRepair(remove(server, request, why));
 
 export function upkeepOf(purpose: Upkeep["purpose"], subject: string, writes: (SafeWrite | undefined)[]): Upkeep[] {
   const real = writes.filter((write) => write !== undefined);

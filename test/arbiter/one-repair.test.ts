@@ -1,8 +1,8 @@
 // A machine has one repair at a time, whatever happens to the check that began it.
 import { describe, expect, it } from "vitest";
-import { ladder, nodeCheck, REBOOT, REPLACE, RESET } from "../support/node-checks.ts";
+import { CONTROL_PLANE, ladder, nodeCheck, REBOOT, REPLACE, RESET } from "../support/node-checks.ts";
 import { condition, machine, machineCheck, node, template } from "../support/objects.ts";
-import { control, world, zone } from "./world.ts";
+import { control, UNPACED, world, zone } from "./world.ts";
 
 const pairs = zone("a", 10, [600]);
 const templates = [REBOOT, RESET, REPLACE].map((ref) => template(ref));
@@ -139,4 +139,36 @@ it("calls a person for a Machine of a MachinePool, and gives its slot to the nex
   const pass = world([machineCheck(), ...pooled, ...pairs]).pass(0);
   expect(pass).toMatchObject({ started: ["a-0"], callsPerson: ["OwnerRefused"] });
   expect(pass.blocked.pooled).toContain("MachinePool spot");
+});
+
+it.each([
+  ["its machine", "a-0"],
+  ["another control-plane node", "a-1"],
+])("starts no repair of %s while a check's requests cannot be listed", (_, name) => {
+  const checks = [nodeCheck(), machineCheck({ selector: { matchLabels: { pick: "me" } } })];
+  const cluster = world([...checks, ...templates, ...zone("a", 20, [600])], UNPACED);
+  for (const each of ["a-0", "a-1"]) cluster.edit("Node", each, { metadata: CONTROL_PLANE });
+  cluster.edit("NodeHealthCheck", "nodes", { spec: { minHealthy: 0, selector: { matchLabels: { pick: "me" } } } });
+  cluster.edit("Node", "a-0", { metadata: { labels: { pick: "me" } } });
+  const { created, snapshot } = cluster.pass(0);
+  expect(created).toEqual(["Reboot"]);
+  const listings = new Map(snapshot.medik8s!.listings).set(`${REBOOT.apiVersion} Reboot`, {
+    failure: "503",
+    served: true,
+  });
+  cluster.guard({ medik8s: { ...snapshot.medik8s!, listings } });
+  cluster.setReady([name], "Unknown", -600);
+  cluster.edit("Machine", name, { metadata: { labels: { pick: "me", "cluster.x-k8s.io/control-plane": "" } } });
+  expect(cluster.pass(60)).toMatchObject({ started: [], blocked: { [name]: expect.any(String) } });
+});
+
+it("lets another check repair a MachinePool's Machine that is marked in vain", () => {
+  const status = { conditions: [condition("HealthCheckSucceeded", "False"), condition("OwnerRemediated", "False")] };
+  const pooled = [
+    machine("pooled", { labels: { "cluster.x-k8s.io/pool-name": "spot" }, status }),
+    node("pooled", "Unknown"),
+  ];
+  expect(world([machineCheck(), nodeCheck(), ...templates, ...pooled, ...zone("a", 5)]).pass(0).created).toEqual([
+    "Reboot",
+  ]);
 });

@@ -93,7 +93,9 @@ describeLive("the commands that use the deployed table", () => {
     expect(await json("release-hold hub --zone a")).toMatchObject({
       release: { scope: { cluster: "hub", zone: "a" } },
     });
-    expect((await run("release-hold hub --node b --for 2h")).stdout).toContain("every brake but Stopped.");
+    expect((await run("release-hold hub --node b --for 2h")).stdout).toContain(
+      "every brake but Stopped and ClockSkew.",
+    );
     const lengths = (await store.controls()).map(({ scope, at, until = 0 }) => [scope.zone ?? scope.node, until - at]);
     expect(Object.fromEntries(lengths)).toEqual({ a: HOUR, b: 2 * HOUR });
   });

@@ -56,6 +56,7 @@ const inForce = ({ brakes }: ReturnType<typeof settingsOf>) => ({
 it("turns every brake on unless told otherwise", () => {
   expect(inForce(settingsOf(fleet, findCluster(fleet, "lab")))).toEqual({
     timeFromFirstSeen: false,
+    clockSkew: { atMost: "1m" },
     controlPlaneChanging: { atMost: "1h" },
     clusterBlackout: { percent: 60, atLeast: 3 },
     zoneOutage: { percent: 55, atLeast: 3 },

@@ -3,7 +3,7 @@ import { CLUSTER_API, type ConditionLists, listsOf, listsPatch, type Machine } f
 import { type Condition, findCondition, hasStatus } from "../../objects/conditions.ts";
 import { isDeleting, label } from "../../objects/metadata.ts";
 import type { ClusterApiState } from "../../snapshot/snapshot.ts";
-import { patchStatus, type Write } from "../../snapshot/writes.ts";
+import { patchStatus, startsNoRepair, type Write } from "../../snapshot/writes.ts";
 import {
   applyChanges,
   belongsToOwner,
@@ -55,7 +55,7 @@ export function refusalOf(machine: Machine): string | undefined {
     : machinePoolRefusal(machine);
 }
 
-/** The write says whether it marks the Machine, so that only the arbiter can let such a write through. */
+/** It is a `SafeWrite` only if it does not mark the Machine. */
 export function conditionsWrite(machine: Machine, changes: Change[], context: MachineContext): Write | undefined {
   const before = listsOf(machine);
   const after = applyChanges(before, changes, {
@@ -67,5 +67,5 @@ export function conditionsWrite(machine: Machine, changes: Change[], context: Ma
   const summary = [...new Set(describeChanges(changes, before, after))].join(", ");
   const write = patchStatus("management", machine, listsPatch(machine.apiVersion, before, after), summary);
   const marks = !isDeleting(machine) && !isMarked(before, context) && isMarked(after, context);
-  return marks ? { ...write, canStartRepair: true } : write;
+  return marks ? write : startsNoRepair(write);
 }

@@ -4,13 +4,12 @@ import { onsetOf, type Verdict } from "../../health/evaluator.ts";
 import { listsOf, type Machine } from "../../objects/cluster-api.ts";
 import { findCondition, hasStatus } from "../../objects/conditions.ts";
 import { describeObject, describeRef, isDeleting, type KubeObject, pathOf, refOf } from "../../objects/metadata.ts";
-import { listFailure, type RemediationObject, requestTypeOf, startOf, typeKey } from "../../objects/remediation.ts";
+import { type RemediationObject, requestTypeOf, startOf, typeKey } from "../../objects/remediation.ts";
 import { selectorFault } from "../../objects/selector.ts";
 import { decidingList } from "../../snapshot/snapshot.ts";
-import { type ClusterEvent, create, type Write, writeKey } from "../../snapshot/writes.ts";
+import { type ClusterEvent, create, isSafe, type Write, writeKey } from "../../snapshot/writes.ts";
 import { groupBy } from "../../values/collections.ts";
 import { MINUTE, timeOf } from "../../values/time.ts";
-import { knownTypesOf, typesInUse } from "../known-checks.ts";
 import { blockedBy, type Proposal, type Repair, type Start } from "../proposal.ts";
 import { isActive, type Target } from "../target.ts";
 import { machineGate, type MachineGate, type Tally } from "./gate.ts";
@@ -76,7 +75,8 @@ function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: R
     since,
     occasion: `${machine.metadata.uid ?? describeObject(machine)} ${asked.lastTransitionTime}`,
     state: refusalOf(machine) ? "refused" : "running",
-    isOpen: true,
+    // A control plane may change its mind. A MachinePool never acts, so another check may.
+    isOpen: isDeleting(machine) || !machinePoolRefusal(machine),
   };
 }
 
@@ -150,15 +150,6 @@ function wishFor(
   }
   if (target.ownVerdict.state !== "unhealthy") return {};
   if (!gate?.open) return { blockedBy: { is: "gate-closed" } };
-  const unseen = typesInUse([], knownTypesOf(context.known, check.object), [], context.listings, context.now).find(
-    (type) => !isFromTemplateOf(check, { ...type, metadata: machine.metadata }),
-  );
-  if (unseen)
-    return {
-      blockedBy: blockedBy(
-        `a ${unseen.kind} from its earlier template may be open: ${listFailure(context.listings, unseen)}`,
-      ),
-    };
   if (check.remediator) return askRemediator(machine, verdict, check, check.remediator, context);
   const why = context.safeguards ? machinePoolRefusal(machine) : undefined;
   if (why) return { blockedBy: { is: "owner-refuses", why } };
@@ -176,7 +167,7 @@ function wishFor(
 /** Upstream writes its verdict even where a leftover `OwnerRemediated` turns that into the order to delete the Machine. */
 function asUpstream(wish: Wish, machine: Machine, verdict: conditions.Change, context: RepairContext): Wish {
   const write = wish.next ? undefined : conditionsWrite(machine, [verdict, ...(wish.changes ?? [])], context);
-  if (!write?.canStartRepair) return wish;
+  if (!write || isSafe(write)) return wish;
   const action = "write the verdict, which a leftover OwnerRemediated makes its owner act on";
   return { next: { action, replacesMachine: true, ownerTakesTurns: true, writes: [write] } };
 }

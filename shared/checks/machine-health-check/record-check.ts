@@ -13,7 +13,15 @@ import { findCondition } from "../../objects/conditions.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
 import { describeObject, groupOf, hasAnnotation, label, ownerOf, pathOf, refOf } from "../../objects/metadata.ts";
 import { selectorFault, selectorOver } from "../../objects/selector.ts";
-import { type ClusterEvent, patch, patchStatus, type SafeWrite, upkeepOf, writeKey } from "../../snapshot/writes.ts";
+import {
+  type ClusterEvent,
+  patch,
+  patchStatus,
+  type SafeWrite,
+  startsNoRepair,
+  upkeepOf,
+  writeKey,
+} from "../../snapshot/writes.ts";
 import { validateMachineCheck } from "../../validation/machine-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
 import { groupBy } from "../../values/collections.ts";
@@ -38,7 +46,9 @@ function ownershipWrite(check: MachineHealthCheck, cluster: Cluster): SafeWrite 
   if (isOwned && label(check, CLUSTER_NAME) === wanted.name) return undefined;
   const ownerReferences = at < 0 ? [...owners, wanted] : owners.with(at, wanted);
   const metadata = { labels: { [CLUSTER_NAME]: wanted.name }, ownerReferences };
-  return patch("management", check, { metadata }, `owner reference and label for Cluster ${wanted.name}`);
+  return startsNoRepair(
+    patch("management", check, { metadata }, `owner reference and label for Cluster ${wanted.name}`),
+  );
 }
 
 function statusWrite(
@@ -83,12 +93,8 @@ function statusWrite(
   if (differing.length + changed.length === 0) return undefined;
 
   const status = { ...Object.fromEntries(differing), ...listsPatch(check.apiVersion, before, after) };
-  const write = patchStatus(
-    "management",
-    check,
-    status,
-    [`${tally.healthy} of ${tally.total} healthy`, ...changed].join(", "),
-  );
+  const summary = [`${tally.healthy} of ${tally.total} healthy`, ...changed].join(", ");
+  const write = startsNoRepair(patchStatus("management", check, status, summary));
   const wasSaid = before.legacy.some(({ message }) => message === gate?.refusal);
   if (!gate || gate.open || tally.unhealthy === 0 || wasSaid) return write;
   const event = { type: "Warning", reason: "RemediationRestricted", message: gate.refusal } as const;

@@ -5,7 +5,7 @@ import { hasStatus } from "../../objects/conditions.ts";
 import { describeObject, isDeleting } from "../../objects/metadata.ts";
 import { hasAnswered } from "../../objects/remediation.ts";
 import { decidingList } from "../../snapshot/snapshot.ts";
-import { remove, type SafeWrite, type Upkeep, upkeepOf } from "../../snapshot/writes.ts";
+import { isSafe, removeRequest, type SafeWrite, type Upkeep, upkeepOf } from "../../snapshot/writes.ts";
 import type { Progress } from "../kind.ts";
 import { causeOf, type Decision } from "../proposal.ts";
 import { subjectOf } from "../target.ts";
@@ -27,7 +27,7 @@ interface Recording extends Pick<CountedMachineCheck, "check" | "gate"> {
 /** Nothing, if the write would mark the Machine: beside a leftover `OwnerRemediated`, the verdict alone does. */
 function statusWrite(machine: Machine, changes: conditions.Change[], context: RepairContext): SafeWrite | undefined {
   const write = conditionsWrite(machine, changes, context);
-  return write?.canStartRepair ? undefined : write;
+  return write && isSafe(write) ? write : undefined;
 }
 
 function recordRecovery(
@@ -38,7 +38,7 @@ function recordRecovery(
   const { object: machine } = target;
   const open = requests.filter((request) => !isDeleting(request));
   const removals = gate?.open
-    ? open.map((request) => remove("management", request, "the Machine is healthy again"))
+    ? open.map((request) => removeRequest("management", request, "the Machine is healthy again"))
     : [];
   const isOver = check.remediator?.requestsFailure === undefined && removals.length === open.length;
   const changes = [conditions.healthy, ...(isOver ? [conditions.noRemediator] : [])];
@@ -69,7 +69,7 @@ export function recordMachine(proposal: MachineProposal, recording: Recording, c
   if (verdict.state === "healthy") return recordRecovery(proposal, recording, context);
   if (running?.state === "mended") {
     const open = requests.filter((request) => !isDeleting(request));
-    const removals = open.map((request) => remove("management", request, "it is from an earlier fault"));
+    const removals = open.map((request) => removeRequest("management", request, "it is from an earlier fault"));
     const detail = `waiting for ${requests.map(describeObject).join(", ")}, from an earlier fault, to be removed`;
     return { upkeep: upkeepOf("progress", subjectOf(target), removals), progress: { state: "recovering", detail } };
   }
@@ -85,7 +85,7 @@ export function recordMachine(proposal: MachineProposal, recording: Recording, c
     (request) => !isFromTemplateOf(check, request) && hasAnswered(request) && !isDeleting(request),
   );
   const removals = ended.map((request) =>
-    remove("management", request, "it has ended, and no check names its template"),
+    removeRequest("management", request, "it has ended, and no check names its template"),
   );
   return { progress, upkeep: upkeepOf("progress", subjectOf(target), [status, ...removals]) };
 }

@@ -1,12 +1,12 @@
 // A repair goes on after its check is deleted or has stopped selecting the Machine. Nothing else may start meanwhile.
-import { listsOf } from "../../objects/cluster-api.ts";
-import { describeObject, isDeleting } from "../../objects/metadata.ts";
+import { listsOf, type Machine } from "../../objects/cluster-api.ts";
+import { describeObject, isDeleting, type ObjectType } from "../../objects/metadata.ts";
 import { type RemediationObject, requestTypeOf, type TemplateRef, typeKey } from "../../objects/remediation.ts";
-import { remove, upkeepOf } from "../../snapshot/writes.ts";
+import { removeRequest, upkeepOf } from "../../snapshot/writes.ts";
 import { lazy } from "../../values/lazy.ts";
 import type { CheckRecord } from "../kind.ts";
-import { hasEndedByItself, knownTypesOf, typesInUse } from "../known-checks.ts";
-import type { OtherRepair } from "../proposal.ts";
+import { hasEndedByItself, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
+import type { Cause, OtherRepair } from "../proposal.ts";
 import type { Check } from "../target.ts";
 import { isOfControlPlane, isWatched, machineNames } from "./judge.ts";
 import { isMarked, refusalOf } from "./owner.ts";
@@ -33,13 +33,27 @@ export function unselectedRepairs(
   );
   const marked = unselected.filter((machine) => isMarked(listsOf(machine), context) && !refusalOf(machine));
   const nameOf = lazy(() => machineNames(machines));
-  const repairs = [...open, ...marked.map((machine) => ({ machine, request: machine }))].map(
-    ({ machine, request }) => ({
-      machine: nameOf()(machine),
-      isControlPlane: isOfControlPlane(machine),
-      request,
-    }),
-  );
+  const repairOf = (machine: Machine, cause: Cause): OtherRepair => ({
+    machine: nameOf()(machine),
+    isControlPlane: isOfControlPlane(machine),
+    cause,
+  });
+  const unseenOf = (check: Check, named: ObjectType[], among: Machine[]): OtherRepair[] => {
+    const cause = unseenRequests(check, named, context);
+    return cause ? among.map((machine) => repairOf(machine, cause)) : [];
+  };
+  const repairs = [
+    ...open.map(({ machine, request }) => repairOf(machine, { is: "other-repair", request })),
+    ...marked.map((machine) => repairOf(machine, { is: "other-repair", request: machine })),
+    ...checks.flatMap(({ check, machines: own }) =>
+      unseenOf(
+        check,
+        check.remediator ? [requestTypeOf(check.remediator.ref)] : [],
+        own.map(({ target }) => target.object),
+      ),
+    ),
+    ...missing.flatMap((check) => unseenOf(check, [], machines)),
+  ];
 
   // A check that cannot be read may be the one that selects the Machine.
   const mayCleanUp =
@@ -61,7 +75,7 @@ export function unselectedRepairs(
       .filter(({ request }) => requestTypes.some((type) => typeKey(type) === typeKey(request)))
       .flatMap(({ machine, request }) =>
         upkeepOf("progress", describeObject(machine), [
-          remove("management", request, "it has ended, and no check selects its Machine"),
+          removeRequest("management", request, "it has ended, and no check selects its Machine"),
         ]),
       );
     return { ...record, requestTypes, upkeep: [...record.upkeep, ...removals] };

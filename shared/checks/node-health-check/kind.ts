@@ -4,7 +4,8 @@ import { needsDecision } from "../proposal.ts";
 import { judgeNodeChecks, nodeContext } from "./judge.ts";
 import { proposeNodeRepairs } from "./propose.ts";
 import { recordNodeCheck } from "./record-check.ts";
-import { foreignRepairs, recordMissingCheck, unselectedProposals } from "./unselected.ts";
+import { requestTypesOf } from "./repair/request.ts";
+import { foreignRepairs, recordMissingCheck, unseenRepairs, unselectedProposals } from "./unselected.ts";
 
 export const nodeHealthChecks: CheckKind = {
   judge(given) {
@@ -22,7 +23,20 @@ export const nodeHealthChecks: CheckKind = {
             ...checks.flatMap(({ nodes }) => nodes.filter(needsDecision)),
             ...[...judged, ...missing].flatMap((each) => unselectedProposals(each, context)),
           ],
-          otherRepairs: foreignRepairs([...judged, ...missing], context),
+          otherRepairs: [
+            ...foreignRepairs([...judged, ...missing], context),
+            ...judged.flatMap(({ check, targets }) =>
+              unseenRepairs(
+                check,
+                requestTypesOf(check.object),
+                () => [...targets.map(({ machine }) => machine), ...context.deletedNodes],
+                context,
+              ),
+            ),
+            ...missing.flatMap(({ check }) =>
+              unseenRepairs(check, [], () => [...context.nodes.keys(), ...context.deletedNodes], context),
+            ),
+          ],
           record: (decisionOn) => [
             ...checks.map((each) => recordNodeCheck(each, decisionOn, context)),
             ...missing.flatMap(({ check }) => recordMissingCheck(check, context)),

@@ -5,7 +5,7 @@ import { describeObject, isDeleting, label } from "../../objects/metadata.ts";
 import { MEDIK8S, type NodeHealthCheck, type StatusEntry, type StepRecord } from "../../objects/node-health-check.ts";
 import type { Node } from "../../objects/node.ts";
 import { findTemplate, type RemediationObject, startOf } from "../../objects/remediation.ts";
-import { create, patch, type SafeWrite } from "../../snapshot/writes.ts";
+import { create, patch, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
 import { indexBy } from "../../values/collections.ts";
 import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
 import { isUnderWay, type Proposal, type Repair, type Start } from "../proposal.ts";
@@ -90,7 +90,9 @@ function nodeState(
   }));
   const requests = own.map(({ request, annotations }) => withRelapse(request, annotations));
   const relapses = own.flatMap(({ request, annotations }) =>
-    annotations ? patch("workload", request, { metadata: { annotations } }, "the Node has relapsed") : [],
+    annotations
+      ? startsNoRepair(patch("workload", request, { metadata: { annotations } }, "the Node has relapsed"))
+      : [],
   );
   const onset = verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : undefined;
   const records = recordsInForce(settings.steps, entry?.remediations ?? [], requests, onset);

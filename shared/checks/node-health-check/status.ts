@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { findCondition, setCondition } from "../../objects/conditions.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
 import type { StatusEntry } from "../../objects/node-health-check.ts";
-import { patchStatus, type SafeWrite } from "../../snapshot/writes.ts";
+import { patchStatus, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
 import { timestamp } from "../../values/time.ts";
 import { CONFLICT } from "./disabled.ts";
 import { eventOn, normal, type Remark, warning } from "./events.ts";
@@ -78,7 +78,7 @@ export function statusWrite(proposed: ProposedNodeCheck, entries: StatusEntry[],
     ...detections(nodes, new Set(entries.map(({ name }) => name))),
   ];
   return {
-    ...patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${nodes.length} healthy`),
+    ...startsNoRepair(patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${nodes.length} healthy`)),
     events: remarks.flatMap((remark) => (remark ? eventOn(check, remark, check.metadata.resourceVersion) : [])),
   };
 }

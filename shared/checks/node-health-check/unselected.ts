@@ -8,7 +8,7 @@ import type { Medik8sState } from "../../snapshot/snapshot.ts";
 import { upkeepOf } from "../../snapshot/writes.ts";
 import { indexBy } from "../../values/collections.ts";
 import type { CheckRecord } from "../kind.ts";
-import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse } from "../known-checks.ts";
+import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
 import type { OtherRepair, Proposal } from "../proposal.ts";
 import type { Check, Target } from "../target.ts";
 import { type NodeContext, nodeTarget, ownRequests, rivalOf } from "./judge.ts";
@@ -44,8 +44,24 @@ export function foreignRepairs(checks: Selection[], context: NodeContext): Other
   return [...context.requests].flatMap(([machine, requests]) =>
     requests
       .filter((request) => !checks.some(({ check }) => isOwnedBy(request, check.object)))
-      .map((request) => ({ machine, isControlPlane: isForControlPlane(machine, [request], context), request })),
+      .map((request) => ({
+        machine,
+        isControlPlane: isForControlPlane(machine, [request], context),
+        cause: { is: "other-repair", request },
+      })),
   );
+}
+
+export function unseenRepairs(
+  check: Check,
+  named: ObjectType[],
+  nodes: () => string[],
+  context: NodeContext,
+): OtherRepair[] {
+  const cause = unseenRequests(check, named, { ...context, listings: context.state.listings });
+  return cause
+    ? nodes().map((machine) => ({ machine, isControlPlane: isForControlPlane(machine, [], context), cause }))
+    : [];
 }
 
 /** A remediator that deletes the Node on purpose is not done until it says so. */

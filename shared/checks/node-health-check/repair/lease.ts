@@ -2,7 +2,7 @@
 import { type Lease, LEASE, LEASE_NAMESPACE } from "../../../objects/lease.ts";
 import { type KubeObject, ownerOf } from "../../../objects/metadata.ts";
 import type { Node } from "../../../objects/node.ts";
-import { create, patch, remove, type SafeWrite, type Write } from "../../../snapshot/writes.ts";
+import { create, patch, remove, type SafeWrite, startsNoRepair, type Write } from "../../../snapshot/writes.ts";
 import { MINUTE, SECOND, timeOf } from "../../../values/time.ts";
 import type { Step } from "../settings.ts";
 
@@ -33,7 +33,7 @@ const termFrom = (step: Step, now: number) => ({
 /** Lengthens our own lease once less than the step's term is left of it. */
 export function renewal(lease: Lease, step: Step, now: number): SafeWrite | undefined {
   return expiryOf(lease) - now < termOf(step)
-    ? patch("workload", lease, { spec: termFrom(step, now) }, "renew")
+    ? startsNoRepair(patch("workload", lease, { spec: termFrom(step, now) }, "renew"))
     : undefined;
 }
 
@@ -65,7 +65,10 @@ export function acquisition(
 
 /** By version too, since another operator may have taken it over since the read. */
 export function giveUpLease(lease: Lease): SafeWrite {
-  return { ...remove("workload", lease, "release the Node"), resourceVersion: lease.metadata.resourceVersion };
+  return startsNoRepair({
+    ...remove("workload", lease, "release the Node"),
+    resourceVersion: lease.metadata.resourceVersion,
+  });
 }
 
 export const leaseNamespace: Write = create(

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../../objects/metadata.ts";
 import type { StatusEntry } from "../../../objects/node-health-check.ts";
 import type { RemediationObject } from "../../../objects/remediation.ts";
-import { patch, remove, type SafeWrite, type Upkeep } from "../../../snapshot/writes.ts";
+import { patch, removeRequest, type SafeWrite, startsNoRepair, type Upkeep } from "../../../snapshot/writes.ts";
 import type { Progress } from "../../kind.ts";
 import { eventOn, normal, type Remark } from "../events.ts";
 
@@ -17,7 +17,7 @@ export interface NodeRecord {
 
 /** A `null` removes the annotation. */
 export function annotate(object: KubeObject, key: string, value: string | null, summary: string): SafeWrite {
-  return patch("workload", object, { metadata: { annotations: { [key]: value } } }, summary);
+  return startsNoRepair(patch("workload", object, { metadata: { annotations: { [key]: value } } }, summary));
 }
 
 export function requestRemoval(request: RemediationObject, check: KubeObject, why: string): SafeWrite {
@@ -25,5 +25,5 @@ export function requestRemoval(request: RemediationObject, check: KubeObject, wh
     "RemediationRemoved",
     `Deleted remediation CR of kind ${request.kind} with name ${request.metadata.name}`,
   );
-  return { ...remove("workload", request, why), events: [eventOn(check, remark, request.metadata.uid)] };
+  return { ...removeRequest("workload", request, why), events: [eventOn(check, remark, request.metadata.uid)] };
 }
