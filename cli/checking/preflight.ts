@@ -5,7 +5,7 @@ import {
   runPreflight,
   valuesFiles,
 } from "../../shared/operations/checking/preflight.ts";
-import { type Result, type Verdict, VERDICTS, worstOf } from "../../shared/preflight/analyze.ts";
+import { type Result, type PreflightVerdict, VERDICTS, worstOf } from "../../shared/preflight/analyze.ts";
 import { describeMisfit } from "../../shared/preflight/fit.ts";
 import { messageOf, plain } from "../../shared/values/text.ts";
 import { colour, complain, print, printJson } from "../terminal.ts";
@@ -17,7 +17,7 @@ type PreflightFlags = PreflightRequest & { output: "text" | "json" | "yaml" };
 const EXIT = { pass: 0, other: 1, unloadable: 2, fail: 3, warn: 4 };
 
 function render(
-  verdict: Verdict,
+  verdict: PreflightVerdict,
   { title, message, uri, strict, components, skipped, misfits = [] }: Result,
 ): string[] {
   const paint = { pass: colour.green, warn: colour.yellow, fail: colour.red }[verdict];

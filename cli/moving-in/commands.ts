@@ -79,5 +79,5 @@ export function addMovingInCommands(program: Command): void {
   handOverCommand(program, "release")
     .description("hand MachineHealthChecks back; works without the stack")
     .addOption(fleetFile())
-    .action(lazily(async () => (await import("./hand-over.ts")).releaseCommand));
+    .action(lazily(async () => (await import("./hand-over.ts")).handBackCommand));
 }

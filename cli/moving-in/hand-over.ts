@@ -23,7 +23,7 @@ export const adoptCommand = async (
   flags: HandOverFlags & StackFlags,
 ): Promise<number> => show(await adopt(cluster, names, flags, withProgress), "adopted", flags);
 
-export const releaseCommand = async (
+export const handBackCommand = async (
   cluster: string,
   names: string[],
   flags: HandOverFlags & { fleet: string },

@@ -1,5 +1,5 @@
 import { explainNode } from "../../shared/operations/on-call/explain.ts";
-import type { Cover, Explanation } from "../../shared/reports/explain.ts";
+import type { SelectingCheck, Explanation } from "../../shared/reports/explain.ts";
 import { plain } from "../../shared/values/text.ts";
 import { span } from "../../shared/values/time.ts";
 import type { StackFlags } from "../options.ts";
@@ -9,8 +9,8 @@ import { ENTRY_HEAD, entryCells, outlineEntry } from "./history.ts";
 
 const MOST_ENTRIES = 20;
 
-function renderCover(
-  { check, target, standing, enforced, verdict, evidence, gate, brakes, repair, next }: Cover,
+function renderSelectingCheck(
+  { check, target, standing, enforced, verdict, evidence, gate, brakes, repair, next }: SelectingCheck,
   now: number,
 ): string[] {
   const when = (time: string | undefined): string => (time ? `, at ${time} (in ${span(Date.parse(time) - now)})` : "");
@@ -40,7 +40,7 @@ function renderNow({ at, exists, checks }: Explanation): string[] {
   return [
     ...(exists === false ? ["The cluster has no such Node now."] : []),
     ...(checks.length === 0 && exists !== false ? ["No working check covers it, so it is not repaired."] : []),
-    ...checks.flatMap((cover) => renderCover(cover, Date.parse(at))),
+    ...checks.flatMap((cover) => renderSelectingCheck(cover, Date.parse(at))),
   ];
 }
 

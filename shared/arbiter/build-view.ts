@@ -2,12 +2,12 @@ import type { Proposals } from "../checks/kind.ts";
 import { reportControlPlane } from "../control-plane/report.ts";
 import { HOUR } from "../values/time.ts";
 import { loopWindow } from "./brakes/repair-loop.ts";
-import { takeCensus } from "./census.ts";
 import { rememberFaults } from "./memory/first-seen.ts";
 import { rememberRepairs } from "./memory/past-repairs.ts";
+import { countClusterNodes } from "./node-counts.ts";
 import type { ClusterView } from "./view.ts";
 
-type Sources = Omit<ClusterView, "census" | "controlPlane" | "proposals" | "otherRepairs">;
+type Sources = Omit<ClusterView, "nodeCounts" | "controlPlane" | "proposals" | "otherRepairs">;
 
 /** Counts the nodes, and brings the memory of repairs and faults up to date with what the checks see. */
 export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[]): ClusterView {
@@ -15,18 +15,18 @@ export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[
   const proposals = proposed.flatMap((each) => each.proposals);
   const controlPlane = snapshot.clusterApi?.controlPlane;
   const keptFor = Math.max(HOUR, loopWindow(settings));
-  const census = takeCensus(sources);
+  const nodeCounts = countClusterNodes(sources);
   return {
     ...sources,
     proposals,
     otherRepairs: proposed.flatMap((each) => each.otherRepairs ?? []),
-    census,
+    nodeCounts,
     controlPlane: controlPlane && reportControlPlane(controlPlane),
     memory: {
       ...memory,
       repairs: rememberRepairs(memory.repairs, proposals, snapshot, now - keptFor),
       badSince: rememberFaults(memory.badSince, proposals, now),
-      downSince: snapshot.nodes && census.downSince,
+      downSince: snapshot.nodes && nodeCounts.downSince,
       seenAt: now,
     },
   };

@@ -11,7 +11,7 @@ import type { BrakeMemory, PastRepair } from "./memory/schema.ts";
 import { chooseRepairers } from "./repairer.ts";
 import { type ClusterView, oldestFirst } from "./view.ts";
 
-export interface Ruling {
+export interface Decisions {
   decisions: ReadonlyMap<Target, Decision>;
   /** The tasks that start repairs, each with the check that proposed it. */
   starts: {
@@ -28,27 +28,27 @@ export interface Ruling {
 
 function startsOf(
   proposal: Proposal,
-  { writes, groundwork }: Start,
+  { writes, prerequisite }: Start,
   reservation: Reservation | undefined,
   view: ClusterView,
-): Ruling["starts"] {
+): Decisions["starts"] {
   const [{ check }, subject] = [proposal.target, subjectOf(proposal.target)];
   const repair = isUnderWay(proposal) ? undefined : unconfirmedRepair(proposal, reservation, view);
   return [
-    ...(groundwork ? [{ check, task: { purpose: "groundwork" as const, subject, writes: [groundwork] } }] : []),
+    ...(prerequisite ? [{ check, task: { purpose: "prerequisite" as const, subject, writes: [prerequisite] } }] : []),
     { check, task: { purpose: "repair", subject, writes, reservation }, repair },
   ];
 }
 
 /** Gives each machine to one check, and then lets repairs start, oldest fault first, as far as the brakes allow. */
-export function decide(view: ClusterView): Ruling {
+export function decide(view: ClusterView): Decisions {
   const { ready, blocked, unsure } = chooseRepairers(view);
   const turn = controlPlaneTurn(view, unsure);
   const brakes = applyBrakes(view, unsure);
   const decisions = new Map<Target, Decision>(
     [...blocked].map(([target, cause]) => [target, { is: "blocked", cause }]),
   );
-  const starts: Ruling["starts"] = [];
+  const starts: Decisions["starts"] = [];
 
   for (const proposal of oldestFirst(ready, view)) {
     const { target, next: start } = proposal;

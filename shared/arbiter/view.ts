@@ -5,9 +5,9 @@ import { onsetOf } from "../health/evaluator.ts";
 import { inByteOrder } from "../objects/metadata.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BrakeSettings } from "./brakes/setting.ts";
-import type { Census } from "./census.ts";
 import type { BrakeMemory } from "./memory/schema.ts";
 import { recallFor } from "./memory/times.ts";
+import type { NodeCounts } from "./node-counts.ts";
 import type { Overlap } from "./overlap.ts";
 
 /** What the arbiter and its brakes know of a cluster. */
@@ -19,7 +19,7 @@ export interface ClusterView {
   memory: BrakeMemory;
   /** Set if the passes before this one could not read the cluster. */
   unreachableSince: number | undefined;
-  census: Census;
+  nodeCounts: NodeCounts;
   controlPlane: ControlPlaneReport | undefined;
   targets: Target[];
   overlap: Overlap;
@@ -34,11 +34,11 @@ export const allTargetsOf = ({ target }: Proposal, { overlap }: Pick<ClusterView
 ];
 
 /** Oldest fault first. A fault with no timer dates from when it was first held, and ours go before those we only observe. */
-export function oldestFirst(proposals: Proposal[], { memory, census, now }: ClusterView): Proposal[] {
+export function oldestFirst(proposals: Proposal[], { memory, nodeCounts, now }: ClusterView): Proposal[] {
   const onset = ({ verdict, target: { node } }: Proposal): number =>
     Math.max(
       verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : now,
-      node ? census.notBefore(node) : -Infinity,
+      node ? nodeCounts.notBefore(node) : -Infinity,
     );
   const age = (proposal: Proposal): number =>
     Math.min(onset(proposal), recallFor(memory.heldSince, proposal.target) ?? now);

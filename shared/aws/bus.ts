@@ -1,7 +1,7 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
 import pLimit from "p-limit";
 import pRetry from "p-retry";
-import { LOOK, type Prompt, SOURCE } from "../pass/prompt.ts";
+import { PROMPT_TYPE, type Prompt, SOURCE } from "../pass/prompt.ts";
 import { CLIENT_OPTIONS } from "./client-options.ts";
 
 export interface BusEvent {
@@ -57,6 +57,6 @@ export class Bus {
   }
 
   prompt(prompts: Prompt[]): Promise<void> {
-    return this.put(prompts.map((detail) => ({ type: LOOK, detail })));
+    return this.put(prompts.map((detail) => ({ type: PROMPT_TYPE, detail })));
   }
 }

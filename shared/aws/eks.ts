@@ -3,7 +3,7 @@ import { DescribeClusterCommand, EKSClient, type EKSClientConfig } from "@aws-sd
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { SignatureV4 } from "@smithy/signature-v4";
 import { LRUCache } from "lru-cache";
-import type { Eks } from "../fleet/ways-in.ts";
+import type { Eks } from "../fleet/access.ts";
 import type { Endpoint } from "../kubernetes/kubeconfig.ts";
 import { messageOf } from "../values/text.ts";
 import { HOUR, MINUTE } from "../values/time.ts";

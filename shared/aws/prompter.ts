@@ -8,7 +8,7 @@ import {
 import { SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import { digest } from "../objects/metadata.ts";
 import { SECOND, timestamp } from "../values/time.ts";
-import { type Envelope, LOOK, type Prompter, SOURCE } from "../pass/prompt.ts";
+import { type Envelope, PROMPT_TYPE, type Prompter, SOURCE } from "../pass/prompt.ts";
 import type { Bus } from "./bus.ts";
 import { CLIENT_OPTIONS, isNamed } from "./client-options.ts";
 
@@ -41,7 +41,7 @@ export function awsPrompter(bus: Bus, resources: PrompterResources): Prompter {
     publish: (prompts) => bus.prompt(prompts),
 
     async enqueue(detail, at) {
-      const envelope: Envelope = { source: SOURCE, "detail-type": LOOK, detail };
+      const envelope: Envelope = { source: SOURCE, "detail-type": PROMPT_TYPE, detail };
       const DelaySeconds = Math.min(Math.max(Math.round((at - Date.now()) / SECOND), 0), LONGEST_DELAY_SECONDS);
       await sqs.send(
         new SendMessageCommand({ QueueUrl: resources.QUEUE_URL, MessageBody: JSON.stringify(envelope), DelaySeconds }),
@@ -59,7 +59,7 @@ export function awsPrompter(bus: Bus, resources: PrompterResources): Prompter {
         Target: {
           Arn: resources.BUS_ARN,
           RoleArn: resources.SCHEDULER_ROLE_ARN,
-          EventBridgeParameters: { Source: SOURCE, DetailType: LOOK },
+          EventBridgeParameters: { Source: SOURCE, DetailType: PROMPT_TYPE },
           Input: JSON.stringify(prompt),
         },
       };

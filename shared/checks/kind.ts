@@ -7,7 +7,7 @@ import type { Decision, OtherRepair, Proposal } from "./proposal.ts";
 import type { Check, Gate, Target } from "./target.ts";
 
 export interface CheckKind {
-  judge(context: CheckContext): Judgement;
+  judge(context: CheckContext): JudgedChecks;
 }
 
 export interface CheckContext {
@@ -18,7 +18,7 @@ export interface CheckContext {
   knownChecks: readonly KnownCheck[];
 }
 
-export interface Judgement {
+export interface JudgedChecks {
   targets: Target[];
   propose(verdictOf: (target: Target) => Verdict): Proposals;
 }
@@ -64,4 +64,4 @@ export interface CheckRecord {
   requestTypes?: KnownCheck["requestTypes"];
 }
 
-export const NO_CHECKS: Judgement = { targets: [], propose: () => ({ proposals: [], record: () => [] }) };
+export const NO_CHECKS: JudgedChecks = { targets: [], propose: () => ({ proposals: [], record: () => [] }) };

@@ -27,7 +27,7 @@ export interface Start {
   /** Made in order. The last is the one that starts it. */
   writes: Write[];
   /** Made in a round before, once for all repairs that need it. */
-  groundwork?: Write | undefined;
+  prerequisite?: Write | undefined;
   /** Whoever is asked repairs control-plane nodes one at a time anyway, so upstream does not wait its turn. */
   ownerTakesTurns?: boolean;
 }

@@ -2,7 +2,7 @@ import type { ControlPlaneFields } from "./fields.ts";
 import type { Read } from "./reader.ts";
 import { compareVersions, parseVersion } from "./version.ts";
 
-export type Answer = boolean | { error: string };
+export type PredicateResult = boolean | { error: string };
 
 const errorOf = (read: Read<unknown>): { error: string } => ({
   error: read.state === "invalid" ? read.error : `${read.path} is missing`,
@@ -19,13 +19,13 @@ export function runningVersions({
 }
 
 /** It reports no version yet. Some providers never do. */
-export function isProvisioning(fields: ControlPlaneFields): Answer {
+export function isProvisioning(fields: ControlPlaneFields): PredicateResult {
   const running = runningVersions(fields);
   return "error" in running ? running : !running[0];
 }
 
 /** A downgrade is not an upgrade. */
-export function isUpgrading(fields: ControlPlaneFields): Answer {
+export function isUpgrading(fields: ControlPlaneFields): PredicateResult {
   if (fields.version.state !== "found") return errorOf(fields.version);
   const wanted = parseVersion(fields.version.value);
   if (!wanted) return { error: `spec.version ${JSON.stringify(fields.version.value)} is not a version` };
@@ -40,7 +40,7 @@ export function isUpgrading(fields: ControlPlaneFields): Answer {
 }
 
 /** Also true while a control-plane node is dead. */
-export function isScaling(fields: ControlPlaneFields): Answer {
+export function isScaling(fields: ControlPlaneFields): PredicateResult {
   const { replicas, statusReplicas, upToDateReplicas, readyReplicas, availableReplicas, unavailableReplicas } = fields;
   if (replicas.state !== "found") return errorOf(replicas);
   const counts = [statusReplicas, upToDateReplicas, readyReplicas, ...(availableReplicas ? [availableReplicas] : [])];

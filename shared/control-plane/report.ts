@@ -1,13 +1,13 @@
 import type { ControlPlaneSource } from "../snapshot/snapshot.ts";
 import type { Contract } from "./contract.ts";
 import { type ControlPlaneFields, readFields } from "./fields.ts";
-import { type Answer, isProvisioning, isScaling, isUpgrading } from "./predicates.ts";
+import { type PredicateResult, isProvisioning, isScaling, isUpgrading } from "./predicates.ts";
 
 export interface ControlPlaneState {
   contract: Contract;
-  provisioning: Answer;
-  upgrading: Answer;
-  scaling: Answer;
+  provisioning: PredicateResult;
+  upgrading: PredicateResult;
+  scaling: PredicateResult;
   fields: ControlPlaneFields;
 }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { brakesSchema, fleetBudgetSchema } from "../arbiter/brakes/list.ts";
 import { isRecord } from "../parsing/parse.ts";
-import { secretIdSchema, vpcSchema, wayInShape } from "./ways-in.ts";
+import { secretIdSchema, vpcSchema, wayInShape } from "./access.ts";
 
 const mode = z.enum(["observe", "enforce"]);
 export type Mode = z.infer<typeof mode>;

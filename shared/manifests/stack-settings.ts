@@ -1,5 +1,5 @@
 import { type Fleet, sweepMinutes, webhookSecretsOf } from "../fleet/fleet.ts";
-import type { Eks } from "../fleet/ways-in.ts";
+import type { Eks } from "../fleet/access.ts";
 import { dashboardBody } from "./dashboard.ts";
 
 /** What `serverless.yml` reads as `custom.fleet`. */

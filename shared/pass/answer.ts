@@ -10,7 +10,7 @@ import { tellChanges } from "./outcomes.ts";
 import { runPass, stateAfter } from "./pass.ts";
 import { type Prompt, promptFor } from "./prompt.ts";
 import type { Services } from "./services.ts";
-import { nextLook, storeWakeUp } from "./wake-up.ts";
+import { nextPassAt, storeWakeUp } from "./wake-up.ts";
 
 export interface Delivery {
   id: string;
@@ -57,7 +57,7 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
     if (result.plan || workloads.length > 0) state.workloads = joined(state.workloads, workloads, result.now);
     // This pass answers every prompt from before it began, so its workload clusters must too.
     await prompter.publish(workloads.map((name) => promptFor(name, result.now)));
-    state.wakeUp = await storeWakeUp(prompter, cluster, nextLook(result, state.wakeUp?.at, Date.now()), state.wakeUp);
+    state.wakeUp = await storeWakeUp(prompter, cluster, nextPassAt(result, state.wakeUp?.at, Date.now()), state.wakeUp);
     readAt = result.now;
   } finally {
     await store.endClaim(cluster, claim.token, state, readAt);

@@ -9,7 +9,7 @@ import { type ReadResult, readSnapshot } from "../read/snapshot.ts";
 import { summarize } from "../reports/summary.ts";
 import type { Task, Write } from "../snapshot/writes.ts";
 import { withOneEnforcer } from "../store/enforcer.ts";
-import { readControls } from "../store/limits.ts";
+import { readControls } from "../store/stops-and-budgets.ts";
 import type { ClusterState } from "../store/store.ts";
 import { messageOf } from "../values/text.ts";
 import { span } from "../values/time.ts";

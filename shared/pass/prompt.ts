@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 export const SOURCE = "fleet-medic";
-export const LOOK = "Look";
+export const PROMPT_TYPE = "Look";
 
 /** Has room for `parent/namespace/name`. */
 export const clusterNameSchema = z.string().min(1).max(600);
@@ -16,7 +16,7 @@ export type Prompt = z.infer<typeof promptSchema>;
 
 export const envelopeSchema = z.object({
   source: z.literal(SOURCE),
-  "detail-type": z.literal(LOOK),
+  "detail-type": z.literal(PROMPT_TYPE),
   detail: promptSchema,
 });
 export type Envelope = z.infer<typeof envelopeSchema>;

@@ -10,7 +10,7 @@ const SOONEST_RETRY = 5 * SECOND;
 const LATEST_RETRY = 10 * MINUTE;
 
 /** A pass that failed is tried again, and waits as long as passes have been failing. */
-export function nextLook(
+export function nextPassAt(
   { failure, wakeUp, memory }: PassResult,
   stored: number | undefined,
   now: number,

@@ -5,7 +5,7 @@ import { plan, type Settings } from "../planner/plan.ts";
 import { isRepair, type Order, type OrderResult, runRounds, type Settled } from "../planner/rounds.ts";
 import type { Destination, ReadResult } from "../read/snapshot.ts";
 import type { Task } from "../snapshot/writes.ts";
-import { readControls, readLedgers, refundBudget, reserveBudget } from "../store/limits.ts";
+import { readControls, readLedgers, refundBudget, reserveBudget } from "../store/stops-and-budgets.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../values/text.ts";
 import { SECOND } from "../values/time.ts";

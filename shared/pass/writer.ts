@@ -3,7 +3,7 @@ import type { KubeApi } from "../kubernetes/api.ts";
 import { hasHttpStatus, isRefusal } from "../kubernetes/errors.ts";
 import { describeRef } from "../objects/metadata.ts";
 import { dig, digText, isRecord } from "../parsing/parse.ts";
-import type { WriteResult } from "../planner/fold.ts";
+import type { WriteResult } from "../planner/write-results.ts";
 import type { Servers } from "../read/snapshot.ts";
 import type { Task, Write } from "../snapshot/writes.ts";
 import { messageOf } from "../values/text.ts";

@@ -1,6 +1,6 @@
 // One check's part of a plan: what it recorded, joined with what the arbiter decided.
 import type { Alert } from "../arbiter/alerts.ts";
-import type { Ruling } from "../arbiter/decide.ts";
+import type { Decisions } from "../arbiter/decide.ts";
 import type { Overlap } from "../arbiter/overlap.ts";
 import type { CheckRecord, TargetRecord } from "../checks/kind.ts";
 import type { Decision } from "../checks/proposal.ts";
@@ -40,7 +40,7 @@ function eventOf({ check, reason, message, topic, occasion, needsPerson }: Alert
   return { server: check.server, about: refOf(check.object), type, reason, message, topic, occasion };
 }
 
-export function checkPlans(records: CheckRecord[], ruling: Ruling, overlap: Overlap): CheckPlan[] {
+export function checkPlans(records: CheckRecord[], ruling: Decisions, overlap: Overlap): CheckPlan[] {
   const [alerts, starts] = [groupBy(ruling.alerts, ({ check }) => check), groupBy(ruling.starts, ({ check }) => check)];
   return records.map(({ check, gate, targets, warnings, upkeep, notices, wakeUp }) => ({
     ref: refOf(check.object),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Ruling } from "../arbiter/decide.ts";
+import type { Decisions } from "../arbiter/decide.ts";
 import { brakeMemorySchema, type PastRepair } from "../arbiter/memory/schema.ts";
 import type { CheckRecord } from "../checks/kind.ts";
 import { knownCheckSchema } from "../checks/known-checks.ts";
@@ -29,7 +29,7 @@ export const noMemory = (): Memory => memorySchema.parse({});
 export function remember(
   before: Memory,
   records: CheckRecord[],
-  ruling: Ruling,
+  ruling: Decisions,
   mode: Mode,
 ): { memory: Memory; wouldRepair: string[] } {
   const observed = ruling.starts.flatMap(({ check, task }) =>

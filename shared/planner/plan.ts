@@ -1,7 +1,7 @@
 import { excessSkew } from "../arbiter/brakes/clock-skew.ts";
 import { type BrakeSettings, hasSafeguards } from "../arbiter/brakes/setting.ts";
 import { buildView } from "../arbiter/build-view.ts";
-import { decide, type Ruling } from "../arbiter/decide.ts";
+import { decide, type Decisions } from "../arbiter/decide.ts";
 import { timedFromFirstSeen, withoutStaleFaults } from "../arbiter/memory/first-seen.ts";
 import { withoutFutureTimes } from "../arbiter/memory/times.ts";
 import { findOverlap } from "../arbiter/overlap.ts";
@@ -31,7 +31,7 @@ export interface Plan {
   /** Targets whose repair we only observe, and which no earlier pass has announced. */
   wouldRepair: string[];
   view: ClusterView;
-  ruling: Ruling;
+  ruling: Decisions;
   memory: Memory;
   wakeUp: number | undefined;
 }

@@ -1,7 +1,7 @@
 import type { Reservation } from "../snapshot/budget.ts";
 import type { Task } from "../snapshot/writes.ts";
 import { indexBy } from "../values/collections.ts";
-import type { WriteResult } from "./fold.ts";
+import type { WriteResult } from "./write-results.ts";
 
 /** The budget that one pass has taken. It is given back for each repair that surely did not start. */
 export class BudgetReservations {

@@ -6,10 +6,10 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Task, writeKey } from "../snapshot/writes.ts";
 import { indexBy } from "../values/collections.ts";
 import type { CheckPlan } from "./check-plan.ts";
-import { fold, type WriteResult } from "./fold.ts";
 import { type Memory, withRepairs } from "./memory.ts";
 import type { Plan } from "./plan.ts";
 import { BudgetReservations } from "./reservations.ts";
+import { withWriteResults, type WriteResult } from "./write-results.ts";
 
 /** How often one pass may write and plan again. */
 const MOST_ROUNDS = 10;
@@ -57,8 +57,8 @@ function nextTasks(checks: readonly CheckPlan[], { failedWrites }: Snapshot): Ta
     .flatMap((check) => check.tasks)
     .filter(({ writes }) => !writes.some((write) => failedWrites.has(writeKey(write))));
   const having = (wanted: Task["purpose"]): Task[] => tasks.filter(({ purpose }) => purpose === wanted);
-  const groundwork = indexBy(having("groundwork"), ({ writes }) => writes.map(writeKey).join());
-  if (groundwork.size > 0) return [...groundwork.values()];
+  const prerequisite = indexBy(having("prerequisite"), ({ writes }) => writes.map(writeKey).join());
+  if (prerequisite.size > 0) return [...prerequisite.values()];
   const urgent = [...having("repair"), ...having("progress")];
   return urgent.length > 0 ? urgent : tasks;
 }
@@ -79,7 +79,7 @@ export function* runRounds(
   function* order(what: Order): Generator<Order, OrderResult, OrderResult> {
     const answer = yield what;
     if (answer.read) snapshot = { ...snapshot, ...answer.read };
-    if (answer.results) snapshot = fold(snapshot, answer.results);
+    if (answer.results) snapshot = withWriteResults(snapshot, answer.results);
     if (answer.read ?? answer.results) {
       plan = planFor(snapshot, withRepairs(memory, repairs));
       ({ repairs } = plan.memory.brakes);

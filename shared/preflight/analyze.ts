@@ -18,10 +18,10 @@ export interface Result {
 }
 
 export const VERDICTS = ["pass", "warn", "fail"] as const;
-export type Verdict = (typeof VERDICTS)[number];
+export type PreflightVerdict = (typeof VERDICTS)[number];
 
 /** A group with no result is left out. */
-export type Results = Partial<Record<Verdict, Result[]>>;
+export type Results = Partial<Record<PreflightVerdict, Result[]>>;
 
 /** The title that existing scripts match on. */
 const DEFAULT_TITLE = "KubeBlocks Taints";
@@ -42,7 +42,7 @@ function judge({ components }: Install, { hosts }: Hosts): { fits: boolean; misf
   return { fits, misfits };
 }
 
-function runCheck(check: TaintCheck, given: Install, listing: NodeListing): [Verdict, Result] {
+function runCheck(check: TaintCheck, given: Install, listing: NodeListing): [PreflightVerdict, Result] {
   const title = check.checkName || DEFAULT_TITLE;
   const strict = check.strict || undefined;
   const install = withBase(given, check.tolerations ?? {});
@@ -73,7 +73,7 @@ function runCheck(check: TaintCheck, given: Install, listing: NodeListing): [Ver
 
 export function analyze({ taint, others }: Checks, install: Install, listing: NodeListing): Results {
   const results: Results = {};
-  const record = ([verdict, result]: [Verdict, Result]): void => void (results[verdict] ??= []).push(result);
+  const record = ([verdict, result]: [PreflightVerdict, Result]): void => void (results[verdict] ??= []).push(result);
   for (const { title, kind, strict } of others) {
     const why = kind === "taint" ? "belongs under extendAnalyzers" : "is not a taint analyzer";
     record(["warn", { title, message: `Not run: ${kind} ${why}.`, strict: strict || undefined }]);
@@ -85,4 +85,5 @@ export function analyze({ taint, others }: Checks, install: Install, listing: No
 }
 
 /** Nothing if there is no result at all. */
-export const worstOf = (results: Results): Verdict | undefined => VERDICTS.findLast((verdict) => results[verdict]);
+export const worstOf = (results: Results): PreflightVerdict | undefined =>
+  VERDICTS.findLast((verdict) => results[verdict]);

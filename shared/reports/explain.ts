@@ -11,7 +11,7 @@ import { optionalTimestamp, reportTarget, type TargetReport } from "./targets.ts
 
 const text = z.string().optional();
 
-const coverSchema = z.object({
+const selectingCheckSchema = z.object({
   check: z.string(),
   target: z.string(),
   standing: z.object({ state: z.string(), why: text }),
@@ -24,7 +24,7 @@ const coverSchema = z.object({
   repair: z.object({ state: z.string(), detail: z.string() }).optional(),
   next: z.object({ what: z.string(), at: text }),
 });
-export type Cover = z.infer<typeof coverSchema>;
+export type SelectingCheck = z.infer<typeof selectingCheckSchema>;
 
 export const explanationSchema = z.object({
   at: z.string(),
@@ -33,11 +33,11 @@ export const explanationSchema = z.object({
   /** Of a name that is neither a Node's nor a Machine's: the nearest that is. */
   nearest: text,
   isKnown: z.boolean(),
-  checks: z.array(coverSchema),
+  checks: z.array(selectingCheckSchema),
 });
 export type Explanation = z.infer<typeof explanationSchema>;
 
-function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan): Cover["next"] {
+function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan): SelectingCheck["next"] {
   if (!isActive(check)) return { what: `nothing, while the check is ${check.standing.state}` };
   if (verdict === "pending") return { what: "it turns unhealthy, unless it recovers first", at: deadline };
   if (!repair) return { what: verdict === "healthy" ? "nothing; it is healthy" : "nothing, until it can be judged" };
@@ -71,7 +71,7 @@ export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: strin
   const checks = plan.checks.flatMap((check) =>
     check.targets
       .filter(({ target }) => target.object.metadata.name === name || target.nodeName === name)
-      .map((planned): Cover => {
+      .map((planned): SelectingCheck => {
         const target = reportTarget(planned);
         const { kind, verdict, evidence, repair } = target;
         const proposal = plan.view.proposals.find((each) => each.target === planned.target) ?? planned;

@@ -5,8 +5,8 @@ import type { Verdict } from "../health/evaluator.ts";
 import { describeRef, type ObjectRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
 import type { CheckPlan } from "../planner/check-plan.ts";
+import { dryRun, type DryRun, playWakeUps } from "../planner/dry-run.ts";
 import type { Memory } from "../planner/memory.ts";
-import { type PaperPass, passOnPaper, playWakeUps } from "../planner/on-paper.ts";
 import type { Plan, Settings } from "../planner/plan.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Write } from "../snapshot/writes.ts";
@@ -75,7 +75,7 @@ function outlineCheck({ ref, standing, gate, targets, warnings }: CheckPlan, wri
   };
 }
 
-export function outlinePlan(plan: Plan, writes: PaperPass["writes"], wakeUp: number | undefined): ClusterOutline {
+export function outlinePlan(plan: Plan, writes: DryRun["writes"], wakeUp: number | undefined): ClusterOutline {
   return {
     name: plan.cluster,
     controlPlane: plan.view.controlPlane,
@@ -85,7 +85,7 @@ export function outlinePlan(plan: Plan, writes: PaperPass["writes"], wakeUp: num
   };
 }
 
-function timelineFrom(start: PaperPass, settings: Settings, until: number): TimelineStep[] {
+function timelineFrom(start: DryRun, settings: Settings, until: number): TimelineStep[] {
   const statesIn = ({ checks }: Plan): [string, TargetReport][] =>
     checks.flatMap(({ ref, targets }) =>
       targets
@@ -119,7 +119,7 @@ export function outlineSnapshot(
   now: number,
   until?: number,
 ): ClusterOutline {
-  const pass = passOnPaper(snapshot, memory, settings, now);
+  const pass = dryRun(snapshot, memory, settings, now);
   const timeline = until === undefined ? undefined : timelineFrom(pass, settings, until);
   return { ...outlinePlan(pass.plan, pass.writes, pass.settled.wakeUp), timeline };
 }

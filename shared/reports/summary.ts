@@ -63,7 +63,7 @@ export function summarize({ now, mode, checks, view }: Plan): Summary {
   const begunOrHeld = found.flatMap(({ plan, fault }) =>
     fault.repair && fault.repair !== "starting" && !isLeftToAnother(plan) ? plan : [],
   );
-  const { all, zones } = view.census;
+  const { all, zones } = view.nodeCounts;
   return {
     at: now,
     mode,

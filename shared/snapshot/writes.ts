@@ -44,10 +44,10 @@ export const isSafe = (write: Write): write is SafeWrite => SAFE in write;
 /** The writes for one target or check, in order. A failure skips the rest. */
 export interface Task {
   /**
-   * A `repair` starts one or its next step, after any `groundwork`. `progress` serves one that runs or ends, and
+   * A `repair` starts one or its next step, after any `prerequisite`. `progress` serves one that runs or ends, and
    * `routine` is plain status.
    */
-  purpose: "groundwork" | "repair" | "progress" | "routine";
+  purpose: "prerequisite" | "repair" | "progress" | "routine";
   subject: string;
   writes: Write[];
   /** The budget that must be taken from the store before a repair is written. */

@@ -2,7 +2,7 @@
 import { type Memory, noMemory } from "../planner/memory.ts";
 import type { Destination } from "../read/snapshot.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { readControls, readLedgers } from "./limits.ts";
+import { readControls, readLedgers } from "./stops-and-budgets.ts";
 import type { Store } from "./store.ts";
 
 export async function recall(snapshot: Snapshot, store: Store): Promise<{ snapshot: Snapshot; memory: Memory }> {

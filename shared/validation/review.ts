@@ -16,13 +16,13 @@ export const checkReviewSchema = z.object({
 });
 export type CheckRequest = z.infer<typeof checkReviewSchema>["request"];
 
-export interface Change {
+export interface CheckEdit {
   before: NodeHealthCheck | undefined;
   after: NodeHealthCheck | undefined;
 }
 
 /** The check before and after the request, or why one of them cannot be decoded. */
-export function changeOf({ operation, object, oldObject }: Omit<CheckRequest, "uid">): Change | { fault: string } {
+export function changeOf({ operation, object, oldObject }: Omit<CheckRequest, "uid">): CheckEdit | { fault: string } {
   const before = operation === "CREATE" ? undefined : parseNodeCheck(oldObject);
   const after = operation === "DELETE" ? undefined : parseNodeCheck(object);
   if (after && !after.object) return { fault: `object: ${describeFaults(after.faults)}` };

@@ -1,7 +1,7 @@
 // Every repair counts towards the slots, the budgets and a loop, however it began and ended.
 import { expect, it } from "vitest";
 import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
-import { reserveBudget } from "../../shared/store/limits.ts";
+import { reserveBudget } from "../../shared/store/stops-and-budgets.ts";
 import { MemoryStore } from "../../shared/store/memory-store.ts";
 import { at, nodeCheck, REBOOT } from "../support/node-checks.ts";
 import { machine, machineCheck, node, template } from "../support/objects.ts";

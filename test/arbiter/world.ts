@@ -2,12 +2,12 @@
 import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import type { BrakeSettings } from "../../shared/arbiter/brakes/setting.ts";
 import { requestsIn } from "../../shared/objects/remediation.ts";
-import { fold } from "../../shared/planner/fold.ts";
+import { pretendWrites } from "../../shared/planner/dry-run.ts";
 import { CHECK_KINDS } from "../../shared/planner/kinds.ts";
 import { type Memory, noMemory, rememberFailure } from "../../shared/planner/memory.ts";
-import { pretendWrites } from "../../shared/planner/on-paper.ts";
 import { plan } from "../../shared/planner/plan.ts";
 import { runRounds } from "../../shared/planner/rounds.ts";
+import { withWriteResults } from "../../shared/planner/write-results.ts";
 import { episodesIn } from "../../shared/reports/episodes.ts";
 import type { Control, Scope } from "../../shared/snapshot/controls.ts";
 import { objectsOn, type Snapshot } from "../../shared/snapshot/snapshot.ts";
@@ -67,7 +67,7 @@ export function world(objects: object[], brakes: BrakeSettings = brakeSettings()
       ) {
         if (step.value.to === "remember") ({ memory } = step.value);
         if (step.value.to !== "write") continue;
-        snapshot = fold(
+        snapshot = withWriteResults(
           snapshot,
           pretendWrites(
             snapshot,
@@ -104,7 +104,7 @@ export function world(objects: object[], brakes: BrakeSettings = brakeSettings()
           (each) => each.kind === kind && each.metadata.name === name,
         )) {
           const write = body ? patch(server, object, body, "") : remove(server, object, "");
-          snapshot = fold(snapshot, pretendWrites(snapshot, [write], NOW));
+          snapshot = withWriteResults(snapshot, pretendWrites(snapshot, [write], NOW));
         }
       if (kind === "Node" && !body) guard({ deletedNodes: new Set([...snapshot.deletedNodes, name]) });
     },

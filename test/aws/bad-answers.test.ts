@@ -4,7 +4,7 @@ import { Bus } from "../../shared/aws/bus.ts";
 import { awsPrompter } from "../../shared/aws/prompter.ts";
 import { Table } from "../../shared/aws/table/table.ts";
 import { HOUR } from "../../shared/values/time.ts";
-import { LOOK, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
+import { PROMPT_TYPE, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
 import { folderWith } from "../support/folder.ts";
 import { refuse, standInForAws } from "./stand-in.ts";
 
@@ -50,7 +50,9 @@ it("never answers for a pass that is still at work, however little time is left"
   const env = { ...RESOURCES, TABLE_NAME: "table", FLEET_FILE: `${folder}/fleet.yaml`, POWERTOOLS_LOG_LEVEL: "SILENT" };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   const { handler } = await import("../../functions/reconcile.ts");
-  const Records = [{ messageId: "1", body: JSON.stringify({ source: SOURCE, "detail-type": LOOK, detail: prompt }) }];
+  const Records = [
+    { messageId: "1", body: JSON.stringify({ source: SOURCE, "detail-type": PROMPT_TYPE, detail: prompt }) },
+  ];
   expect(await handler({ Records }, { getRemainingTimeInMillis: () => 20 } as Context)).toEqual({
     batchItemFailures: [{ itemIdentifier: "1" }],
   });

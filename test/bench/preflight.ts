@@ -1,5 +1,6 @@
 // How long the analysis of 5,000 nodes and 200 components takes.
-import { analyze, type Verdict, worstOf } from "../../shared/preflight/analyze.ts";
+import type { Verdict } from "../../shared/health/evaluator.ts";
+import { analyze, worstOf } from "../../shared/preflight/analyze.ts";
 import { installFromValues } from "../../shared/preflight/from-values.ts";
 import { hostOf, sortHosts } from "../../shared/preflight/nodes.ts";
 import { checksOf } from "../../shared/preflight/spec.ts";

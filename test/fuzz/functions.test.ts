@@ -7,7 +7,7 @@ import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
 import { newToken } from "../../shared/fleet/tokens.ts";
 import { messageOf } from "../../shared/values/text.ts";
-import { LOOK, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
+import { PROMPT_TYPE, promptFor, SOURCE } from "../../shared/pass/prompt.ts";
 import { describeLive } from "../support/programs.ts";
 import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 import { anyJson, CRASH, FUZZ_TIMEOUT, mutated, runs } from "./inputs.ts";
@@ -28,7 +28,7 @@ const post = (body: unknown) => ({
   body: JSON.stringify(body),
   isBase64Encoded: false,
 });
-const look = { source: SOURCE, "detail-type": LOOK, detail: promptFor("edge", Date.now()) };
+const look = { source: SOURCE, "detail-type": PROMPT_TYPE, detail: promptFor("edge", Date.now()) };
 const batch = (body: unknown) => ({ Records: [{ messageId: "1", body: JSON.stringify(body) }] });
 
 const pod = {

@@ -101,6 +101,22 @@ function behavesAsAStore(open: () => Promise<Store>): void {
     expect(await claim(1000)).toMatchObject({ outcome: "claimed", state: blank });
   });
 
+  it("saves the state in mid-pass, but only under the claim", async () => {
+    const token = await hold(1000);
+    await store.save(cluster, token, remembered);
+    expect([await store.cluster(cluster), await claim(1000)]).toEqual([remembered, { outcome: "busy" }]);
+    await expect(store.save(cluster, "another", blank)).rejects.toThrow("another pass");
+  });
+
+  it("does not believe a read, a claim or a budget entry from a clock that was a day ahead", async () => {
+    const tomorrow = 24 * 3_600_000;
+    await store.endClaim(cluster, await hold(tomorrow), blank, tomorrow);
+    await hold(tomorrow + 1);
+    expect(await claim(1000)).toMatchObject({ outcome: "claimed" });
+    await store.reserve("fleet", "wrong", tomorrow, 1);
+    expect(await store.reserve("fleet", "right", 1000, 1)).toBe(true);
+  });
+
   it("holds the memory of a cluster with 5,000 faults", async () => {
     const wouldRepair = Array.from({ length: 5000 }, () => `Machine production/workers-${randomUUID()}`);
     const state = { memory: { ...noMemory(), wouldRepair } };

@@ -1,10 +1,10 @@
 // NodeHealthChecks, and a cluster on paper that keeps its objects from pass to pass. Times are seconds past NOW.
 import type { RemediationObject } from "../../shared/objects/remediation.ts";
-import { fold, type WriteResult } from "../../shared/planner/fold.ts";
+import { pretendWrites } from "../../shared/planner/dry-run.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
-import { pretendWrites } from "../../shared/planner/on-paper.ts";
 import { plan } from "../../shared/planner/plan.ts";
 import { runRounds } from "../../shared/planner/rounds.ts";
+import { withWriteResults, type WriteResult } from "../../shared/planner/write-results.ts";
 import { objectsOn, type Snapshot } from "../../shared/snapshot/snapshot.ts";
 import { type Write, writeKey } from "../../shared/snapshot/writes.ts";
 import { ago, condition, node, NOW, passOver, snapshotOf, template } from "./objects.ts";
@@ -60,7 +60,7 @@ export function paperCluster(...objects: object[]) {
   const find = (kind: string, name: string) =>
     objectsOn(snapshot, "workload").find((each) => each.kind === kind && each.metadata.name === name);
   const apply = (write: Write) => {
-    snapshot = fold(snapshot, pretendWrites(snapshot, [write], NOW + clock * 1000));
+    snapshot = withWriteResults(snapshot, pretendWrites(snapshot, [write], NOW + clock * 1000));
   };
   const change = (verb: Write["verb"], { apiVersion, kind, metadata }: RemediationObject, body?: object) =>
     apply({

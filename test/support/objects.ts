@@ -1,9 +1,9 @@
 // Plain objects for tests of the pure code. Times are seconds before NOW.
 import { sortManifests } from "../../shared/files/snapshots/manifests.ts";
 import { snapshotsFrom } from "../../shared/files/snapshots/snapshots.ts";
+import { dryRun } from "../../shared/planner/dry-run.ts";
 import { CHECK_KINDS } from "../../shared/planner/kinds.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
-import { passOnPaper } from "../../shared/planner/on-paper.ts";
 import type { Plan } from "../../shared/planner/plan.ts";
 import { reportTarget } from "../../shared/reports/targets.ts";
 import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
@@ -118,7 +118,7 @@ export function passOver(
   snapshot: Snapshot,
   { after = 0, memory = noMemory(), settings = {}, kinds = CHECK_KINDS } = {},
 ) {
-  const pass = passOnPaper(
+  const pass = dryRun(
     snapshot,
     memory,
     { mode: "enforce", sweep: 60_000, brakes: {}, ...settings },

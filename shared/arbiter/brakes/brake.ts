@@ -39,5 +39,5 @@ export interface PreparedBrake {
 export const clear = (why: string): Reading => ({ why });
 export const SWITCHED_OFF: Reading = clear("switched off");
 
-export const releaseCommand = ({ snapshot }: ClusterView, of: string, name: string): string =>
+export const releaseHoldHint = ({ snapshot }: ClusterView, of: string, name: string): string =>
   `fleet-medic release-hold ${snapshot.name} --${of} ${name}`;

@@ -38,13 +38,13 @@ function hourOf({ memory, now }: ClusterView, stored: Ledger | undefined, whose:
 }
 
 function prepare(view: ClusterView): PreparedBrake | undefined {
-  const { snapshot, settings, census, memory } = view;
+  const { snapshot, settings, nodeCounts, memory } = view;
   const [share, fleet] = [budget.in(settings), settings.fleetBudget];
-  const cluster = share && Math.min(limitOf(share, census.all.size), LARGEST_BUDGET);
+  const cluster = share && Math.min(limitOf(share, nodeCounts.all.size), LARGEST_BUDGET);
   const ledgers = snapshot.ledgers && "fleet" in snapshot.ledgers ? snapshot.ledgers : undefined;
   const hours = [
     ...(share && cluster
-      ? [hourOf(view, ledgers?.cluster, "the cluster", cluster, ` (${describeLimit(share, census.all.size)})`)]
+      ? [hourOf(view, ledgers?.cluster, "the cluster", cluster, ` (${describeLimit(share, nodeCounts.all.size)})`)]
       : []),
     ...(fleet ? [hourOf(view, ledgers?.fleet, "the fleet", fleet)] : []),
   ];

@@ -7,11 +7,11 @@ export const nodeLeaving = {
   name: "NodeLeaving",
   needsPerson: false,
   releasedBy: ["node"],
-  prepare({ settings, census }: ClusterView): PreparedBrake | undefined {
+  prepare({ settings, nodeCounts }: ClusterView): PreparedBrake | undefined {
     if (!hasSafeguards(settings)) return undefined;
     return {
       read({ target: { node } }) {
-        const why = node && census.whyLeaving(node);
+        const why = node && nodeCounts.whyLeaving(node);
         return why ? { why, lifts: "it stays after all" } : clear("nobody is removing it");
       },
     };

@@ -2,10 +2,10 @@
 import type { Target } from "../../checks/target.ts";
 import { justAfter } from "../../health/evaluator.ts";
 import { earliest } from "../../values/time.ts";
-import { agesOutAt, describeCount, isOut, type NodeCount } from "../census.ts";
+import { agesOutAt, describeCount, isOut, type NodeCount } from "../node-counts.ts";
 import type { PastOutage } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
-import { type Brake, clear, type PreparedBrake, type Reading, releaseCommand } from "./brake.ts";
+import { type Brake, clear, type PreparedBrake, type Reading, releaseHoldHint } from "./brake.ts";
 import { setting, type Share, shareSchema } from "./setting.ts";
 
 const ofCluster = setting(
@@ -22,8 +22,8 @@ const ofZone = setting(
 );
 
 /** A Machine whose Node was deleted, as when spot capacity is reclaimed, waits for an outage only briefly. */
-export function unlessGone(reading: Reading, { object }: Target, { census, now }: ClusterView): Reading {
-  const end = reading.lifts === undefined ? undefined : census.goneUntil(object);
+export function unlessGone(reading: Reading, { object }: Target, { nodeCounts, now }: ClusterView): Reading {
+  const end = reading.lifts === undefined ? undefined : nodeCounts.goneUntil(object);
   if (end === undefined) return reading;
   if (now > end) return clear(`${reading.why}, but its own Node is deleted and cannot come back`);
   return {
@@ -49,11 +49,11 @@ export const clusterBlackout = {
   prepare(view: ClusterView): PreparedBrake | undefined {
     const share = ofCluster.in(view.settings);
     const command = ({ nodeName, object }: Target): string =>
-      releaseCommand(view, "node", nodeName ?? object.metadata.name);
+      releaseHoldHint(view, "node", nodeName ?? object.metadata.name);
     return (
       share && {
         read: ({ target }) =>
-          unlessGone(readOutage(view.census.all, share, "the cluster", command(target)), target, view),
+          unlessGone(readOutage(view.nodeCounts.all, share, "the cluster", command(target)), target, view),
       }
     );
   },
@@ -65,7 +65,7 @@ export const zoneOutage = {
   needsPerson: true,
   releasedBy: ["node", "zone", "pool"],
   prepare(view: ClusterView): PreparedBrake | undefined {
-    const [share, { zones }] = [ofZone.in(view.settings), view.census];
+    const [share, { zones }] = [ofZone.in(view.settings), view.nodeCounts];
     if (!share) return undefined;
     return {
       read({ target }) {
@@ -73,14 +73,14 @@ export const zoneOutage = {
         const count = zone === undefined ? undefined : zones.get(zone);
         if (zone === undefined || !count) return clear("it is in no known zone");
         if (zones.size < 2) return clear("the cluster has one zone");
-        const reading = readOutage(count, share, `zone ${zone}`, releaseCommand(view, "zone", zone));
+        const reading = readOutage(count, share, `zone ${zone}`, releaseHoldHint(view, "zone", zone));
         return unlessGone({ ...reading, place: zone }, target, view);
       },
     };
   },
 } satisfies Brake;
 
-export function ongoingOutages({ census: { all, zones }, settings }: ClusterView): PastOutage[] {
+export function ongoingOutages({ nodeCounts: { all, zones }, settings }: ClusterView): PastOutage[] {
   const [clusterShare, zoneShare] = [ofCluster.in(settings), ofZone.in(settings)];
   const ongoing: PastOutage[] = clusterShare && isOut(all, clusterShare) ? [{ cause: "blackout" }] : [];
   for (const [zone, count] of zones)

@@ -9,7 +9,7 @@ import { HOUR, span, timeOf, timestamp } from "../../values/time.ts";
 import { controlsOf } from "../controls.ts";
 import type { BrakeMemory, Loop, PastRepair } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
-import { type Brake, clear, type PreparedBrake, releaseCommand } from "./brake.ts";
+import { type Brake, clear, type PreparedBrake, releaseHoldHint } from "./brake.ts";
 import { type BrakeSettings, lengthSchema, setting, whole } from "./setting.ts";
 
 const NAME = "RepairLoop";
@@ -128,7 +128,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
           ? `node ${loop.name} failed again after ${times} repairs`
           : `another Machine of pool ${loop.name} failed to start after ${times} in a row`;
       const why = `${what} within ${span(within)}, at ${timestamp(loop.since)}`;
-      return { why, lifts: `you run "${releaseCommand(view, loop.of, loop.name)}"`, place: loop.name };
+      return { why, lifts: `you run "${releaseHoldHint(view, loop.of, loop.name)}"`, place: loop.name };
     },
     remember(holds) {
       const placed = [...holds].flatMap(

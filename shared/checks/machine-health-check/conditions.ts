@@ -9,7 +9,7 @@ import type { MachineGate } from "./gate.ts";
 type Entry = Pick<Condition, "status" | "reason" | "message" | "severity">;
 
 /** One condition in both lists. `null` removes it from a list, and a list left out is not touched. */
-export interface Change {
+export interface ConditionChange {
   type: string;
   legacy?: Entry | null | undefined;
   modern?: Entry | null | undefined;
@@ -27,7 +27,7 @@ const LONGEST_MESSAGE = 10_240;
 
 export function applyChanges(
   lists: ConditionLists,
-  changes: readonly Change[],
+  changes: readonly ConditionChange[],
   { object, hasModernList, now }: { object: KubeObject; hasModernList: boolean; now: number },
 ): ConditionLists {
   let { legacy, modern } = lists;
@@ -57,13 +57,13 @@ const warning = (reason: string, message = ""): Entry => ({
   ...(message && { message }),
 });
 const failing = (reason: string, message = ""): Entry => ({ status: "False", reason, message });
-const passing = (type: string): Change => ({
+const passing = (type: string): ConditionChange => ({
   type,
   legacy: { status: "True" },
   modern: { status: "True", reason: type },
 });
 
-export const healthy: Change = passing(HEALTH);
+export const healthy: ConditionChange = passing(HEALTH);
 
 const REASONS: Record<Symptom["cause"], { legacy: string; modern?: string }> = {
   annotation: { legacy: "HasRemediateMachineAnnotation", modern: "HasRemediateAnnotation" },
@@ -95,7 +95,7 @@ function messagesFor(symptoms: Symptoms, ruleSet: ClusterApiState["ruleSet"]): [
   return [findings.join("; "), ["Health check failed:", ...findings].join("\n  * ")];
 }
 
-export function unhealthy(symptoms: Symptoms, ruleSet: ClusterApiState["ruleSet"]): Change {
+export function unhealthy(symptoms: Symptoms, ruleSet: ClusterApiState["ruleSet"]): ConditionChange {
   const { cause } = symptoms[0];
   const reasons = REASONS[cause];
   const [legacy, modern] = messagesFor(symptoms, ruleSet);
@@ -110,22 +110,24 @@ export function unhealthy(symptoms: Symptoms, ruleSet: ClusterApiState["ruleSet"
 export const belongsToOwner = (list: Condition[]): boolean =>
   list.some(({ type, status }) => type === OWNER_REMEDIATED && status !== "True");
 
-export const waitingForOwner = ({ legacy, modern }: ConditionLists): Change => ({
+export const waitingForOwner = ({ legacy, modern }: ConditionLists): ConditionChange => ({
   type: OWNER_REMEDIATED,
   legacy: belongsToOwner(legacy) ? undefined : warning(WAITING),
   modern: belongsToOwner(modern) ? undefined : failing(WAITING, WAITING_MESSAGE),
 });
 
-export const noOwner: Change = { type: OWNER_REMEDIATED, legacy: null, modern: null };
+export const noOwner: ConditionChange = { type: OWNER_REMEDIATED, legacy: null, modern: null };
 
-const external = (modern: Entry | null): Change => ({ type: EXTERNALLY_REMEDIATED, modern });
-export const waitingForRemediator: Change = external(failing(WAITING));
-export const creationFailed: Change = external(failing(CREATION_FAILED, "Please check controller logs for errors"));
-export const noRemediator: Change = external(null);
-export const templateNotFound = (template: string): Change =>
+const external = (modern: Entry | null): ConditionChange => ({ type: EXTERNALLY_REMEDIATED, modern });
+export const waitingForRemediator: ConditionChange = external(failing(WAITING));
+export const creationFailed: ConditionChange = external(
+  failing(CREATION_FAILED, "Please check controller logs for errors"),
+);
+export const noRemediator: ConditionChange = external(null);
+export const templateNotFound = (template: string): ConditionChange =>
   external(failing("RemediationTemplateNotFound", `Error retrieving remediation template ${template}`));
 
-export function remediationAllowed({ open, refusal }: MachineGate): Change {
+export function remediationAllowed({ open, refusal }: MachineGate): ConditionChange {
   const type = "RemediationAllowed";
   if (open) return passing(type);
   return { type, legacy: warning("TooManyUnhealthy", refusal), modern: failing("TooManyUnhealthy", refusal) };
@@ -133,21 +135,25 @@ export function remediationAllowed({ open, refusal }: MachineGate): Change {
 
 const availability =
   (type: string, reason: string) =>
-  (failure: string | undefined): Change => ({
+  (failure: string | undefined): ConditionChange => ({
     type,
     legacy: failure === undefined ? null : { status: "False", severity: "Error", reason, message: failure },
   });
-export const templateAvailable: (failure: string | undefined) => Change = availability(
+export const templateAvailable: (failure: string | undefined) => ConditionChange = availability(
   "ExternalRemediationTemplateAvailable",
   "ExternalRemediationTemplateNotFound",
 );
-export const requestAvailable: (failure: string | undefined) => Change = availability(
+export const requestAvailable: (failure: string | undefined) => ConditionChange = availability(
   "ExternalRemediationRequestAvailable",
   "ExternalRemediationRequestCreationFailed",
 );
 
 /** The changes that take effect, in words. */
-export function describeChanges(changes: readonly Change[], before: ConditionLists, after: ConditionLists): string[] {
+export function describeChanges(
+  changes: readonly ConditionChange[],
+  before: ConditionLists,
+  after: ConditionLists,
+): string[] {
   return changes.flatMap(({ type }) => {
     const entryIn = (list: Condition[]): Condition | undefined => list.find((condition) => condition.type === type);
     const list = (["modern", "legacy"] as const).find((name) => entryIn(before[name]) !== entryIn(after[name]));

@@ -7,7 +7,7 @@ import { patchStatus, startsNoRepair, type Write } from "../../snapshot/writes.t
 import {
   applyChanges,
   belongsToOwner,
-  type Change,
+  type ConditionChange,
   describeChanges,
   HEALTH,
   OWNER_REMEDIATED,
@@ -56,7 +56,11 @@ export function refusalOf(machine: Machine): string | undefined {
 }
 
 /** It is a `SafeWrite` only if it does not mark the Machine. */
-export function conditionsWrite(machine: Machine, changes: Change[], context: MachineContext): Write | undefined {
+export function conditionsWrite(
+  machine: Machine,
+  changes: ConditionChange[],
+  context: MachineContext,
+): Write | undefined {
   const before = listsOf(machine);
   const after = applyChanges(before, changes, {
     object: machine,

@@ -23,7 +23,7 @@ export interface MachineProposal extends Proposal {
   /** Those made from this check's template, or from one that no check of the Machine names any more. */
   requests: RemediationObject[];
   /** Conditions that go with the verdict while the repair does not start. */
-  changes?: conditions.Change[];
+  changes?: conditions.ConditionChange[];
 }
 
 export interface CountedMachineCheck {
@@ -100,7 +100,7 @@ function startWith(machine: Machine, check: MachineCheck, action: string, planne
 
 function askRemediator(
   machine: Machine,
-  verdict: conditions.Change,
+  verdict: conditions.ConditionChange,
   check: MachineCheck,
   remediator: Remediator,
   context: RepairContext,
@@ -135,7 +135,7 @@ function askRemediator(
 
 function wishFor(
   { target, running, requests }: MachineProposal,
-  verdict: conditions.Change,
+  verdict: conditions.ConditionChange,
   { check, gate }: Omit<CountedMachineCheck, "machines">,
   context: RepairContext,
 ): Wish {
@@ -165,7 +165,7 @@ function wishFor(
 }
 
 /** Upstream writes its verdict even where a leftover `OwnerRemediated` turns that into the order to delete the Machine. */
-function asUpstream(wish: Wish, machine: Machine, verdict: conditions.Change, context: RepairContext): Wish {
+function asUpstream(wish: Wish, machine: Machine, verdict: conditions.ConditionChange, context: RepairContext): Wish {
   const write = wish.next ? undefined : conditionsWrite(machine, [verdict, ...(wish.changes ?? [])], context);
   if (!write || isSafe(write)) return wish;
   const action = "write the verdict, which a leftover OwnerRemediated makes its owner act on";

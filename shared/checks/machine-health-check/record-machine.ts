@@ -25,7 +25,11 @@ interface Recording extends Pick<CountedMachineCheck, "check" | "gate"> {
 }
 
 /** Nothing, if the write would mark the Machine: beside a leftover `OwnerRemediated`, the verdict alone does. */
-function statusWrite(machine: Machine, changes: conditions.Change[], context: RepairContext): SafeWrite | undefined {
+function statusWrite(
+  machine: Machine,
+  changes: conditions.ConditionChange[],
+  context: RepairContext,
+): SafeWrite | undefined {
   const write = conditionsWrite(machine, changes, context);
   return write && isSafe(write) ? write : undefined;
 }

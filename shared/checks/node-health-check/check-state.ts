@@ -7,7 +7,7 @@ import { knownTypesOf, typesInUse } from "../known-checks.ts";
 import { blockedBy, type Cause } from "../proposal.ts";
 import { type Gate, isActive } from "../target.ts";
 import { CONFLICT, unreadTemplate } from "./disabled.ts";
-import { postponed, type Remark, skipped } from "./events.ts";
+import { postponed, type EventText, skipped } from "./events.ts";
 import { nodeGate } from "./gate.ts";
 import type { NodeCheck, NodeContext, NodeTarget } from "./judge.ts";
 import { isUpgrading } from "./openshift.ts";
@@ -17,18 +17,18 @@ import { evaluateStorm, type Storm } from "./storm.ts";
 /** Why a repair waits, and what upstream would say of that in an Event. */
 export interface Wait {
   cause: Cause;
-  remark?: Remark | undefined;
+  remark?: EventText | undefined;
   wakeUp?: number;
 }
 
-export const wait = (why: string, remark?: Remark): Wait => ({ cause: blockedBy(why), remark });
+export const wait = (why: string, remark?: EventText): Wait => ({ cause: blockedBy(why), remark });
 
 export interface CheckState {
   check: NodeCheck;
   healthy: number;
   gate: Gate | undefined;
   /** Why it does nothing at all but count. */
-  halt: { why: string; remark?: Remark } | undefined;
+  halt: { why: string; remark?: EventText } | undefined;
   storm: Storm;
 }
 

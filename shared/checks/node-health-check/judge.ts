@@ -62,7 +62,7 @@ export function nodeContext(
 }
 
 /** A lapsed Lease counts too: it lapses when the operator's own node dies, just as repairs begin. */
-export function rivalOf({ state: { operatorLeases, enforcedAs }, now }: NodeContext): string | undefined {
+export function otherEnforcerOf({ state: { operatorLeases, enforcedAs }, now }: NodeContext): string | undefined {
   if (!operatorLeases.items)
     return `the medik8s operator may still run, since Leases cannot be listed: ${operatorLeases.failure}`;
   const [lease] = operatorLeases.items;
@@ -114,7 +114,7 @@ function standingOf(
 }
 
 export function judgeNodeChecks(context: NodeContext): JudgedNodeCheck[] {
-  const [select, rival] = [selectorOver([...context.nodes.values()].sort(byName)), rivalOf(context)];
+  const [select, rival] = [selectorOver([...context.nodes.values()].sort(byName)), otherEnforcerOf(context)];
   return context.state.checks.toSorted(byName).map((object) => {
     const settings = nodeCheckSettings(object);
     const selected = selectorFault(settings.selector) ? [] : select(settings.selector);

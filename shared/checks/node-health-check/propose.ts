@@ -156,7 +156,7 @@ function startOfStep(
   return {
     action: `request a ${request.ref.kind}`,
     replacesMachine: false,
-    groundwork: state.hasLeaseNamespace ? undefined : leaseNamespace,
+    prerequisite: state.hasLeaseNamespace ? undefined : leaseNamespace,
     writes: [acquisition(lease, node, check, step, now), { ...request, events: [created] }].filter(
       (write) => write !== undefined,
     ),

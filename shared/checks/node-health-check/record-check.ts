@@ -13,7 +13,7 @@ import type { CheckState } from "./check-state.ts";
 import { unreadTemplate } from "./disabled.ts";
 import { recordEscalation } from "./repair/escalation.ts";
 import { eventOn, warning } from "./events.ts";
-import { type NodeContext, rivalOf } from "./judge.ts";
+import { type NodeContext, otherEnforcerOf } from "./judge.ts";
 import { reportLadder } from "./repair/ladder.ts";
 import { isHeldBy, renewal, renewalDue } from "./repair/lease.ts";
 import type { NodeRecord } from "./repair/node-record.ts";
@@ -83,7 +83,7 @@ function noticesOf(
 function warningsOf({ check: { object, standing, settings }, halt, gate }: CheckState, context: NodeContext): string[] {
   const unknownUpgrade = context.state.openShift.platform?.versions.failure;
   return [
-    standing.state !== "observed" && rivalOf(context),
+    standing.state !== "observed" && otherEnforcerOf(context),
     standing.state !== "paused" && standing.state !== "disabled" && halt && `nothing is done, since ${halt.why}`,
     unreadTemplate(settings.steps, context.state.listings),
     unknownUpgrade && `an upgrade would go unnoticed: ${unknownUpgrade}`,

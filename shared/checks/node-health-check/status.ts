@@ -5,7 +5,7 @@ import type { StatusEntry } from "../../objects/node-health-check.ts";
 import { patchStatus, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
 import { timestamp } from "../../values/time.ts";
 import { CONFLICT } from "./disabled.ts";
-import { eventOn, normal, type Remark, warning } from "./events.ts";
+import { eventOn, normal, type EventText, warning } from "./events.ts";
 import type { NodeCheck } from "./judge.ts";
 import type { NodeProposal, ProposedNodeCheck } from "./propose.ts";
 
@@ -20,14 +20,14 @@ function phaseOf({ disabled, settings }: NodeCheck, entries: StatusEntry[]): { p
   return { phase: "Enabled", reason: "NHC is enabled, no ongoing remediation" };
 }
 
-function standingRemark({ object: check, disabled }: NodeCheck): Remark | undefined {
+function standingRemark({ object: check, disabled }: NodeCheck): EventText | undefined {
   const { reason, message } = disabled ?? ENABLED;
   if (findCondition(check.status?.conditions, "Disabled")?.message === message) return undefined;
   if (!disabled) return normal("Enabled", message);
   return warning("Disabled", reason === CONFLICT ? message : `Disabling NHC. Reason: ${reason}, Message: ${message}`);
 }
 
-function detections(nodes: NodeProposal[], listed: Set<string>): Remark[] {
+function detections(nodes: NodeProposal[], listed: Set<string>): EventText[] {
   return nodes.flatMap(
     ({
       target: {

@@ -2,14 +2,14 @@ import { justAfter } from "../../health/evaluator.ts";
 import { type Condition, findCondition, hasStatus, removeCondition, setCondition } from "../../objects/conditions.ts";
 import type { Duration } from "../../values/duration.ts";
 import { timeOf } from "../../values/time.ts";
-import { normal, type Remark, warning } from "./events.ts";
+import { normal, type EventText, warning } from "./events.ts";
 
 export interface Storm {
   /** The check's conditions after this pass. */
   conditions: Condition[];
   active: boolean;
   endsAt?: number;
-  remark?: Remark | undefined;
+  remark?: EventText | undefined;
 }
 
 interface StormFacts {

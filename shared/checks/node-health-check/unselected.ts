@@ -11,7 +11,7 @@ import type { CheckRecord } from "../kind.ts";
 import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
 import type { OtherRepair, Proposal } from "../proposal.ts";
 import type { Check, Target } from "../target.ts";
-import { type NodeContext, nodeTarget, ownRequests, rivalOf } from "./judge.ts";
+import { type NodeContext, nodeTarget, ownRequests, otherEnforcerOf } from "./judge.ts";
 import { repairOf } from "./propose.ts";
 import { giveUpLease, isHeldBy, leaseNameOf, nodeNameOfLease } from "./repair/lease.ts";
 import { type NodeRecord, requestRemoval } from "./repair/node-record.ts";
@@ -109,7 +109,7 @@ export function recordMissingCheck(check: Check, context: NodeContext): CheckRec
   const isKept = (request: RemediationObject, node: Node | undefined): boolean =>
     isAwaited(request) ||
     (node !== undefined && !hasAnnotation(request, TIMED_OUT) && !hasEndedByItself(request, node));
-  const mayCleanUp = check.standing.state === "deleted" && rivalOf(context) === undefined;
+  const mayCleanUp = check.standing.state === "deleted" && otherEnforcerOf(context) === undefined;
   const upkeep = mayCleanUp
     ? cleanUpUnselected({ check, targets: [] }, [], context, isKept).flatMap((each) => each.upkeep)
     : [];

@@ -2,7 +2,7 @@ import { EVENT_ID, SCALAR_STYLE, type Event, type YAMLException } from "js-yaml"
 import { LIMITS } from "../limits.ts";
 import { positions } from "./positions.ts";
 
-export interface Fault {
+export interface YamlFault {
   cause: string;
   offset: number;
 }
@@ -10,7 +10,7 @@ export interface Fault {
 const TOO_DEEP = `is nested deeper than the limit of ${LIMITS.depth} levels`;
 
 /** Counted in the text, since parsing is what would run out of memory. */
-export function tooManyEntries(text: string): Fault | undefined {
+export function tooManyEntries(text: string): YamlFault | undefined {
   if (text.length <= LIMITS.entries) return undefined;
   const entry = /[:?-]\s|[,[{]/g;
   for (let count = 0; count <= LIMITS.entries; count++) if (!entry.test(text)) return undefined;
@@ -18,7 +18,7 @@ export function tooManyEntries(text: string): Fault | undefined {
 }
 
 /** Aliases cost nothing to load, but whoever reads the value walks every copy. */
-export function aliasOverflow(values: unknown[], events: readonly Event[]): Fault | undefined {
+export function aliasOverflow(values: unknown[], events: readonly Event[]): YamlFault | undefined {
   const alias = events.find((event) => event.type === EVENT_ID.ALIAS);
   if (!alias) return undefined;
   let budget = events.length + LIMITS.aliasedValues;
@@ -34,7 +34,7 @@ export function aliasOverflow(values: unknown[], events: readonly Event[]): Faul
   return { cause, offset: alias.anchorStart };
 }
 
-const unrendered = (template: string, offset: number): Fault => ({
+const unrendered = (template: string, offset: number): YamlFault => ({
   cause: `${template} is an unrendered template; render the file first (helm template), or quote it if it is meant as text`,
   offset,
 });
@@ -44,7 +44,7 @@ const TEMPLATE = /^\{\{.{0,200}?\}\}/;
 const HELM_TEMPLATE = /\{\{-?\s*(?:\$?\.(?:Values|Release|Chart)\b|include ).{0,200}?\}\}/;
 
 /** A template can be valid YAML: alone it reads as a map in a map, and after other text as a string. */
-export function parsedTemplate(text: string, events: readonly Event[], mayBeInText: boolean): Fault | undefined {
+export function parsedTemplate(text: string, events: readonly Event[], mayBeInText: boolean): YamlFault | undefined {
   if (!text.includes("{{")) return undefined;
   for (const event of events) {
     if (event.type === EVENT_ID.MAPPING) {
@@ -59,7 +59,7 @@ export function parsedTemplate(text: string, events: readonly Event[], mayBeInTe
 }
 
 /** Names the cause behind the parser's complaint. The events are empty if it did not get that far. */
-export function explain({ reason, mark }: YAMLException, text: string, events: readonly Event[]): Fault {
+export function explainYamlFault({ reason, mark }: YAMLException, text: string, events: readonly Event[]): YamlFault {
   const offset = Math.min(mark?.position ?? 0, text.trimEnd().length);
   if (reason.includes("duplicated mapping key"))
     return { cause: keyTwice(positions(text, events).pathAt(offset)), offset };
@@ -84,7 +84,7 @@ const LEFTOVERS: [RegExp, string][] = [
 ];
 
 /** The parser stumbles on a leftover's own line or on the next that is no comment, and at times on one that opens the document. */
-function leftoverNear(text: string, offset: number): Fault | undefined {
+function leftoverNear(text: string, offset: number): YamlFault | undefined {
   const lineStart = text.slice(0, offset).lastIndexOf("\n") + 1;
   let previousStart = lineStart;
   do previousStart = text.slice(0, previousStart).trimEnd().lastIndexOf("\n") + 1;

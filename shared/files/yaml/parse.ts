@@ -2,9 +2,9 @@ import * as yaml from "js-yaml";
 import { lazy } from "../../values/lazy.ts";
 import { InputError } from "../input-error.ts";
 import { LIMITS } from "../limits.ts";
-import { lineFinder, positions, type Positions } from "./positions.ts";
 import type { SourceDocument } from "../source-document.ts";
-import { aliasOverflow, explain, parsedTemplate, tooManyEntries, type Fault } from "./faults.ts";
+import { aliasOverflow, explainYamlFault, parsedTemplate, tooManyEntries, type YamlFault } from "./faults.ts";
+import { lineFinder, positions, type Positions } from "./positions.ts";
 
 export interface Documents {
   documents: SourceDocument[];
@@ -63,7 +63,7 @@ export function parseYaml(source: string, file: string, dialect: Dialect = "mani
 
 const parseEvents = (text: string) => yaml.parseEvents(text, { maxDepth: LIMITS.depth });
 
-function load(text: string, dialect: Dialect): unknown[] | Fault {
+function load(text: string, dialect: Dialect): unknown[] | YamlFault {
   const tooLarge = tooManyEntries(text);
   if (tooLarge) return tooLarge;
   let events: yaml.Event[] = [];
@@ -79,6 +79,8 @@ function load(text: string, dialect: Dialect): unknown[] | Fault {
     });
     return aliasOverflow(values, events) ?? values;
   } catch (error) {
-    return error instanceof yaml.YAMLException ? explain(error, text, events) : { cause: String(error), offset: 0 };
+    return error instanceof yaml.YAMLException
+      ? explainYamlFault(error, text, events)
+      : { cause: String(error), offset: 0 };
   }
 }

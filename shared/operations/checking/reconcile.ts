@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { type PassResult, runPass, stateAfter } from "../../pass/pass.ts";
-import { nextLook } from "../../pass/wake-up.ts";
+import { nextPassAt } from "../../pass/wake-up.ts";
 import type { Destination } from "../../read/snapshot.ts";
 import { earliest, MINUTE } from "../../values/time.ts";
 import { type ClusterOptions, ownCluster, PARALLEL_CLUSTERS, workloadOf } from "../own-cluster.ts";
@@ -47,7 +47,7 @@ export async function reconcile(
     await store.endClaim(cluster, token, stateAfter(state, { ...result, memory }));
 
     if (result.failure !== undefined) failures++;
-    const at = nextLook(result, undefined, Date.now());
+    const at = nextPassAt(result, undefined, Date.now());
     onPass({ ...result, wakeUp: at });
     if (at !== undefined) wakeUps.set(cluster, { destination, at });
     await pLimit(PARALLEL_CLUSTERS).map(result.workloads, (workload) => passOver(workloadOf(destination, workload)));

@@ -2,7 +2,7 @@
 import { inByteOrder } from "../../objects/metadata.ts";
 import type { Summary } from "../../reports/summary.ts";
 import type { Control } from "../../snapshot/controls.ts";
-import { readControls } from "../../store/limits.ts";
+import { readControls } from "../../store/stops-and-budgets.ts";
 import type { Member } from "../../store/roster.ts";
 import { someOf } from "../../values/text.ts";
 import { timestamp } from "../../values/time.ts";

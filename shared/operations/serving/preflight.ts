@@ -1,17 +1,17 @@
 import * as z from "zod";
+import { InvalidEventError } from "../../aws/lambda/invocation.ts";
 import { parseDocuments } from "../../files/documents.ts";
-import { parseValues } from "../../files/preflight/helm-values.ts";
 import { LIMITS } from "../../files/limits.ts";
+import { parseValues } from "../../files/preflight/helm-values.ts";
 import { specsIn } from "../../files/preflight/specs.ts";
-import type { FleetAccess } from "../../read/members.ts";
-import { preflightFleet, type PreflightRow } from "./preflight-fleet.ts";
 import { clusterNameSchema } from "../../pass/prompt.ts";
-import { type Result, type Verdict, VERDICTS } from "../../preflight/analyze.ts";
+import { type PreflightVerdict, type Result, VERDICTS } from "../../preflight/analyze.ts";
 import type { Install } from "../../preflight/components.ts";
 import { installFromValues } from "../../preflight/from-values.ts";
 import { installFromWorkloads } from "../../preflight/from-workloads.ts";
 import { checksOf } from "../../preflight/spec.ts";
-import { InvalidEventError } from "../../aws/lambda/invocation.ts";
+import type { FleetAccess } from "../../read/members.ts";
+import { preflightFleet, type PreflightRow } from "./preflight-fleet.ts";
 
 /** YAML in a string, or the same as JSON. Both go through the parser, which has the limits. */
 const yamlSchema = z.union([z.string(), z.array(z.unknown()), z.record(z.string(), z.unknown())]).nullish();
@@ -38,7 +38,7 @@ export type PreflightEvent = z.infer<typeof preflightEventSchema>;
 
 export interface PreflightAnswer {
   version: 1;
-  verdict: Verdict;
+  verdict: PreflightVerdict;
   clusters: PreflightRow[];
   /** Set if the rows had to lose their detail to fit Lambda's reply. */
   shortened?: true;

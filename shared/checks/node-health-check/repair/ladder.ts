@@ -10,16 +10,16 @@ import { termOf } from "./lease.ts";
 import { wellFor } from "./relapse.ts";
 import { stemsFrom, TEMPLATE_NAME, TIMED_OUT } from "./request.ts";
 
-export interface Rung {
+export interface LadderStep {
   step: Step;
   request: RemediationObject | undefined;
   record: StepRecord | undefined;
 }
 
 export interface Ladder {
-  rungs: Rung[];
+  rungs: LadderStep[];
   /** The rung to run or to start. Absent once every step has ended. */
-  current: Rung | undefined;
+  current: LadderStep | undefined;
 }
 
 const isRecordOf = (
@@ -78,7 +78,7 @@ function underOldNames(steps: Step[], records: StepRecord[], requests: Remediati
 }
 
 export function ladderOf(steps: Step[], records: StepRecord[], requests: RemediationObject[]): Ladder {
-  const rungOf = (step: Step, asUsed = step): Rung => ({
+  const rungOf = (step: Step, asUsed = step): LadderStep => ({
     step,
     request: requests.find((request) => stemsFrom(request, asUsed)),
     record: records.find((record) => isRecordOf(record, requestTypeOf(asUsed.template), asUsed.template.name)),
@@ -86,7 +86,7 @@ export function ladderOf(steps: Step[], records: StepRecord[], requests: Remedia
   const asUsed = records.length + requests.length > 0 ? underOldNames(steps, records, requests) : steps;
   const rungs = steps.map((step, index) => rungOf(step, asUsed[index]));
   // A plain template's request is made again if someone deletes it; a step that has ended is never repeated.
-  const hasEnded = ({ step, request, record }: Rung): boolean =>
+  const hasEnded = ({ step, request, record }: LadderStep): boolean =>
     record?.timedOut !== undefined &&
     (step.timeout !== undefined || (request !== undefined && request.metadata.uid === record.resource.uid));
   const reached = Math.max(

@@ -3,7 +3,7 @@ import type { StatusEntry } from "../../../objects/node-health-check.ts";
 import type { RemediationObject } from "../../../objects/remediation.ts";
 import { patch, removeRequest, type SafeWrite, startsNoRepair, type Upkeep } from "../../../snapshot/writes.ts";
 import type { Progress } from "../../kind.ts";
-import { eventOn, normal, type Remark } from "../events.ts";
+import { eventOn, normal, type EventText } from "../events.ts";
 
 /** What one pass writes and says of one node, apart from the start of a step. */
 export interface NodeRecord {
@@ -11,7 +11,7 @@ export interface NodeRecord {
   /** Its entry in `status.unhealthyNodes`, if it is to have one. */
   entry?: StatusEntry | undefined;
   progress?: Progress | undefined;
-  remark?: Remark | undefined;
+  remark?: EventText | undefined;
   wakeUp?: number | undefined;
 }
 

@@ -6,7 +6,7 @@ import { objectsOn, type Snapshot } from "../snapshot/snapshot.ts";
 import type { Server, Write } from "../snapshot/writes.ts";
 import { indexBy } from "../values/collections.ts";
 import { timestamp } from "../values/time.ts";
-import type { WriteResult } from "./fold.ts";
+import type { WriteResult } from "./write-results.ts";
 import type { Memory } from "./memory.ts";
 import { plan, type Plan, type Settings } from "./plan.ts";
 import { type Order, type OrderResult, runRounds } from "./rounds.ts";
@@ -26,7 +26,7 @@ export function pretendWrites(snapshot: Snapshot, writes: readonly Write[], now:
   });
 }
 
-export interface PaperPass {
+export interface DryRun {
   /** The plan that the pass begins with. */
   plan: Plan;
   /** Every write of the pass, by `describeRef` of its check. */
@@ -36,13 +36,13 @@ export interface PaperPass {
 }
 
 /** One whole pass, with every check taken to be ours. */
-export function passOnPaper(
+export function dryRun(
   start: Snapshot,
   memory: Memory,
   settings: Settings,
   now: number,
   kinds?: readonly CheckKind[],
-): PaperPass {
+): DryRun {
   const writes = new Map<string, Write[]>();
 
   function carryOut(order: Order): OrderResult {
@@ -74,10 +74,10 @@ export function passOnPaper(
 export const MOST_WAKE_UPS = 500;
 
 /** The passes that the coming wake-ups would make up to `until`, if nothing else changed. */
-export function* playWakeUps(from: PaperPass, settings: Settings, until: number): Generator<PaperPass> {
+export function* playWakeUps(from: DryRun, settings: Settings, until: number): Generator<DryRun> {
   let { settled, snapshot } = from;
   for (let step = 0; step < MOST_WAKE_UPS && settled.wakeUp !== undefined && settled.wakeUp <= until; step++) {
-    const next = passOnPaper(snapshot, settled.memory, settings, settled.wakeUp);
+    const next = dryRun(snapshot, settled.memory, settings, settled.wakeUp);
     ({ settled, snapshot } = next);
     yield next;
   }

@@ -23,7 +23,7 @@ export interface NodeCount {
   down: number[];
 }
 
-export interface Census {
+export interface NodeCounts {
   all: NodeCount;
   zones: ReadonlyMap<string, NodeCount>;
   /** For the next pass's memory. */
@@ -59,7 +59,7 @@ function countNodes(members: Member[], now: number): NodeCount {
   };
 }
 
-function leavingIn(machines: Machine[]): Census["whyLeaving"] {
+function leavingIn(machines: Machine[]): NodeCounts["whyLeaving"] {
   const deleting = indexBy(machines.filter(isDeleting), ({ status }) => status?.nodeRef?.name);
   const staying = lazy(
     () => new Set(machines.filter((machine) => !isDeleting(machine)).map(({ status }) => status?.nodeRef?.name)),
@@ -81,10 +81,10 @@ interface Sources {
   now: number;
 }
 
-export function takeCensus({ snapshot, memory, overlap, now }: Sources): Census {
+export function countClusterNodes({ snapshot, memory, overlap, now }: Sources): NodeCounts {
   const { nodes = [], clusterApi, deletedNodes } = snapshot;
   const machines = clusterApi?.machines ?? [];
-  const [whyLeaving, downSince]: [Census["whyLeaving"], Times] = [leavingIn(machines), {}];
+  const [whyLeaving, downSince]: [NodeCounts["whyLeaving"], Times] = [leavingIn(machines), {}];
   const keyOf = (object: KubeObject): string => keyFor(object, describeObject(object));
 
   // A node's clock may be wrong, so no time is believed from before the Node was made or was last seen up.

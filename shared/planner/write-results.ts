@@ -30,7 +30,7 @@ function updated<T extends KubeObject>(
 }
 
 /** The snapshot as it stands after some writes, ready to be planned again. */
-export function fold(snapshot: Snapshot, results: readonly WriteResult[]): Snapshot {
+export function withWriteResults(snapshot: Snapshot, results: readonly WriteResult[]): Snapshot {
   const failedWrites = new Map(snapshot.failedWrites);
   for (const result of results) if (result.outcome === "failed") failedWrites.set(writeKey(result.write), result);
 

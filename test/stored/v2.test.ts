@@ -1,0 +1,42 @@
+// The files in v2/ are what format version 2 added. Never edit or regenerate them.
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
+import { wellFor } from "../../shared/checks/node-health-check/repair/relapse.ts";
+import { memorySchema } from "../../shared/planner/memory.ts";
+import { stateSchema } from "../../shared/store/store.ts";
+import { nodesOnly, time, world, zone } from "../arbiter/world.ts";
+import { at, nodeCheck, REBOOT } from "../support/node-checks.ts";
+import { machineCheck, template } from "../support/objects.ts";
+
+const sample = (name: string) => JSON.parse(readFileSync(new URL(`v2/${name}.json`, import.meta.url), "utf8"));
+
+it("opens a cluster's state whole", () => {
+  expect(stateSchema.parse(sample("state"))).toEqual(sample("state"));
+});
+
+it("reads for how long a relapsed request's node was well", () => {
+  expect(
+    wellFor({ apiVersion: "v1", kind: "Reboot", metadata: { name: "a", annotations: sample("annotations").relapsed } }),
+  ).toBe(720_000);
+});
+
+it.each([
+  ["takes over", -9000, ["Reboot"]],
+  ["drops, for a newer Node,", -100, []],
+])("%s the time that version 1 kept by name", (_, created, requests) => {
+  const cluster = world(
+    [nodeCheck(), template(REBOOT), ...nodesOnly(zone("a", 5, [10]))],
+    brakeSettings([{ timeFromFirstSeen: true }]),
+  );
+  cluster.edit("Node", "a-0", { metadata: { creationTimestamp: at(created) } });
+  cluster.setMemory(memorySchema.parse({ brakes: { badSince: { "a-0 Ready": time(-400) }, seenAt: time(-60) } }));
+  expect(cluster.pass(0).created).toEqual(requests);
+});
+
+it("does not count a second time the running repair that version 1 knew by its Machine's UID", () => {
+  const cluster = world([machineCheck(), ...zone("a", 5, [600])]);
+  const [repair] = cluster.pass(0).settled.memory.brakes.repairs;
+  cluster.setMemory(memorySchema.parse({ brakes: { repairs: [{ ...repair, occasion: "uid-machine-a-0" }] } }));
+  expect(cluster.pass(60).settled.memory.brakes.repairs).toHaveLength(1);
+});
