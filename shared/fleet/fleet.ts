@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { brakesSchema, fleetBudgetSchema } from "../arbiter/brakes/list.ts";
+import { BUILT_IN_POLICIES, policySchema } from "../objects/policy.ts";
+import { didYouMean } from "../parsing/issues.ts";
 import { isRecord } from "../parsing/parse.ts";
-import { secretIdSchema, vpcSchema, wayInShape } from "./access.ts";
+import { type Ec2, ec2Schema, secretIdSchema, TAG_NAME, vpcSchema, wayInShape } from "./access.ts";
 
 const mode = z.enum(["observe", "enforce"]);
 export type Mode = z.infer<typeof mode>;
@@ -30,6 +32,11 @@ const cluster = z
       .describe("The secret that holds the cluster's webhook token. Without it, its routes are shut."),
     mode: mode.default("observe").describe("observe only reads and reports; enforce also asks for repairs."),
     brakes: brakesSchema.optional().describe("Overrides the fleet's brakes, field by field."),
+    policies: z
+      .array(z.string())
+      .optional()
+      .describe("The policies that repair its EC2 nodes. A node belongs to the first that selects it."),
+    ec2: ec2Schema.optional(),
     namespaces: z
       .array(z.string().regex(/^[a-z0-9-]{1,63}$/, "must be the name of a namespace"))
       .optional()
@@ -96,21 +103,46 @@ const clustersWithOwnTokens = clusters.superRefine((entries, context) => {
     }
 });
 
-export const fleetSchema = z.strictObject({
-  sweep: z
-    .string(WHOLE_MINUTES)
-    .regex(/^([1-9]|[1-5]\d|60)m$/, WHOLE_MINUTES)
-    .default("1m")
-    .describe("How often every cluster is looked at."),
-  brakes: brakesSchema.optional().describe("The brakes of every cluster."),
-  fleetBudget: fleetBudgetSchema,
-  notifyRepairs: z
-    .boolean()
-    .default(true)
-    .describe("Whether the topic also hears of each repair that starts or escalates."),
-  vpc: vpcSchema.optional(),
-  clusters: clustersWithOwnTokens.describe("The clusters to watch."),
-});
+export const fleetSchema = z
+  .strictObject({
+    sweep: z
+      .string(WHOLE_MINUTES)
+      .regex(/^([1-9]|[1-5]\d|60)m$/, WHOLE_MINUTES)
+      .default("1m")
+      .describe("How often every cluster is looked at."),
+    brakes: brakesSchema.optional().describe("The brakes of every cluster."),
+    fleetBudget: fleetBudgetSchema,
+    notifyRepairs: z
+      .boolean()
+      .default(true)
+      .describe("Whether the topic also hears of each repair that starts or escalates."),
+    vpc: vpcSchema.optional(),
+    policies: z
+      .record(
+        z.string().regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "must be lower-case letters, digits and - only"),
+        policySchema,
+      )
+      .optional()
+      .describe("Your own policies, by name."),
+    clusters: clustersWithOwnTokens.describe("The clusters to watch."),
+  })
+  .superRefine(({ policies = {}, clusters: entries }, context) => {
+    const known = [...Object.keys(policies), ...Object.keys(BUILT_IN_POLICIES)];
+    for (const [index, entry] of entries.entries()) {
+      const refuse = (path: PropertyKey[], message: string): void =>
+        context.addIssue({ code: "custom", path: ["clusters", index, ...path], message });
+      for (const [at, name] of (entry.policies ?? []).entries())
+        if (!known.includes(name)) refuse(["policies", at], `there is no policy "${name}"${didYouMean(name, known)}`);
+        else if (entry.policies?.indexOf(name) !== at) refuse(["policies", at], `"${name}" is listed twice`);
+      if (entry.policies?.length && !TAG_NAME.test(ec2Of(entry).cluster))
+        refuse(["name"], "cannot be the name in a cluster tag; set ec2.cluster");
+    }
+  });
+
+export function ec2Of({ name, eks, ec2 = {} }: FleetCluster): Ec2 {
+  const { roleArn, externalId } = ec2.roleArn ? ec2 : (eks ?? {});
+  return { cluster: ec2.cluster ?? eks?.name ?? name, region: ec2.region ?? eks?.region, roleArn, externalId };
+}
 export type Fleet = z.infer<typeof fleetSchema>;
 
 export const sweepMinutes = (fleet: Fleet): number => Number.parseInt(fleet.sweep, 10);

@@ -2,6 +2,7 @@
 import { brakeSettings } from "../arbiter/brakes/list.ts";
 import type { BrakeSettings } from "../arbiter/brakes/setting.ts";
 import { pathOf } from "../objects/metadata.ts";
+import { findPolicy, type Policy } from "../objects/policy.ts";
 import { MINUTE } from "../values/time.ts";
 import { type Fleet, type FleetCluster, type Mode, sweepMinutes } from "./fleet.ts";
 
@@ -11,6 +12,8 @@ export interface FoundCluster {
   name: string;
   workload?: { namespace: string; name: string };
   mode: Mode;
+  /** A workload cluster has none: Cluster API owns its machines. */
+  policies: Policy[];
   /** A parent's secret holds the token that this cluster's is derived from. */
   webhookSecret?: { id: string; isParents: boolean } | undefined;
 }
@@ -27,13 +30,21 @@ export function findCluster(fleet: Fleet, name: string): FoundCluster | undefine
   const entry = fleet.clusters.find((candidate) => candidate.name === parent);
   if (!entry) return undefined;
   const secret = (id: string | undefined, isParents: boolean) => (id === undefined ? undefined : { id, isParents });
-  if (name === parent) return { entry, name, mode: entry.mode, webhookSecret: secret(entry.webhookSecret, false) };
+  if (name === parent)
+    return {
+      entry,
+      name,
+      policies: (entry.policies ?? []).flatMap((each) => findPolicy(each, fleet.policies) ?? []),
+      mode: entry.mode,
+      webhookSecret: secret(entry.webhookSecret, false),
+    };
   if (!workload || entry.namespaces?.includes(workload.namespace) === false) return undefined;
   const override = entry.workloadClusters?.[pathOf(workload)];
   return {
     entry,
     name,
     workload,
+    policies: [],
     mode: override?.mode ?? entry.mode,
     webhookSecret: secret(override?.webhookSecret, false) ?? secret(entry.webhookSecret, true),
   };

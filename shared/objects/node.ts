@@ -9,6 +9,7 @@ const nodeConditionSchema = z.object({
   type: z.string(),
   status: z.string(),
   reason: z.string().optional(),
+  message: z.string().optional(),
   lastTransitionTime: timestampSchema.nullish(),
 });
 
@@ -18,9 +19,18 @@ export const nodeSchema = z.object({
   kind: z.string().default(NODE.kind),
   metadata: metadataSchema,
   spec: z
-    .object({ providerID: z.string().nullish(), taints: z.array(z.object({ key: z.string() })).nullish() })
+    .object({
+      providerID: z.string().nullish(),
+      unschedulable: z.boolean().nullish(),
+      taints: z.array(z.object({ key: z.string() })).nullish(),
+    })
     .nullish(),
-  status: z.object({ conditions: z.array(nodeConditionSchema).nullish() }).nullish(),
+  status: z
+    .object({
+      conditions: z.array(nodeConditionSchema).nullish(),
+      nodeInfo: z.object({ bootID: z.string().optional() }).nullish(),
+    })
+    .nullish(),
 });
 export type Node = z.infer<typeof nodeSchema> & { malformed?: string };
 

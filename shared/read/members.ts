@@ -1,5 +1,5 @@
 // The clusters of a fleet as a reader reaches them, outside a pass.
-import type { Fleet, FleetCluster } from "../fleet/fleet.ts";
+import { ec2Of, type Fleet, type FleetCluster } from "../fleet/fleet.ts";
 import { findCluster, type FoundCluster } from "../fleet/lookup.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
 import { didYouMean } from "../parsing/issues.ts";
@@ -22,8 +22,13 @@ export function memberOf(fleet: Fleet, name: string, file: string = "fleet.yaml"
   throw new UnknownClusterError(`${file} has no cluster "${name}"${didYouMean(name, names)}`);
 }
 
-export const destinationOf = ({ name, entry, workload }: FoundCluster, open: FleetAccess["open"]): Destination => ({
+export const destinationOf = (
+  { name, entry, workload, policies }: FoundCluster,
+  open: FleetAccess["open"],
+): Destination => ({
   name,
+  policies,
+  ec2: policies.length > 0 ? ec2Of(entry) : undefined,
   workload,
   open: () => open(entry),
 });

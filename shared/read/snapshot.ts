@@ -1,8 +1,10 @@
 import { type KnownCheck, knownOfKind } from "../checks/known-checks.ts";
 import { nodesStillNamed } from "../checks/node-health-check/unselected.ts";
+import type { Ec2 } from "../fleet/access.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
 import { V1BETA1, V1BETA2 } from "../objects/cluster-api.ts";
 import { NODE_HEALTH_CHECK } from "../objects/node-health-check.ts";
+import type { Policy } from "../objects/policy.ts";
 import { emptySnapshot, isInitialized, type Snapshot } from "../snapshot/snapshot.ts";
 import type { Server } from "../snapshot/writes.ts";
 import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "./cluster-api.ts";
@@ -17,6 +19,9 @@ export interface Destination {
   workload?: Workload | undefined;
   /** Looks for workload clusters in this namespace only. */
   namespace?: string | undefined;
+  policies?: Policy[] | undefined;
+  /** Where its instances are. Without it no step can be taken. */
+  ec2?: Ec2 | undefined;
   /** The checks that earlier passes saw, whose requests are read even if they have changed or gone. */
   knownChecks?(cluster: string): Promise<KnownCheck[]>;
 }

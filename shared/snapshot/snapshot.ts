@@ -1,3 +1,4 @@
+import type { CloudFacts } from "../objects/cloud.ts";
 import { type Cluster, type HasBothLists, listsOf, type Machine } from "../objects/cluster-api.ts";
 import { type Condition, hasStatus } from "../objects/conditions.ts";
 import type { Lease } from "../objects/lease.ts";
@@ -6,6 +7,8 @@ import type { KubeObject } from "../objects/metadata.ts";
 import type { NodeHealthCheck } from "../objects/node-health-check.ts";
 import type { Node } from "../objects/node.ts";
 import type { OpenShiftState } from "../objects/openshift.ts";
+import type { Pod } from "../objects/pod.ts";
+import type { Policy } from "../objects/policy.ts";
 import type { Listings } from "../objects/remediation.ts";
 import type { Attempt, Problem } from "../parsing/parse.ts";
 import type { Ledgers } from "./budget.ts";
@@ -51,6 +54,17 @@ export interface Medik8sState {
   enforcedAs?: string;
 }
 
+/** A cluster's policies, and what was read for the nodes that they are concerned with. */
+export interface PolicyState {
+  policies: Policy[];
+  /** The name in the instances' cluster tag. Absent if it is not known, as for a bare kubeconfig. */
+  cluster?: string | undefined;
+  /** Absent if no cloud is configured. */
+  cloud?: CloudFacts | undefined;
+  /** By node, for those that are being drained. */
+  pods: ReadonlyMap<string, Attempt<Pod>>;
+}
+
 export interface FailedWrite {
   why: string;
   /** The server said no, so the write was surely not made. */
@@ -62,6 +76,9 @@ export interface Snapshot {
   name: string;
   clusterApi?: ClusterApiState | undefined;
   medik8s?: Medik8sState | undefined;
+  policy?: PolicyState | undefined;
+  /** Nothing will be written, so a step is shown even if what it needs was not read. */
+  isDryRun?: boolean;
   /** Absent when the Nodes were not read. */
   nodes?: Node[] | undefined;
   /** Only a Node named here counts as deleted: absence from `nodes` proves nothing. */

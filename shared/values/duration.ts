@@ -68,3 +68,9 @@ export function duration(text: string): Duration {
 export const durationSchema = z.string().refine((text) => parseNanoseconds(text) !== undefined, {
   error: ({ input }) => `must be a duration like 300s, 5m or 1h30m, not ${JSON.stringify(input)}`,
 });
+
+/** A length of time in `fleet.yaml`. */
+export const lengthSchema = durationSchema.refine(
+  (text) => parseNanoseconds(text) === undefined || (duration(text).ms >= 1000 && duration(text).ms <= 168 * 3_600_000),
+  "must be from 1s to 168h",
+);

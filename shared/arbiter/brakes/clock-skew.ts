@@ -1,11 +1,11 @@
 // With our clock ahead, a fault of five seconds looks overdue. Nothing tells which of two clocks is the wrong one.
 import * as z from "zod";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
-import { duration } from "../../values/duration.ts";
+import { duration, lengthSchema } from "../../values/duration.ts";
 import { span } from "../../values/time.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake } from "./brake.ts";
-import { type BrakeSettings, lengthSchema, setting } from "./setting.ts";
+import { type BrakeSettings, setting } from "./setting.ts";
 
 const limit = setting(
   "clockSkew",

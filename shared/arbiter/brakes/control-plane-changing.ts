@@ -2,12 +2,12 @@
 import * as z from "zod";
 import type { Proposal } from "../../checks/proposal.ts";
 import { isInitialized } from "../../snapshot/snapshot.ts";
-import { duration } from "../../values/duration.ts";
+import { duration, lengthSchema } from "../../values/duration.ts";
 import { MINUTE, span } from "../../values/time.ts";
 import { recallFor, targetKey } from "../memory/times.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake } from "./brake.ts";
-import { lengthSchema, setting } from "./setting.ts";
+import { setting } from "./setting.ts";
 
 /** A repair is dated by the API server's clock. */
 const CLOCK_SLACK = MINUTE;

@@ -1,12 +1,12 @@
 // After an outage the kubelets do not all report in the same second.
 import * as z from "zod";
-import { duration } from "../../values/duration.ts";
+import { duration, lengthSchema } from "../../values/duration.ts";
 import { MINUTE, timestamp } from "../../values/time.ts";
 import type { PastOutage } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake } from "./brake.ts";
 import { ongoingOutages, unlessGone } from "./outage.ts";
-import { lengthSchema, setting } from "./setting.ts";
+import { setting } from "./setting.ts";
 
 const LONG_UNREACHABLE = 2 * MINUTE;
 

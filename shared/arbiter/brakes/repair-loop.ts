@@ -4,13 +4,13 @@ import { isUnderWay, type Proposal } from "../../checks/proposal.ts";
 import type { Target } from "../../checks/target.ts";
 import { isReady } from "../../objects/node.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
-import { duration } from "../../values/duration.ts";
+import { duration, lengthSchema } from "../../values/duration.ts";
 import { HOUR, span, timeOf, timestamp } from "../../values/time.ts";
 import { controlsOf } from "../controls.ts";
 import type { BrakeMemory, Loop, PastRepair } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, releaseHoldHint } from "./brake.ts";
-import { type BrakeSettings, lengthSchema, setting, whole } from "./setting.ts";
+import { type BrakeSettings, setting, whole } from "./setting.ts";
 
 const NAME = "RepairLoop";
 const YOUNG_FOR = 24 * HOUR;

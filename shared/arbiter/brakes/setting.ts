@@ -1,7 +1,5 @@
 // How a brake states its field in `fleet.yaml`, and finds the values that apply to a cluster.
 import * as z from "zod";
-import { duration, durationSchema, parseNanoseconds } from "../../values/duration.ts";
-import { HOUR, SECOND } from "../../values/time.ts";
 
 /** Without `layers` there are no brakes but stops. */
 export interface BrakeSettings {
@@ -40,11 +38,6 @@ export function setting<Key extends string, Values extends object>(
     },
   };
 }
-
-export const lengthSchema = durationSchema.refine(
-  (text) => parseNanoseconds(text) === undefined || (duration(text).ms >= SECOND && duration(text).ms <= 7 * 24 * HOUR),
-  "must be from 1s to 168h",
-);
 
 export const whole = (least: number, most: number): z.ZodInt =>
   z.int().min(least, `must be from ${least} to ${most}`).max(most, `must be from ${least} to ${most}`);

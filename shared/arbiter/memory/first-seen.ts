@@ -40,7 +40,7 @@ function backdated(nodes: Node[], badSince: Times): Node[] {
         ? { ...condition, lastTransitionTime: timestamp(first) }
         : condition;
     });
-    return { ...node, status: { conditions } };
+    return { ...node, status: { ...node.status, conditions } };
   });
 }
 

@@ -1,0 +1,78 @@
+// A policy is a check that lives in `fleet.yaml`, and whose steps we carry out ourselves.
+import * as z from "zod";
+import { lengthSchema } from "../values/duration.ts";
+import { selectorFault, selectorSchema } from "./selector.ts";
+
+export const POLICY = { apiVersion: "fleet-medic/v1", kind: "Policy" };
+
+/** From the mildest to the gravest. */
+export const POLICY_STEPS = ["cordon", "reboot", "replace"] as const;
+export const policyStepSchema = z.enum(POLICY_STEPS);
+export type PolicyStep = z.infer<typeof policyStepSchema>;
+
+const oneOrMore = <T extends z.ZodType>(schema: T) => z.union([schema, z.array(schema).min(1)]);
+const STATUS = "must be True, False or Unknown, or a list of them";
+
+const ruleSchema = z
+  .strictObject({
+    condition: z.string().min(1).describe("The type of a Node's condition."),
+    status: oneOrMore(z.union([z.boolean(), z.enum(["True", "False", "Unknown"])], STATUS)),
+    reason: oneOrMore(z.string().min(1)).optional().describe("Only these reasons. * stands for any text."),
+    message: z.string().min(1).optional().describe("Only if the condition's message contains this text."),
+    for: lengthSchema.optional().describe("How long the condition must last."),
+    steps: z.array(policyStepSchema).describe("Tried in turn. None ignores the condition."),
+  })
+  .superRefine(({ condition, status, steps, for: wait }, context) => {
+    const refuse = (field: string, message: string): void =>
+      context.addIssue({ code: "custom", path: [field], message });
+    if (steps.length > 0 && wait === undefined) refuse("for", "is required");
+    if (
+      steps.some(
+        (step, index) => index > 0 && POLICY_STEPS.indexOf(step) <= POLICY_STEPS.indexOf(steps[index - 1] ?? step),
+      )
+    )
+      refuse("steps", "must name each step once, with reboot before replace");
+    if (steps.includes("cordon") && steps.length > 1)
+      refuse("steps", "cannot have cordon beside another step, since those cordon the node anyway");
+    if (steps.length > 0 && condition === "Ready" && statusesOf(status).includes("True"))
+      refuse("status", "cannot be True for Ready, since that would repair every healthy node");
+  });
+
+/** YAML reads a bare `False` as a boolean. */
+export const statusesOf = (status: boolean | string | (boolean | string)[]): string[] =>
+  [status].flat().map((each) => (typeof each === "string" ? each : each ? "True" : "False"));
+
+export const policySchema = z.strictObject({
+  selector: selectorSchema
+    .superRefine((selector, context) => {
+      const message = selectorFault(selector);
+      if (message) context.addIssue({ code: "custom", message });
+    })
+    .optional()
+    .describe("The Nodes to watch. If left out, every Node outside the control plane."),
+  rules: z.array(ruleSchema).min(1).max(500).describe("For each condition, the first rule that matches wins."),
+  timeouts: z
+    .strictObject({
+      drain: lengthSchema.default("10m"),
+      reboot: lengthSchema.default("10m"),
+      replace: lengthSchema.default("30m"),
+    })
+    .prefault({}),
+  whenDrainTimesOut: z.enum(["proceed", "hold"]).default("proceed"),
+  healthyFor: lengthSchema.default("2m").describe("How long a rebooted node must be well before it is uncordoned."),
+  mayReplace: z
+    .strictObject({ controlPlane: z.boolean().default(false), reservedCapacity: z.boolean().default(false) })
+    .prefault({})
+    .describe("Instances that are terminated only if you say so."),
+});
+export type Policy = z.infer<typeof policySchema> & { name: string };
+
+export const BUILT_IN_POLICIES: Record<string, z.input<typeof policySchema>> = {
+  standard: { rules: [{ condition: "Ready", status: ["False", "Unknown"], for: "5m", steps: ["reboot", "replace"] }] },
+};
+
+/** One of the fleet's own, or else a built-in one. */
+export function findPolicy(name: string, own: Record<string, z.infer<typeof policySchema>> = {}): Policy | undefined {
+  if (Object.hasOwn(own, name) && own[name]) return { ...own[name], name };
+  return Object.hasOwn(BUILT_IN_POLICIES, name) ? { ...policySchema.parse(BUILT_IN_POLICIES[name]), name } : undefined;
+}
