@@ -7,6 +7,7 @@ import {
   NODE_RIGHTS,
   nodeCheckRights,
   OPENSHIFT_RIGHTS,
+  policyRights,
   requestVerbs,
   type Right,
   right,
@@ -20,6 +21,7 @@ export interface Access {
   namespaces: Record<string, Mode>;
   remediators: string[];
   openShift: boolean;
+  hasPolicies?: boolean;
 }
 
 export type Manifest = { apiVersion: string; kind: string; metadata: { name: string; namespace?: string } } & Record<
@@ -45,11 +47,12 @@ const enforcingAlone = ({ mode, namespaces }: Access): string[] =>
   mode === "observe" ? Object.keys(namespaces).filter((namespace) => namespaces[namespace] === "enforce") : [];
 
 function rightsOf(access: Access): Right[] {
-  const { mode, namespaces, remediators, openShift } = access;
+  const { mode, namespaces, remediators, openShift, hasPolicies } = access;
   const templatesOf = (requests: string): Right => right("list", requests.replace(/s\./, "templates."));
   return [
     ...NODE_RIGHTS,
     ...nodeCheckRights(mode),
+    ...(hasPolicies ? policyRights(mode) : []),
     ...DISCOVERY_RIGHTS,
     ...Object.entries(namespaces).flatMap(([namespace, needed]) => machineCheckRights(needed, namespace)),
     // The label promises `update`, and we patch.

@@ -41,6 +41,17 @@ export const nodeCheckRights = (mode: Mode): Right[] => [
   ),
 ];
 
+/** Beyond `NODE_RIGHTS`. A rule may name a resource that is not served, so a cluster without Karpenter takes it too. */
+export const policyRights = (mode: Mode): Right[] =>
+  ifEnforcing(
+    mode,
+    right("patch", "nodes"),
+    right("list", "pods"),
+    right("create", "pods/eviction"),
+    right("delete", "nodeclaims.karpenter.sh"),
+    right("list create", "events", { namespace: "default" }),
+  );
+
 export const OPENSHIFT_RIGHTS: Right[] = [
   right("list", "clusterversions.config.openshift.io"),
   right("get", "infrastructures.config.openshift.io"),

@@ -19,7 +19,7 @@ export interface ConnectRequest extends CredentialOptions {
   failClosed?: boolean;
 }
 
-function accessOf({ entry }: FoundCluster, request: ConnectRequest): Access {
+function accessOf({ entry, policies }: FoundCluster, request: ConnectRequest): Access {
   const mode = request.mode ?? entry.mode;
   const overrides = Object.entries(entry.workloadClusters ?? {});
   const modeIn = (namespace: string): Mode =>
@@ -33,6 +33,7 @@ function accessOf({ entry }: FoundCluster, request: ConnectRequest): Access {
     ),
     remediators: entry.remediators ?? [],
     openShift: Boolean(request.openshift),
+    hasPolicies: policies.length > 0,
   };
 }
 

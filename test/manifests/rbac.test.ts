@@ -1,0 +1,26 @@
+import { expect, it } from "vitest";
+import { fleetSchema, type Mode } from "../../shared/fleet/fleet.ts";
+import { manifestsFor } from "../../shared/operations/moving-in/connect.ts";
+import { memberOf } from "../../shared/read/members.ts";
+
+async function granted(entry: object, mode?: Mode) {
+  const fleet = fleetSchema.parse({ clusters: [{ name: "web", eks: { name: "web" }, ...entry }] });
+  const manifests = await manifestsFor(memberOf(fleet, "web"), { fleet: "fleet.yaml", stage: "dev", mode });
+  return (manifests as { rules?: { resources: string[]; verbs: string[] }[] }[])
+    .flatMap(({ rules = [] }) => rules)
+    .flatMap(({ resources, verbs }) => verbs.map((verb) => `${verb} ${resources.join()}`));
+}
+
+it("grants pods, evictions and NodeClaims only where a policy is enforced", async () => {
+  const without = await granted({ mode: "enforce", policies: [] });
+  const added = (await granted({ mode: "enforce", policies: ["standard"] })).filter((each) => !without.includes(each));
+  expect(added).toEqual(["list pods", "create pods/eviction", "delete nodeclaims"]);
+});
+
+it("grants a policy that only observes nothing more than a cluster without one", async () => {
+  const observer = await granted({});
+  expect(observer).not.toContain("patch nodes");
+  expect(await granted({ policies: ["standard"] })).toEqual(observer);
+  expect(await granted({ policies: ["standard"], mode: "enforce" }, "observe")).toEqual(observer);
+  expect(await granted({ policies: ["standard"], workloadClusters: { "a/b": { mode: "enforce" } } })).toEqual(observer);
+});
