@@ -12,7 +12,7 @@ import { CACHE_OPTIONS, CLIENT_OPTIONS } from "./client-options.ts";
 /** A token lasts 15 minutes, but no longer than its credentials, which the SDK renews 5 minutes before they end. */
 const TOKEN_KEPT_FOR = 4 * MINUTE;
 
-function assumed(
+export function assumed(
   RoleArn: string,
   ExternalId: string | undefined,
   region: string | undefined,
@@ -58,7 +58,8 @@ async function endpointOf(name: string, client: EKSClient): Promise<Endpoint> {
   return { server: cluster.endpoint, certificateAuthority: cluster.certificateAuthority?.data };
 }
 
-const clientKey = ({ region, roleArn, externalId }: Eks): string => JSON.stringify([region, roleArn, externalId]);
+export const clientKey = ({ region, roleArn, externalId }: Omit<Eks, "name">): string =>
+  JSON.stringify([region, roleArn, externalId]);
 
 export class EksAccess {
   readonly #region: string | undefined;
