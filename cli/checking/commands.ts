@@ -6,7 +6,8 @@ const VALUE_FLAGS = ["chart", "values", "setJson", "set", "setString", "setFile"
 function passCommand(program: Command, name: string): Command {
   return clusterCommand(program, name)
     .option("--no-brakes", "apply only upstream's rules, and stops")
-    .option("--fleet <file>", "take the brakes' settings from this fleet.yaml")
+    .option("--policy <name>", "repair EC2 nodes by this policy, such as standard (repeatable)", repeatable)
+    .option("--fleet <file>", "take the brakes' settings, policies and EC2 settings from this fleet.yaml")
     .option("--cluster <name>", "the cluster's name in the fleet")
     .option("--stage <stage>", "use the deployed table: its stops, budgets and memory")
     .option("--region <region>", "the stack's AWS region");

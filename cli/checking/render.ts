@@ -17,7 +17,14 @@ const VERDICTS = {
   "not-judged": { mark: "?", paint: colour.dim },
   healthy: { mark: "✓", paint: colour.green },
 };
-const VERBS = { create: colour.green("+"), patch: colour.yellow("~"), delete: colour.red("-") };
+const VERBS = {
+  create: colour.green("+"),
+  patch: colour.yellow("~"),
+  delete: colour.red("-"),
+  evict: colour.red("-"),
+  reboot: colour.red("!"),
+  terminate: colour.red("!"),
+};
 
 const indent = (lines: string[]): string[] => lines.map((line) => line && `  ${line}`);
 const words = (name: string): string => name.replace("-", " ");
@@ -41,7 +48,7 @@ function renderLadder({ repair }: TargetReport, now: number): string[] {
       running: `running${ends ? `, ends ${when(ends, now)}` : ""}`,
       waiting: `gets ${timeout}`,
     };
-    return `  ${index + 1}. ${plain(`${kind} (${template})`)}: ${timing[state]}`;
+    return `  ${index + 1}. ${plain(repair?.step ? kind : `${kind} (${template})`)}: ${timing[state]}`;
   });
 }
 

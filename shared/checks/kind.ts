@@ -2,7 +2,7 @@
 import type { Verdict } from "../health/evaluator.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { ClusterEvent, Upkeep } from "../snapshot/writes.ts";
-import type { KnownCheck } from "./known-checks.ts";
+import type { KnownCheck, Replacement } from "./known-checks.ts";
 import type { Decision, OtherRepair, Proposal } from "./proposal.ts";
 import type { Check, Gate, Target } from "./target.ts";
 
@@ -47,6 +47,8 @@ export interface StepProgress {
 export interface TargetRecord {
   target: Target;
   progress?: Progress | undefined;
+  /** The step that runs, or would. Only a check that carries its steps out itself names one. */
+  step?: string | undefined;
   ladder?: StepProgress[] | undefined;
 }
 
@@ -62,6 +64,7 @@ export interface CheckRecord {
   wakeUp?: number | undefined;
   /** The kinds of request that the next pass must still read for this check. */
   requestTypes?: KnownCheck["requestTypes"];
+  replacements?: Replacement[];
 }
 
 export const NO_CHECKS: JudgedChecks = { targets: [], propose: () => ({ proposals: [], record: () => [] }) };

@@ -11,11 +11,31 @@ import type { Check, Standing } from "./target.ts";
 
 const typeShape = { apiVersion: z.string(), kind: z.string() };
 
+/** An instance that is being replaced. Its Node may be deleted before the new one is Ready. */
+const replacementSchema = z.object({
+  policy: z.string(),
+  node: z.string(),
+  instance: z.string(),
+  zone: z.string().optional(),
+  pool: z.string(),
+  isControlPlane: z.boolean(),
+  /** Where the new Node comes from: an Auto Scaling group, or a pool of Karpenter's. */
+  group: z.string().optional(),
+  nodePool: z.string().optional(),
+  /** When the repair began, and when the replacement was asked for. */
+  since: z.number(),
+  askedAt: z.number(),
+  /** New Nodes that have ended other replacements. */
+  taken: z.array(z.string()),
+});
+export type Replacement = z.infer<typeof replacementSchema>;
+
 export const knownCheckSchema = z.object({
   ref: z.object({ ...typeShape, namespace: z.string().optional(), name: z.string() }),
   handedOver: z.boolean(),
   /** `usedAt` is when the check last named the kind, or had a request of it. */
   requestTypes: z.array(z.object({ ...typeShape, usedAt: z.number() })),
+  replacements: z.array(replacementSchema).optional(),
 });
 export type KnownCheck = z.infer<typeof knownCheckSchema>;
 type RequestTypes = KnownCheck["requestTypes"];

@@ -16,6 +16,8 @@ export interface Repair {
   state: "running" | "mended" | "given-up" | "refused";
   /** Something in the cluster still asks for it, so the machine can have no other. */
   isOpen: boolean;
+  /** The machine was destroyed, and no replacement came. */
+  neverJoined?: boolean | undefined;
 }
 
 /** The start of a repair, or of its next step. */
@@ -41,6 +43,7 @@ export type Cause =
   | { is: "control-plane-turn"; first: string }
   | { is: "write-failed"; write: Write; why: string }
   | { is: "owner-refuses"; why: string }
+  | { is: "others-at-work"; why: string }
   /** One of the kind's own rules, in its own words. */
   | { is: "check-rule"; why: string };
 

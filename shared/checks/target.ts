@@ -35,6 +35,8 @@ export interface Target {
   nodeName: string | undefined;
   zone: string | undefined;
   pool: string;
+  /** Its replacement has another name, so repairs that do not help are counted for its pool. */
+  countsByPool?: boolean;
   isControlPlane: boolean;
   /** By this check's rules alone. Another check may find the machine worse. */
   ownVerdict: Verdict;

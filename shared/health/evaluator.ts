@@ -97,7 +97,7 @@ export function evaluate(symptoms: readonly Symptom[], now: number, otherwise: V
 }
 
 /** A node that is rebooting reports nothing, and that is no proof that its fault is gone. */
-export function untilSeenWell(verdict: Verdict, node: Node | undefined, rules: readonly Rule[]): Verdict {
+export function untilSeenWell(verdict: Verdict, node: Node | undefined, rules: readonly Pick<Rule, "type">[]): Verdict {
   if (verdict.state !== "healthy" || !node) return verdict;
   if (!isReady(node)) return notJudged("its repair does not end until the Node is Ready");
   const unknown = rules.find(({ type }) => hasStatus(node.status?.conditions, type, "Unknown"));

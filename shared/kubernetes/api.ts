@@ -22,6 +22,7 @@ const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v
 const KNOWN = new Map<string, Resource>([
   ["/Node", { plural: "nodes", namespaced: false }],
   ["/Namespace", { plural: "namespaces", namespaced: false }],
+  ["karpenter.sh/NodeClaim", { plural: "nodeclaims", namespaced: false }],
   ["/Pod", { plural: "pods", namespaced: true }],
   ["coordination.k8s.io/Lease", { plural: "leases", namespaced: true }],
   ["policy/PodDisruptionBudget", { plural: "poddisruptionbudgets", namespaced: true }],
@@ -131,7 +132,9 @@ export class KubeApi {
     body?: object,
     { subresource, deadline }: { subresource?: string | undefined; deadline?: number } = {},
   ): Promise<unknown> {
-    const path = await (method === "POST" ? this.#collection(ref, ref.namespace) : this.#pathOf(ref, subresource));
+    const path = await (method === "POST" && !subresource
+      ? this.#collection(ref, ref.namespace)
+      : this.#pathOf(ref, subresource));
     return this.transport.send(method, path, body, { deadline });
   }
 

@@ -1,4 +1,4 @@
-import { digText } from "../parsing/parse.ts";
+import { dig, digText } from "../parsing/parse.ts";
 
 /** The API server refused a request, or (with no status) never gave a whole answer. */
 export class KubeError extends Error {
@@ -18,12 +18,21 @@ export class KubeError extends Error {
 export class StatusError extends KubeError {
   readonly reason: string | undefined;
   readonly objectName: string | undefined;
+  /** What the server says beyond its message, such as the disruption budget that refuses an eviction. */
+  readonly causes: { reason: string | undefined; message: string | undefined }[];
+  readonly serverMessage: string | undefined;
   readonly retryAfter: number;
 
   constructor(message: string, status: number, body: unknown, retryAfter: number) {
     super(message, status);
     this.reason = digText(body, "reason");
     this.objectName = digText(body, "details", "name");
+    const causes = dig(body, "details", "causes");
+    this.causes = (Array.isArray(causes) ? causes : []).map((cause: unknown) => ({
+      reason: digText(cause, "reason"),
+      message: digText(cause, "message"),
+    }));
+    this.serverMessage = digText(body, "message");
     this.retryAfter = retryAfter;
   }
 }

@@ -69,3 +69,6 @@ export const foundIn = <T>(lookup: Lookup<T> | undefined): T | undefined =>
 /** Nothing unless it is plain EC2. A HyperPod node's ID also ends in an instance's, but not as a whole segment. */
 export const instanceIdOf = (node: Node): string | undefined =>
   /^(?:aws:\/\/\/[\w-]*\/|aws:\/\/\/)?(i-[0-9a-f]{8,17})$/.exec(node.spec?.providerID ?? "")?.[1];
+
+/** How a write names an instance. */
+export const INSTANCE = { apiVersion: "ec2", kind: "Instance" };

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { timestampSchema } from "../values/time.ts";
 import { hasStatus } from "./conditions.ts";
-import { metadataSchema } from "./metadata.ts";
+import { label, metadataSchema } from "./metadata.ts";
 
 export const NODE = { apiVersion: "v1", kind: "Node" };
 
@@ -38,3 +38,6 @@ export const isReady = (node: Node | undefined): boolean => hasStatus(node?.stat
 
 export const hasTaint = (node: Node, key: string): boolean =>
   Boolean(node.spec?.taints?.some((taint) => taint.key === key));
+
+export const isControlPlane = (node: Node): boolean =>
+  ["control-plane", "master"].some((role) => label(node, `node-role.kubernetes.io/${role}`) !== undefined);

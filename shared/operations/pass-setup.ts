@@ -1,7 +1,10 @@
 import { brakeSettings, NO_BRAKES } from "../arbiter/brakes/list.ts";
 import type { StackLocation } from "../aws/stack.ts";
-import type { Fleet, Mode } from "../fleet/fleet.ts";
+import type { Ec2 } from "../fleet/access.ts";
+import { ec2Of, type Fleet, type Mode } from "../fleet/fleet.ts";
 import { findCluster, settingsOf } from "../fleet/lookup.ts";
+import { BUILT_IN_POLICIES, findPolicy, type Policy } from "../objects/policy.ts";
+import { didYouMean } from "../parsing/issues.ts";
 import type { Settings } from "../planner/plan.ts";
 import { memberOf } from "../read/members.ts";
 import { MemoryStore } from "../store/memory-store.ts";
@@ -11,6 +14,7 @@ import { clusterNamed, UsageError } from "./usage-error.ts";
 
 export interface PassOptions {
   brakes: boolean;
+  policy?: string[];
   fleet?: string;
   cluster?: string;
   stage?: string;
@@ -20,6 +24,9 @@ export interface PassOptions {
 /** What a pass needs when it runs outside the deployed stack. */
 export interface PassSetup {
   store: Store;
+  /** Of the cluster itself: those that are named, or else those of its entry. */
+  policies: Policy[];
+  ec2: Ec2 | undefined;
   settingsFor(this: void, cluster: string): Settings;
 }
 
@@ -29,6 +36,15 @@ async function fleetOf({ fleet: file, cluster }: PassOptions): Promise<Fleet | u
   if (cluster !== undefined) memberOf(fleet, cluster, file);
   return fleet;
 }
+
+export const namedPolicies = (names: string[], fleet: Fleet | undefined): Policy[] =>
+  [...new Set(names)].map((name) => {
+    const policy = findPolicy(name, fleet?.policies);
+    if (policy) return policy;
+    throw new UsageError(
+      `there is no policy "${name}"${didYouMean(name, Object.keys({ ...BUILT_IN_POLICIES, ...fleet?.policies }))}`,
+    );
+  });
 
 /** Under a mistyped name a pass would see none of the cluster's stops. */
 async function deployedStore(place: StackLocation, cluster: string, fleet: Fleet | undefined): Promise<Store> {
@@ -44,7 +60,12 @@ export async function setUpPass(options: PassOptions, mode: Mode): Promise<PassS
     throw new UsageError("--stage needs --cluster, the name that its stops and budget are kept under");
   if (stage === undefined && region !== undefined) throw new UsageError("--region needs --stage");
   const fleet = await fleetOf(options);
+  const own = fleet && cluster !== undefined ? findCluster(fleet, cluster) : undefined;
+  const policies = options.policy ? namedPolicies(options.policy, fleet) : (own?.policies ?? []);
+  const ec2 = own && policies.length > 0 ? ec2Of(own.entry) : undefined;
   return {
+    policies,
+    ec2: ec2 && { ...ec2, region: ec2.region ?? region },
     store:
       stage === undefined || cluster === undefined
         ? new MemoryStore()

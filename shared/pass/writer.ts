@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
 import type { KubeApi } from "../kubernetes/api.ts";
-import { hasHttpStatus, isRefusal } from "../kubernetes/errors.ts";
+import { hasHttpStatus, isRefusal, StatusError } from "../kubernetes/errors.ts";
 import { describeRef } from "../objects/metadata.ts";
 import { dig, digText, isRecord } from "../parsing/parse.ts";
 import type { WriteResult } from "../planner/write-results.ts";
+import { CloudError } from "../read/cloud.ts";
 import type { Servers } from "../read/snapshot.ts";
 import type { Task, Write } from "../snapshot/writes.ts";
 import { messageOf } from "../values/text.ts";
@@ -23,9 +24,51 @@ async function send(api: KubeApi, write: Write, deadline: number): Promise<unkno
   return dig(answer, "metadata", "finalizers") ? answer : undefined;
 }
 
+async function evict(api: KubeApi, write: Write, deadline: number): Promise<WriteResult> {
+  try {
+    await api.send("POST", write.ref, write.body, { subresource: "eviction", deadline });
+    return { write, outcome: "written", object: undefined };
+  } catch (error) {
+    if (!(error instanceof StatusError))
+      return { write, outcome: "failed", why: messageOf(error), isRefusal: isRefusal(error) };
+    // A conflict means that the name now belongs to another pod.
+    if (error.reason === "NotFound" || error.reason === "Conflict")
+      return { write, outcome: "overtaken", object: undefined };
+    const budget = error.causes.find(({ reason }) => reason === "DisruptionBudget")?.message;
+    const isAboutThePod =
+      budget !== undefined ||
+      error.status === 500 ||
+      error.causes.some(({ reason }) => reason === "NamespaceTerminating");
+    const why = budget ?? error.serverMessage;
+    return isAboutThePod && why
+      ? { write, outcome: "declined", why }
+      : { write, outcome: "failed", why: error.message, isRefusal: error.isRefusal };
+  }
+}
+
+async function callCloud(
+  { cloud }: Servers,
+  write: Write,
+  verb: "reboot" | "terminate",
+  deadline: number,
+): Promise<WriteResult> {
+  if (!cloud) throw new Error(`the plan would ${verb} an instance, but the cloud was not read`);
+  return cloud[verb](write.ref.name, deadline).then(
+    () => ({ write, outcome: "written", object: undefined }),
+    (error: unknown) => ({
+      write,
+      outcome: "failed",
+      why: messageOf(error),
+      isRefusal: error instanceof CloudError && error.isRefusal,
+    }),
+  );
+}
+
 async function perform(servers: Servers, write: Write, deadline: number): Promise<WriteResult> {
+  if (write.verb === "reboot" || write.verb === "terminate") return callCloud(servers, write, write.verb, deadline);
   const api = servers[write.server];
   if (!api) throw new Error(`the plan writes to the ${write.server} cluster, which was not read`);
+  if (write.verb === "evict") return evict(api, write, deadline);
   try {
     return { write, outcome: "written", object: await send(api, write, deadline) };
   } catch (error) {
@@ -46,7 +89,12 @@ async function runTask(servers: Servers, { writes }: Task, deadline: number): Pr
   const results: WriteResult[] = [];
   const versions = new Map<string, string | undefined>();
   for (const write of writes) {
-    if (Date.now() >= deadline) break;
+    if (Date.now() >= deadline) {
+      // The write before this one may have recorded that this one is sent, and the plan must learn that it was not.
+      if (results.length > 0 && write.verb !== "evict" && write.verb !== "create")
+        results.push({ write, outcome: "failed", why: "time ran out before it was sent", isRefusal: true });
+      break;
+    }
     // Our own write has moved the version that the next one to the same object was planned against.
     const key = describeRef(write.ref);
     const result = await perform(
@@ -55,6 +103,8 @@ async function runTask(servers: Servers, { writes }: Task, deadline: number): Pr
       deadline,
     );
     results.push({ ...result, write });
+    // One pod that stays, or has gone, keeps no other from being evicted.
+    if (write.verb === "evict" && result.outcome !== "failed") continue;
     if (result.outcome !== "written") break;
     versions.set(key, digText(result.object, "metadata", "resourceVersion"));
   }

@@ -47,9 +47,10 @@ export function checkPlans(records: CheckRecord[], ruling: Decisions, overlap: O
     standing: check.standing,
     handedOver: check.handedOver,
     gate,
-    targets: targets.map(({ target, progress, ladder }) => ({
+    targets: targets.map(({ target, progress, step, ladder }) => ({
       target,
       progress,
+      step,
       ladder,
       verdict: overlap.verdictOf(target),
       decision: ruling.decisions.get(target),

@@ -61,7 +61,7 @@ export function dryRun(
     };
   }
 
-  const rounds = runRounds(start, memory, {
+  const rounds = runRounds({ ...start, isDryRun: true }, memory, {
     plan: (snapshot, known) => plan(snapshot, known, settings, now, kinds),
     isWritten: () => true,
     isInTime: () => true,

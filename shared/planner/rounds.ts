@@ -87,11 +87,12 @@ export function* runRounds(
     return answer;
   }
 
-  /** A repair may begin and end before another pass looks, and this pass may be killed. */
+  /** This pass may be killed, and a repair may end, or its Node go, before another looks. */
   function* rememberStarts(tasks: Task[]): Generator<Order, boolean, OrderResult> {
     const starting = new Set(tasks);
     const meant = plan.ruling.starts.flatMap(({ task, repair }) => (starting.has(task) && repair) || []);
-    if (meant.length === 0 || !hasSafeguards(plan.view.settings)) return true;
+    const isAwaited = tasks.some(isRepair) && plan.memory.checks.some(({ replacements }) => replacements?.length);
+    if (!(meant.length > 0 || isAwaited) || !hasSafeguards(plan.view.settings)) return true;
     repairs = [...repairs, ...meant];
     return !(yield* order({ to: "remember", memory: withRepairs(plan.memory, repairs) })).read;
   }

@@ -1,15 +1,19 @@
 import { leaseSchema } from "../objects/lease.ts";
 import { describeObject, describeRef, type KubeObject } from "../objects/metadata.ts";
 import { parseMachine, parseMachineCheck, parseNode, parseNodeCheck } from "../objects/parse.ts";
+import type { Pod } from "../objects/pod.ts";
 import { type Listing, type Listings, remediationObjectSchema, typeKey } from "../objects/remediation.ts";
 import { type Parsed, parseObject } from "../parsing/parse.ts";
-import type { FailedWrite, Snapshot } from "../snapshot/snapshot.ts";
+import type { FailedWrite, PolicyState, Snapshot } from "../snapshot/snapshot.ts";
 import { type Server, type Write, writeKey } from "../snapshot/writes.ts";
 import { groupBy, indexBy } from "../values/collections.ts";
+import { timestamp } from "../values/time.ts";
 
 /** What came of a write. Unless it failed, `object` is what the server holds now, and absent if that is nothing. */
 export type WriteResult =
   | { write: Write; outcome: "written" | "overtaken"; object: unknown }
+  /** An eviction that a disruption budget, or the like, does not allow just now. That is no failure. */
+  | { write: Write; outcome: "declined"; why: string }
   | ({ write: Write; outcome: "failed" } & FailedWrite);
 
 type News = Extract<WriteResult, { object: unknown }>;
@@ -29,13 +33,38 @@ function updated<T extends KubeObject>(
   return [...byName.values()];
 }
 
+function afterEvictions(
+  { pods }: PolicyState,
+  results: readonly WriteResult[],
+  isDryRun: boolean | undefined,
+): PolicyState["pods"] {
+  const resultOf = indexBy(
+    results.filter(({ write }) => write.verb === "evict"),
+    ({ write }) => describeRef(write.ref),
+  );
+  function after(pod: Pod): Pod | [] {
+    const result = resultOf.get(describeObject(pod));
+    if (!result || result.outcome === "failed") return pod;
+    if (result.outcome === "declined") return { ...pod, keptBecause: result.why };
+    // Only that it is being deleted matters, and not since when.
+    return result.outcome === "overtaken" || isDryRun
+      ? []
+      : { ...pod, metadata: { ...pod.metadata, deletionTimestamp: timestamp(0) } };
+  }
+  return resultOf.size === 0
+    ? pods
+    : new Map(
+        [...pods].map(([node, listed]) => [node, listed.items ? { items: listed.items.flatMap(after) } : listed]),
+      );
+}
+
 /** The snapshot as it stands after some writes, ready to be planned again. */
 export function withWriteResults(snapshot: Snapshot, results: readonly WriteResult[]): Snapshot {
   const failedWrites = new Map(snapshot.failedWrites);
   for (const result of results) if (result.outcome === "failed") failedWrites.set(writeKey(result.write), result);
 
   const news = groupBy(
-    results.filter((result) => result.outcome !== "failed"),
+    results.filter((result) => "object" in result),
     ({ write }) => `${write.server} ${write.ref.kind}`,
   );
   const listings = (server: Server, before: Listings): Listings =>
@@ -50,11 +79,12 @@ export function withWriteResults(snapshot: Snapshot, results: readonly WriteResu
       }),
     );
 
-  const { clusterApi, medik8s, nodes } = snapshot;
+  const { clusterApi, medik8s, policy, nodes } = snapshot;
   return {
     ...snapshot,
     failedWrites,
     nodes: nodes && updated(nodes, news.get("workload Node"), parseNode),
+    policy: policy && { ...policy, pods: afterEvictions(policy, results, snapshot.isDryRun) },
     medik8s: medik8s && {
       ...medik8s,
       checks: updated(medik8s.checks, news.get("workload NodeHealthCheck"), parseNodeCheck),

@@ -1,7 +1,7 @@
-import type { KubeApi } from "../kubernetes/api.ts";
+import type { KubeApi, ListOptions } from "../kubernetes/api.ts";
 import { groupOf, type ObjectType } from "../objects/metadata.ts";
 import { type Listing, type Listings, notServed, remediationObjectSchema, typeKey } from "../objects/remediation.ts";
-import { isRecord } from "../parsing/parse.ts";
+import { type Attempt, isRecord } from "../parsing/parse.ts";
 import { indexBy } from "../values/collections.ts";
 import { messageOf } from "../values/text.ts";
 
@@ -26,4 +26,18 @@ export async function readListings(api: KubeApi, wanted: ObjectType[], namespace
   const types = indexBy(wanted, typeKey);
   const read = async ([key, type]: [string, ObjectType]) => [key, await readListing(api, type, namespace)] as const;
   return new Map(await Promise.all([...types].map(read)));
+}
+
+export function listAttempt<T>(
+  api: KubeApi,
+  type: ObjectType,
+  options: ListOptions,
+  schema: { parse(raw: unknown): T },
+): Promise<Attempt<T>> {
+  return api
+    .list(type, options, (raw) => schema.parse(raw))
+    .then(
+      (items) => ({ items }),
+      (error: unknown) => ({ failure: messageOf(error) }),
+    );
 }

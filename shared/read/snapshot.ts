@@ -4,12 +4,14 @@ import type { Ec2 } from "../fleet/access.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
 import { V1BETA1, V1BETA2 } from "../objects/cluster-api.ts";
 import { NODE_HEALTH_CHECK } from "../objects/node-health-check.ts";
-import type { Policy } from "../objects/policy.ts";
+import { type Policy, POLICY } from "../objects/policy.ts";
 import { emptySnapshot, isInitialized, type Snapshot } from "../snapshot/snapshot.ts";
 import type { Server } from "../snapshot/writes.ts";
+import type { Cloud } from "./cloud.ts";
 import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "./cluster-api.ts";
 import { readMedik8s } from "./medik8s.ts";
 import { readNodes } from "./nodes.ts";
+import { readPolicyState } from "./policy.ts";
 
 /** A cluster, and the way to it. */
 export interface Destination {
@@ -26,7 +28,7 @@ export interface Destination {
   knownChecks?(cluster: string): Promise<KnownCheck[]>;
 }
 
-export type Servers = Partial<Record<Server, KubeApi>>;
+export type Servers = Partial<Record<Server, KubeApi>> & { cloud?: Cloud | undefined };
 
 export interface ReadResult {
   snapshot: Snapshot;
@@ -34,11 +36,16 @@ export interface ReadResult {
 }
 
 /** Nodes come last: one that a Machine or a request names was there before this list began. */
-async function readWorkload(api: KubeApi, snapshot: Snapshot, knownChecks: KnownCheck[]): Promise<Snapshot> {
+async function readWorkload(
+  api: KubeApi,
+  snapshot: Snapshot,
+  knownChecks: KnownCheck[],
+  hasPolicies = false,
+): Promise<Snapshot> {
   const { clusterApi, problems } = snapshot;
   const known = knownOfKind(knownChecks, NODE_HEALTH_CHECK.kind);
   const medik8s = await readMedik8s(api, problems, known);
-  if (!medik8s && !clusterApi?.checks.length && !clusterApi?.machines.length) return snapshot;
+  if (!hasPolicies && !medik8s && !clusterApi?.checks.length && !clusterApi?.machines.length) return snapshot;
   const ofMachines = clusterApi?.machines.flatMap(({ status }) => status?.nodeRef?.name ?? []) ?? [];
   return {
     ...snapshot,
@@ -53,7 +60,7 @@ export async function readSnapshot(
   onDiscovered: (workloads: Workload[]) => void,
 ): Promise<ReadResult> {
   const { snapshot, servers } = await readObjects(destination, onDiscovered);
-  const skews = Object.values(servers).map(({ transport }) => transport.clockSkew() || 0);
+  const skews = [servers.management, servers.workload].map((api) => api?.transport.clockSkew() || 0);
   const clockSkew = skews.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a), 0);
   return { snapshot: { ...snapshot, clockSkew }, servers };
 }
@@ -88,12 +95,14 @@ async function readObjects(
   onDiscovered(workloads);
   const note = (message: string): void => void problems.push({ severity: "note", subject: name, message });
   const servesNodeChecks = await api.served(NODE_HEALTH_CHECK.apiVersion);
-  if (!servesNodeChecks && !(await api.served(V1BETA2, V1BETA1)))
-    note("serves neither MachineHealthChecks nor NodeHealthChecks");
+  const [{ policies = [], ec2 }, knownPolicies] = [destination, knownOfKind(knownChecks, POLICY.kind)];
+  const hasPolicies = policies.length + knownPolicies.length > 0;
+  if (!hasPolicies && !servesNodeChecks && !(await api.served(V1BETA2, V1BETA1)))
+    note("serves neither MachineHealthChecks nor NodeHealthChecks, and has no policy; try --policy standard");
   if (namespace && workloads.length === 0) note(`has no Cluster in namespace ${namespace}`);
   if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
-  return {
-    snapshot: namespace ? snapshot : await readWorkload(api, snapshot, knownChecks),
-    servers: { workload: api },
-  };
+  if (namespace) return { snapshot, servers: { workload: api } };
+  const read = await readWorkload(api, snapshot, knownChecks, hasPolicies);
+  const policy = hasPolicies ? await readPolicyState(api, read.nodes ?? [], policies, ec2, knownPolicies) : undefined;
+  return { snapshot: { ...read, policy: policy?.state }, servers: { workload: api, cloud: policy?.cloud } };
 }

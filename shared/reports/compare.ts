@@ -6,6 +6,7 @@ import type { Proposal, Start } from "../checks/proposal.ts";
 import { isActive } from "../checks/target.ts";
 import { findCondition } from "../objects/conditions.ts";
 import { describeObject, describeRef } from "../objects/metadata.ts";
+import { POLICY } from "../objects/policy.ts";
 import type { CheckPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
 import { decidingList, type Snapshot } from "../snapshot/snapshot.ts";
@@ -95,6 +96,7 @@ function holdsOnRepairs({ view }: Plan) {
 function whySkipped({ ref, standing, handedOver }: CheckPlan): string | undefined {
   if (!isActive({ standing })) return `${standing.state}: ${standing.why}`;
   if (!handedOver) return undefined;
+  if (ref.kind === POLICY.kind) return "a policy has no upstream";
   return ref.kind === "MachineHealthCheck"
     ? "it is adopted, so its conditions are our own"
     : "no medik8s operator runs here, so its status is not upstream's";

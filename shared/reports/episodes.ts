@@ -1,6 +1,6 @@
 // What is going on in a cluster, as stretches of time. People are told when one begins, changes or ends.
 import * as z from "zod";
-import { causeOf } from "../checks/proposal.ts";
+import { type Cause, causeOf } from "../checks/proposal.ts";
 import { isActive, type Target } from "../checks/target.ts";
 import { evidenceOf } from "../health/evaluator.ts";
 import { describeObject, describeRef } from "../objects/metadata.ts";
@@ -60,6 +60,12 @@ function repairOf(plan: TargetPlan, about: About, isAskedFor: boolean): SeenEpis
   return [{ type: "repair", ...about, reason, needsPerson: isGivenUp, step, action, isGivenUp }];
 }
 
+const NAMES_OF_CAUSES: Partial<Record<Cause["is"], string>> = {
+  "gate-closed": "GateClosed",
+  "owner-refuses": "OwnerRefused",
+  "others-at-work": "OthersAtWork",
+};
+
 function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): SeenEpisode[] {
   if (decision?.is === "held")
     return decision.by.map(({ name, why, lifts, place, needsPerson }) => {
@@ -67,9 +73,9 @@ function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): S
     });
   const cause = causeOf(decision);
   if (!cause || cause.is === "left-to") return [];
-  const name = cause.is === "gate-closed" ? "GateClosed" : cause.is === "owner-refuses" ? "OwnerRefused" : "Blocked";
+  const name = NAMES_OF_CAUSES[cause.is] ?? "Blocked";
   const reason = cause.is === "gate-closed" && gate ? gate.arithmetic : describeCause(cause);
-  return [{ type: "hold", ...about, name, reason: brief(reason), needsPerson: true }];
+  return [{ type: "hold", ...about, name, reason: brief(reason), needsPerson: cause.is !== "others-at-work" }];
 }
 
 function episodesOfCheck(plan: CheckPlan, { mode }: Plan, underRepair: Set<Target>): SeenEpisode[] {

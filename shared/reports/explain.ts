@@ -51,6 +51,8 @@ function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan):
       : ends.toSorted((a = "", b = "") => Date.parse(a) - Date.parse(b)).at(-1);
     return { what: `the repair starts when ${holds.map(({ lifts }) => lifts).join("; and when ")}`, at };
   }
+  if (state === "running" && repair.step)
+    return { what: `${detail}${running?.ends ? ", at the latest" : ""}`, at: running?.ends };
   if (state === "running" && running?.ends)
     return {
       what: `unless it recovers, ${following ? `a ${following.kind} is requested` : "the repair is given up"}`,

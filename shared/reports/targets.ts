@@ -15,6 +15,8 @@ export interface HoldReport extends Pick<Hold, "name" | "why" | "lifts"> {
 export interface RepairReport {
   state: "starting" | "running" | "held" | "blocked" | "given-up" | "recovering";
   detail: string;
+  /** Of a policy's repair: `cordon`, `reboot` or `replace`. */
+  step?: string | undefined;
   holds?: HoldReport[];
   ladder?: StepProgress[] | undefined;
 }
@@ -49,17 +51,17 @@ export function describeCause(cause: Cause): string {
 export const optionalTimestamp = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : timestamp(time);
 
-export function reportRepair({ decision, progress, ladder }: TargetPlan): RepairReport | undefined {
-  if (!decision) return progress && { ...progress, ladder };
-  if (decision.is === "start") return { state: "starting", detail: decision.start.action, ladder };
-  if (decision.is === "blocked") return { state: "blocked", detail: describeCause(decision.cause), ladder };
+export function reportRepair({ decision, progress, step, ladder }: TargetPlan): RepairReport | undefined {
+  if (!decision) return progress && { ...progress, step, ladder };
+  if (decision.is === "start") return { state: "starting", detail: decision.start.action, step, ladder };
+  if (decision.is === "blocked") return { state: "blocked", detail: describeCause(decision.cause), step, ladder };
   const holds = decision.by.map(({ name, why, lifts, until }) => ({
     name,
     why,
     lifts,
     until: optionalTimestamp(until),
   }));
-  return { state: "held", detail: holds.map(({ name, why }) => `${name}: ${why}`).join("; "), holds, ladder };
+  return { state: "held", detail: holds.map(({ name, why }) => `${name}: ${why}`).join("; "), holds, step, ladder };
 }
 
 export function reportTarget(plan: TargetPlan): TargetReport {

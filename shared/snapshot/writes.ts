@@ -19,7 +19,8 @@ export interface ClusterEvent {
 }
 
 export interface Write {
-  verb: "create" | "patch" | "delete";
+  /** The last two are calls to the cloud. */
+  verb: "create" | "patch" | "delete" | "evict" | "reboot" | "terminate";
   server: Server;
   ref: ObjectRef;
   subresource?: "status";
@@ -101,8 +102,14 @@ export function eventRef({ about, reason, message, topic = message, occasion }: 
   return { ...EVENT, namespace: about.namespace ?? "default", name };
 }
 
+/** Upstream's names for upstream's checks, since people's alerts match on them. */
+function componentOf({ server, about }: ClusterEvent): string {
+  if (server === "management") return "machinehealthcheck-controller";
+  return about.kind === "NodeHealthCheck" ? about.kind : "fleet-medic";
+}
+
 export function eventBody(event: ClusterEvent, now: number): object {
-  const { server, about, type, reason, message } = event;
+  const { about, type, reason, message } = event;
   const { namespace, name } = eventRef(event);
   return {
     ...EVENT,
@@ -114,8 +121,7 @@ export function eventBody(event: ClusterEvent, now: number): object {
     count: 1,
     firstTimestamp: timestamp(now),
     lastTimestamp: timestamp(now),
-    // Upstream's component names, which people's alerts match on.
-    source: { component: server === "management" ? "machinehealthcheck-controller" : "NodeHealthCheck" },
+    source: { component: componentOf(event) },
     reportingComponent: "fleet-medic",
   };
 }

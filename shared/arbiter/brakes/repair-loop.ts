@@ -41,7 +41,7 @@ function afterReleases({ memory, snapshot }: ClusterView): Pick<BrakeMemory, "lo
 function goodStartsIn({ targets, overlap, memory }: ClusterView): Map<string, number> {
   const [known, starts] = [new Map(Object.entries(memory.goodStarts)), new Map<string, number>()];
   const times = new Map<string, number>();
-  for (const target of targets.filter(({ object, node }) => object !== node)) {
+  for (const target of targets.filter(({ countsByPool }) => countsByPool)) {
     const { pool, object, node } = target;
     const created = object.metadata.creationTimestamp ?? "";
     const isWell = overlap.verdictOf(target).state === "healthy" && isReady(node);
@@ -67,7 +67,7 @@ const isSameHost = (providerId: string | undefined, { node }: Target): boolean =
 
 const isOn = ({ of, name, providerId }: Loop, target: Target): boolean =>
   of === "pool"
-    ? name === target.pool && target.object !== target.node
+    ? name === target.pool && target.countsByPool === true
     : name === target.nodeName && isSameHost(providerId, target);
 
 function prepare(view: ClusterView): PreparedBrake | undefined {
@@ -91,17 +91,17 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
 
   function repairsInARow(proposal: Proposal): Record<Loop["of"], number> {
     const { target, running } = proposal;
-    const { nodeName, pool, object, node } = target;
+    const { nodeName, pool, object, countsByPool } = target;
     const earlier = (past: PastRepair[] = []): number =>
       past.filter(({ occasion }) => !isUnderWay(proposal) || occasion !== running?.occasion).length;
     const isFailedStart =
-      object !== node && failedToStart(pool, timeOf(object.metadata.creationTimestamp), nodeName !== undefined, now);
+      countsByPool && failedToStart(pool, timeOf(object.metadata.creationTimestamp), nodeName !== undefined, now);
     return {
       node:
         nodeName === undefined
           ? 0
           : earlier(byNode.get(nodeName)?.filter(({ providerId }) => isSameHost(providerId, target))),
-      pool: isFailedStart ? earlier(byPool.get(pool)) : 0,
+      pool: countsByPool ? earlier(byPool.get(pool)?.filter(({ neverJoined }) => isFailedStart || neverJoined)) : 0,
     };
   }
 
@@ -126,7 +126,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       const what =
         loop.of === "node"
           ? `node ${loop.name} failed again after ${times} repairs`
-          : `another Machine of pool ${loop.name} failed to start after ${times} in a row`;
+          : `${times} new machines of pool ${loop.name} in a row failed to start`;
       const why = `${what} within ${span(within)}, at ${timestamp(loop.since)}`;
       return { why, lifts: `you run "${releaseHoldHint(view, loop.of, loop.name)}"`, place: loop.name };
     },

@@ -29,7 +29,7 @@ function pastRepairOf({ target, verdict }: Proposal, id: string, occasion: strin
     at,
     node: nodeName,
     providerId: node?.spec?.providerID ?? undefined,
-    failedStart: object === node ? undefined : { pool, born: timeOf(object.metadata.creationTimestamp) },
+    failedStart: target.countsByPool ? { pool, born: timeOf(object.metadata.creationTimestamp) } : undefined,
     wasAnnotated: hasCause(verdict, "annotation") || undefined,
   };
 }
@@ -66,6 +66,10 @@ export function rememberRepairs(
       // Format version 1 gave all repairs of a marked Machine one occasion, so the time tells them apart too.
       const isKnown = ({ occasion, at, isUnconfirmed }: PastRepair) =>
         !isUnconfirmed && (occasion === running?.occasion || at === running?.since);
+      if (running?.neverJoined) {
+        const failedStart = { pool: proposal.target.pool, born: running.since };
+        past = past.map((each) => (isKnown(each) ? { ...each, failedStart, neverJoined: true } : each));
+      }
       if (!running || past.some(isKnown)) continue;
       const meant = isUnderWay(proposal) ? past.find(({ isUnconfirmed }) => isUnconfirmed) : undefined;
       const id = meant?.id ?? nextRepairId(proposal.target, name, past);

@@ -10,6 +10,8 @@ const pastRepairSchema = z.object({
   providerId: z.string().optional(),
   /** Set for a Machine that may never have been healthy. */
   failedStart: z.object({ pool: z.string(), born: z.number() }).optional(),
+  /** Its machine was destroyed, and no replacement came. */
+  neverJoined: z.boolean().optional(),
   /** A person has released the hold since, so it counts towards no loop. */
   isForgiven: z.boolean().optional(),
   /** Its Machine had the `remediate-machine` annotation. */

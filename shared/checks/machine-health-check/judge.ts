@@ -105,6 +105,7 @@ export function judgeMachineChecks(
       pool:
         label(machine, `${CLUSTER_API}/deployment-name`) ??
         (isOfControlPlane(machine) ? "control-plane" : object.metadata.name),
+      countsByPool: true,
       isControlPlane: isOfControlPlane(machine),
       ownVerdict: verdictOn(machine),
     }));

@@ -10,7 +10,7 @@ import { zoneOf } from "../../health/zones.ts";
 import { type Lease, OPERATOR_LEASE } from "../../objects/lease.ts";
 import { byName, isDeleting, type KubeObject } from "../../objects/metadata.ts";
 import { NODE_HEALTH_CHECK, type NodeHealthCheck } from "../../objects/node-health-check.ts";
-import type { Node } from "../../objects/node.ts";
+import { isControlPlane, type Node } from "../../objects/node.ts";
 import type { RemediationObject } from "../../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../../objects/selector.ts";
 import type { Medik8sState, Snapshot } from "../../snapshot/snapshot.ts";
@@ -22,7 +22,7 @@ import { type Disabled, disabledBy, stillDisabled } from "./disabled.ts";
 import { nodeGate } from "./gate.ts";
 import { isLeftToTerminationCheck } from "./openshift.ts";
 import { expiryOf } from "./repair/lease.ts";
-import { isControlPlane, isOwnedBy, requestsByNode } from "./repair/request.ts";
+import { isOwnedBy, requestsByNode } from "./repair/request.ts";
 import { nodeCheckSettings, type NodeCheckSettings } from "./settings.ts";
 
 export interface NodeContext

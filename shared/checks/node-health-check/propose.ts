@@ -3,7 +3,7 @@ import { justAfter, onsetOf, type Verdict } from "../../health/evaluator.ts";
 import type { Lease } from "../../objects/lease.ts";
 import { describeObject, isDeleting, label } from "../../objects/metadata.ts";
 import { MEDIK8S, type NodeHealthCheck, type StatusEntry, type StepRecord } from "../../objects/node-health-check.ts";
-import type { Node } from "../../objects/node.ts";
+import { isControlPlane, type Node } from "../../objects/node.ts";
 import { findTemplate, type RemediationObject, startOf } from "../../objects/remediation.ts";
 import { create, patch, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
 import { indexBy } from "../../values/collections.ts";
@@ -17,7 +17,7 @@ import { etcdObjection, machineOwners } from "./openshift.ts";
 import { type Ladder, ladderOf, recordsInForce } from "./repair/ladder.ts";
 import { acquisition, expiryOf, isTaken, leaseNameOf, leaseNamespace } from "./repair/lease.ts";
 import { hasRelapsed, relapseAnnotations, withRelapse } from "./repair/relapse.ts";
-import { isControlPlane, requestFor, stemsFrom } from "./repair/request.ts";
+import { requestFor, stemsFrom } from "./repair/request.ts";
 import type { Step } from "./settings.ts";
 
 export const EXCLUDED = `${MEDIK8S}/exclude-from-remediation`;

@@ -2,7 +2,7 @@
 import { notJudged } from "../../health/evaluator.ts";
 import { hasAnnotation, isDeleting, type KubeObject, label, type ObjectType } from "../../objects/metadata.ts";
 import type { StatusEntry } from "../../objects/node-health-check.ts";
-import { type Node, NODE } from "../../objects/node.ts";
+import { isControlPlane, type Node, NODE } from "../../objects/node.ts";
 import { type RemediationObject, reports } from "../../objects/remediation.ts";
 import type { Medik8sState } from "../../snapshot/snapshot.ts";
 import { upkeepOf } from "../../snapshot/writes.ts";
@@ -11,11 +11,11 @@ import type { CheckRecord } from "../kind.ts";
 import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
 import type { OtherRepair, Proposal } from "../proposal.ts";
 import type { Check, Target } from "../target.ts";
-import { type NodeContext, nodeTarget, ownRequests, otherEnforcerOf } from "./judge.ts";
+import { type NodeContext, nodeTarget, otherEnforcerOf, ownRequests } from "./judge.ts";
 import { repairOf } from "./propose.ts";
 import { giveUpLease, isHeldBy, leaseNameOf, nodeNameOfLease } from "./repair/lease.ts";
 import { type NodeRecord, requestRemoval } from "./repair/node-record.ts";
-import { FOR_CONTROL_PLANE, isControlPlane, isOwnedBy, requestsByNode, TIMED_OUT } from "./repair/request.ts";
+import { FOR_CONTROL_PLANE, isOwnedBy, requestsByNode, TIMED_OUT } from "./repair/request.ts";
 
 interface Selection {
   check: Check;

@@ -32,7 +32,7 @@ export async function planClusters(
   until: number | undefined,
   eachCluster: EachCluster,
 ): Promise<Plans> {
-  const { store, settingsFor } = await setUpPass(request, "enforce");
+  const { store, settingsFor, policies, ec2 } = await setUpPass(request, "enforce");
   const outline = async (read: Snapshot): Promise<ClusterOutline> => {
     const { snapshot, memory } = await recall(read, store);
     return outlineSnapshot(snapshot, memory, settingsFor(snapshot.name), now, until);
@@ -45,7 +45,7 @@ export async function planClusters(
   }
   const enforcers = new MemoryStore();
   const clusters = await readEach(
-    withKnownChecks(ownCluster(request)(), store),
+    withKnownChecks({ ...ownCluster(request)(), policies, ec2 }, store),
     eachCluster,
     async (read) => outline(await withOneEnforcer(read, enforcers, { mode: "enforce", sweep: MINUTE }, Date.now())),
     (name, why) => ({ name, failure: `cannot be read, so nothing is judged: ${why}`, checks: [], problems: [] }),

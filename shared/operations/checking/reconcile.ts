@@ -21,7 +21,7 @@ export async function reconcile(
   warn: (message: string) => void,
 ): Promise<number> {
   const startSweep = ownCluster(request);
-  const { store, settingsFor } = await setUpPass(request, request.enforce ? "enforce" : "observe");
+  const { store, settingsFor, policies, ec2 } = await setUpPass(request, request.enforce ? "enforce" : "observe");
   const wakeUps = new Map<string, { destination: Destination; at: number }>();
   let failures = 0;
 
@@ -60,7 +60,7 @@ export async function reconcile(
   do {
     const nextSweep = Date.now() + settingsFor(request.cluster ?? "").sweep;
     wakeUps.clear();
-    await passOver(startSweep());
+    await passOver({ ...startSweep(), policies, ec2 });
     while (request.watch && Date.now() < nextSweep) {
       const next = earliest([nextSweep, ...[...wakeUps.values()].map(({ at }) => at)]) ?? nextSweep;
       await sleep(Math.max(0, next - Date.now()));

@@ -4,13 +4,12 @@ import {
   digest,
   hasAnnotation,
   type KubeObject,
-  label,
   type ObjectType,
   type Owner,
   ownerOf,
 } from "../../../objects/metadata.ts";
 import { MEDIK8S, type NodeHealthCheck } from "../../../objects/node-health-check.ts";
-import type { Node } from "../../../objects/node.ts";
+import { isControlPlane, type Node } from "../../../objects/node.ts";
 import {
   type Listings,
   type RemediationObject,
@@ -29,9 +28,6 @@ export const FOR_CONTROL_PLANE = `${MEDIK8S}/isControlPlaneNode`;
 const NODE_NAME = `${MEDIK8S}/node-name`;
 /** As much of a prefix as the API server keeps when it generates a name. */
 const LONGEST_PREFIX = 58;
-
-export const isControlPlane = (node: Node): boolean =>
-  ["control-plane", "master"].some((role) => label(node, `node-role.kubernetes.io/${role}`) !== undefined);
 
 export const nodeNameOf = (request: KubeObject): string => annotation(request, NODE_NAME) ?? request.metadata.name;
 

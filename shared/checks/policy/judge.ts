@@ -1,0 +1,93 @@
+import { evaluate, notJudged, untilSeenWell, type Verdict } from "../../health/evaluator.ts";
+import { zoneOf } from "../../health/zones.ts";
+import { byName, hasAnnotation } from "../../objects/metadata.ts";
+import { isControlPlane, type Node } from "../../objects/node.ts";
+import { findPolicy, type Policy, POLICY } from "../../objects/policy.ts";
+import type { PolicyState } from "../../snapshot/snapshot.ts";
+import { groupBy } from "../../values/collections.ts";
+import type { KnownCheck } from "../known-checks.ts";
+import type { Check, Standing, Target } from "../target.ts";
+import { poolOf } from "./guards.ts";
+import { PROGRESS, readableProgress } from "./progress.ts";
+import { diagnosesOf, policyFor, type RuleMatch, watchedConditions } from "./rules.ts";
+
+export interface PolicyCheck extends Check {
+  policy: Policy;
+}
+
+export interface PolicyTarget extends Target {
+  check: PolicyCheck;
+  node: Node;
+  /** False for a Node that is only here because a repair of it is recorded. */
+  isSelected: boolean;
+  diagnoses: RuleMatch[];
+}
+
+const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck => ({
+  object: { ...POLICY, metadata: { name: policy.name } },
+  server: "workload",
+  standing,
+  handedOver: true,
+  size,
+  policy,
+});
+
+function verdictOn(node: Node, policy: Policy, diagnoses: RuleMatch[], now: number): Verdict {
+  if (node.malformed) return notJudged(`the Node is malformed: ${node.malformed}`);
+  const verdict = evaluate(
+    diagnoses.map(({ symptom }) => symptom),
+    now,
+  );
+  return hasAnnotation(node, PROGRESS) ? untilSeenWell(verdict, node, watchedConditions(policy)) : verdict;
+}
+
+/** With every policy gone from the cluster's entry, one with no rules stands in, to end what they began. */
+export function judgePolicies(
+  { policies }: PolicyState,
+  nodes: Node[],
+  known: KnownCheck[],
+  now: number,
+): { checks: PolicyCheck[]; targets: PolicyTarget[] } {
+  const selected = groupBy(nodes.toSorted(byName), (node) => policyFor(node, policies));
+  const gone = known.slice(0, policies.length > 0 ? 0 : 1).flatMap(({ ref }) => {
+    const standard = findPolicy("standard");
+    return standard
+      ? checkOf(
+          { ...standard, name: ref.name, rules: [] },
+          { state: "deleted", why: "the repairs that it began are followed until they end" },
+          0,
+        )
+      : [];
+  });
+  const checks = [
+    ...policies.map((policy) => checkOf(policy, { state: "managed" }, selected.get(policy)?.length ?? 0)),
+    ...gone,
+  ];
+
+  function targetOf(check: PolicyCheck, node: Node, isSelected: boolean): PolicyTarget {
+    const [{ name }, diagnoses] = [node.metadata, isSelected ? diagnosesOf(node, check.policy) : []];
+    return {
+      check,
+      object: node,
+      machine: name,
+      node,
+      nodeName: name,
+      zone: zoneOf(node),
+      pool: poolOf(node, check.policy.name),
+      countsByPool: true,
+      isControlPlane: isControlPlane(node),
+      ownVerdict: verdictOn(node, check.policy, diagnoses, now),
+      isSelected,
+      diagnoses,
+    };
+  }
+  const unselected = (selected.get(undefined) ?? []).flatMap((node) => {
+    const check = hasAnnotation(node, PROGRESS) ? checkNamed(readableProgress(node)?.policy, checks) : undefined;
+    return check ? targetOf(check, node, false) : [];
+  });
+  const own = checks.flatMap((check) => (selected.get(check.policy) ?? []).map((node) => targetOf(check, node, true)));
+  return { checks, targets: [...own, ...unselected] };
+}
+
+export const checkNamed = (name: string | undefined, checks: PolicyCheck[]): PolicyCheck | undefined =>
+  checks.find(({ policy }) => policy.name === name) ?? checks[0];

@@ -1,0 +1,34 @@
+import { justAfter } from "../../health/evaluator.ts";
+import type { PolicyStep } from "../../objects/policy.ts";
+import type { SafeWrite } from "../../snapshot/writes.ts";
+import { earliest, SECOND } from "../../values/time.ts";
+import type { Progress } from "../kind.ts";
+import type { Proposal } from "../proposal.ts";
+
+/** What is due for one node. No pass waits: it does this, and leaves a wake-up. */
+export interface Move extends Pick<Proposal, "next" | "blockedBy"> {
+  step?: PolicyStep | undefined;
+  upkeep?: SafeWrite;
+  progress?: Progress;
+  /** When the running step's time is up. */
+  ends?: number;
+  wakeUp?: number;
+  neverJoined?: boolean;
+}
+
+const LOOK_EVERY = 15 * SECOND;
+
+/** Nothing tells us of a new boot or a new Node in time, so we look often. A dry run skips to the end. */
+export function waiting(
+  detail: string,
+  ends: number,
+  { now, isDryRun }: { now: number; isDryRun: boolean },
+  every: number = LOOK_EVERY,
+): Move {
+  const end = now <= ends ? justAfter(ends) : undefined;
+  return { progress: { state: "running", detail }, ends, wakeUp: isDryRun ? end : earliest([end, now + every]) };
+}
+
+export const givenUp = (why: string): Move => ({
+  progress: { state: "given-up", detail: `${why}; it needs a person` },
+});

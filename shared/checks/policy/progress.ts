@@ -1,0 +1,74 @@
+// A repair's progress lives on its Node, so that any pass can finish what another began.
+import * as z from "zod";
+import { instanceIdOf } from "../../objects/cloud.ts";
+import { annotation } from "../../objects/metadata.ts";
+import type { Node } from "../../objects/node.ts";
+import { policyStepSchema } from "../../objects/policy.ts";
+import { describeFaults, parseObject } from "../../parsing/parse.ts";
+import { patch, type SafeWrite, startsNoRepair, type Write } from "../../snapshot/writes.ts";
+import { timestampSchema } from "../../values/time.ts";
+
+export const PROGRESS = "fleet-medic/repair";
+
+const progressSchema = z.object({
+  version: z.literal(1),
+  policy: z.string(),
+  instance: z.string(),
+  since: timestampSchema,
+  /** Chosen when the repair began, and kept even if the condition's reason changes. */
+  diagnosis: z.string(),
+  steps: z.array(policyStepSchema).min(1),
+  step: policyStepSchema,
+  isOurCordon: z.boolean(),
+  /** Absent while the drain is held, so that its deadline does not run. */
+  drainSince: timestampSchema.optional(),
+  /** Written before the step's call, which is therefore never made twice. */
+  sentAt: timestampSchema.optional(),
+  /** The boot ID before the reboot, and when another was first seen. */
+  bootId: z.string().optional(),
+  bootedAt: timestampSchema.optional(),
+  /** The Auto Scaling group that was asked for a replacement, and the Node that came. */
+  group: z.string().optional(),
+  replacedBy: z.string().optional(),
+});
+export type RepairProgress = z.infer<typeof progressSchema>;
+
+export function progressOf(node: Node): RepairProgress | { unreadable: string } | undefined {
+  const text = annotation(node, PROGRESS);
+  if (text === undefined) return undefined;
+  let raw: unknown;
+  try {
+    raw = JSON.parse(text);
+  } catch {
+    return { unreadable: "it is not JSON" };
+  }
+  const { object, faults } = parseObject(progressSchema, raw);
+  if (!object) return { unreadable: describeFaults(faults).trim() };
+  return object.instance === instanceIdOf(node)
+    ? object
+    : { unreadable: `it is about another instance, ${object.instance}` };
+}
+
+export function readableProgress(node: Node): RepairProgress | undefined {
+  const progress = progressOf(node);
+  return progress && "unreadable" in progress ? undefined : progress;
+}
+
+/** Writes the progress, and with it cordons the Node if it is not. One patch does both, so no cordon is ever unrecorded. */
+export function cordonWith(node: Node, progress: RepairProgress, summary: string): Write {
+  const isOurCordon = progress.isOurCordon || !node.spec?.unschedulable;
+  const annotations = { [PROGRESS]: JSON.stringify({ ...progress, isOurCordon }) };
+  return patch("workload", node, { metadata: { annotations }, spec: { unschedulable: true } }, summary);
+}
+
+export const noteProgress = (node: Node, progress: RepairProgress, summary: string): SafeWrite =>
+  startsNoRepair(
+    patch("workload", node, { metadata: { annotations: { [PROGRESS]: JSON.stringify(progress) } } }, summary),
+  );
+
+export function endRepair(node: Node, uncordon: boolean, why: string): SafeWrite {
+  const body = { metadata: { annotations: { [PROGRESS]: null } }, ...(uncordon && { spec: { unschedulable: null } }) };
+  return startsNoRepair(
+    patch("workload", node, body, `${uncordon ? "uncordon" : "leave it cordoned, as it was found"}: ${why}`),
+  );
+}

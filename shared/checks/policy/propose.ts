@@ -1,0 +1,107 @@
+import { evaluate, type Verdict } from "../../health/evaluator.ts";
+import { NODE } from "../../objects/node.ts";
+import type { PolicyStep } from "../../objects/policy.ts";
+import { timeOf, timestamp } from "../../values/time.ts";
+import type { Replacement } from "../known-checks.ts";
+import { blockedBy, type Proposal, type Repair } from "../proposal.ts";
+import type { Target } from "../target.ts";
+import type { PolicyCheck, PolicyTarget } from "./judge.ts";
+import type { Move } from "./move.ts";
+import { PROGRESS, progressOf, type RepairProgress } from "./progress.ts";
+import { awaitReplacement } from "./replacements.ts";
+import { gravestOf } from "./rules.ts";
+import { beginRepair, continueRepair, letGo, type StepContext } from "./steps.ts";
+
+export interface PolicyProposal extends Proposal {
+  target: Target & { check: PolicyCheck };
+  move: Move;
+  steps: PolicyStep[];
+  recorded?: RepairProgress;
+}
+
+function runningOf(
+  since: number,
+  instance: string,
+  { step, progress, neverJoined }: Move,
+  isReplaced: boolean,
+): Repair {
+  // A node that is only cordoned is out of service, so it keeps its slot.
+  const isOver = isReplaced || (progress?.state === "given-up" && step !== "cordon");
+  return {
+    since,
+    occasion: `${instance} ${timestamp(since)}`,
+    state: isOver ? "given-up" : "running",
+    isOpen: !isReplaced,
+    neverJoined,
+  };
+}
+
+export function proposeFor(target: PolicyTarget, verdict: Verdict, context: StepContext): PolicyProposal {
+  const {
+    node,
+    check: { policy },
+    diagnoses,
+    isSelected,
+  } = target;
+  const [of, recorded] = [{ node, policy, verdict }, progressOf(node)];
+  const proposal = (move: Move, steps: PolicyStep[] = []): PolicyProposal => ({
+    target,
+    verdict,
+    move,
+    steps,
+    next: move.next,
+    blockedBy: move.blockedBy,
+  });
+
+  if (!recorded) {
+    const diagnosis = target.ownVerdict.state === "unhealthy" ? gravestOf(diagnoses, context.now) : undefined;
+    return diagnosis ? proposal(beginRepair(diagnosis, of, context), diagnosis.steps) : proposal({});
+  }
+  if ("unreadable" in recorded) {
+    const why = `its ${PROGRESS} annotation cannot be read (${recorded.unreadable}); see to the node and its cordon, then run: kubectl annotate node ${node.metadata.name} ${PROGRESS}-`;
+    const running: Repair = {
+      since: timeOf(node.metadata.creationTimestamp),
+      occasion: "unreadable",
+      state: "given-up",
+      isOpen: true,
+    };
+    return { ...proposal({ blockedBy: blockedBy(why) }), running };
+  }
+  const due = continueRepair(recorded, of, context);
+  const isAbandoned =
+    !isSelected && (!recorded.sentAt || due.next || (due.progress?.state === "running" && due.ends === undefined));
+  const move = isAbandoned ? letGo(recorded, node, "no policy selects it any more") : due;
+  const running = runningOf(timeOf(recorded.since), recorded.instance, move, recorded.replacedBy !== undefined);
+  return { ...proposal(move, recorded.steps), running, recorded };
+}
+
+/** A replacement whose old Node is gone keeps its slot, and its place in the plan. */
+export function proposeForGone(replacement: Replacement, check: PolicyCheck, context: StepContext): PolicyProposal {
+  const { node: name, instance, zone, pool, isControlPlane, since, askedAt } = replacement;
+  const verdict = evaluate(
+    [
+      {
+        cause: "node-deleted",
+        evidence: `Instance ${instance} is being replaced, and its Node is gone`,
+        since: askedAt,
+      },
+    ],
+    context.now,
+  );
+  const object = { ...NODE, metadata: { name } };
+  // A new Node may have the old one's name.
+  const machine = `${name} (${instance})`;
+  const target = {
+    check,
+    object,
+    machine,
+    node: undefined,
+    nodeName: name,
+    zone,
+    pool,
+    isControlPlane,
+    ownVerdict: verdict,
+  };
+  const move = { step: "replace" as const, ...awaitReplacement(replacement, check.policy, context) };
+  return { target, verdict, move, steps: ["replace"], running: runningOf(since, instance, move, false) };
+}

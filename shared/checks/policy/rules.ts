@@ -1,0 +1,65 @@
+// Which policy a Node belongs to, and what that policy's rules find.
+import { conditionSymptoms, deadlineOf, type ObservedCondition, type Symptom } from "../../health/evaluator.ts";
+import { isControlPlane, type Node } from "../../objects/node.ts";
+import { type Policy, POLICY_STEPS, type PolicyStep, statusesOf } from "../../objects/policy.ts";
+import { matches } from "../../objects/selector.ts";
+import { duration } from "../../values/duration.ts";
+import { timeOf } from "../../values/time.ts";
+
+type PolicyRule = Policy["rules"][number];
+
+export interface RuleMatch {
+  symptom: Symptom;
+  steps: PolicyStep[];
+}
+
+/** The first that selects it. */
+export const policyFor = (node: Node, policies: readonly Policy[]): Policy | undefined =>
+  policies.find(({ selector }) => (selector ? matches(selector, node.metadata.labels) : !isControlPlane(node)));
+
+/** `*` stands for any text. It never backtracks, so no pattern is slow. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  const [first = "", ...rest] = pattern.split("*");
+  const last = rest.pop();
+  if (last === undefined) return text === pattern;
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const part of rest) {
+    const index = at < 0 ? -1 : text.indexOf(part, at);
+    at = index < 0 ? -1 : index + part.length;
+  }
+  return at >= 0 && text.length - last.length >= at && text.endsWith(last);
+}
+
+const applies = (
+  { condition, status, reason, message }: PolicyRule,
+  seen: ObservedCondition & { message?: string | undefined },
+): boolean =>
+  condition === seen.type &&
+  statusesOf(status).includes(seen.status) &&
+  (reason === undefined || [reason].flat().some((pattern) => matchesPattern(pattern, seen.reason ?? ""))) &&
+  (message === undefined || Boolean(seen.message?.includes(message)));
+
+export function diagnosesOf(node: Node, { rules }: Policy): RuleMatch[] {
+  return (node.status?.conditions ?? []).flatMap((condition) => {
+    const rule = rules.find((each) => applies(each, condition));
+    if (!rule?.for || rule.steps.length === 0) return [];
+    // A condition with no time, or one from before the Node was made, is no older than the Node.
+    const created = node.metadata.creationTimestamp;
+    const dated =
+      timeOf(condition.lastTransitionTime) < timeOf(created)
+        ? { ...condition, lastTransitionTime: created }
+        : condition;
+    const timed = { type: condition.type, status: condition.status, timeout: duration(rule.for) };
+    return conditionSymptoms("Node", [timed], [dated]).map((symptom) => ({ symptom, steps: rule.steps }));
+  });
+}
+
+const gravity = ({ steps }: RuleMatch): number =>
+  POLICY_STEPS.indexOf(steps.at(-1) ?? "cordon") * POLICY_STEPS.length + POLICY_STEPS.indexOf(steps[0] ?? "cordon");
+
+/** Of the conditions that have lasted too long, the one with the gravest steps. */
+export const gravestOf = (diagnoses: RuleMatch[], now: number): RuleMatch | undefined =>
+  diagnoses.filter(({ symptom }) => deadlineOf(symptom) < now).sort((a, b) => gravity(b) - gravity(a))[0];
+
+export const watchedConditions = ({ rules }: Policy): { type: string }[] =>
+  rules.flatMap(({ condition, steps }) => (steps.length > 0 ? { type: condition } : []));
