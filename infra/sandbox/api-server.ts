@@ -28,8 +28,9 @@ export interface ApiServer extends AdminClient {
   kubeconfigFile(this: void, user?: User): string;
   requests(this: void): AuditedRequest[];
   writes(this: void): AuditedRequest[];
-  /** Starts the two controllers that `connect` relies on: one fills token Secrets, and one aggregates roles. */
-  startControllers(this: void): void;
+  /** Starts the two controllers that `connect` relies on, to fill token Secrets and aggregate roles, and any others. */
+  startControllers(this: void, others?: string[], settings?: Record<string, string>): void;
+  startScheduler(this: void): void;
   stop(this: void): Promise<void>;
 }
 
@@ -73,8 +74,20 @@ function saveIn(folder: string, name: string, content: string): string {
   return join(folder, name);
 }
 
-/** A throwaway etcd and kube-apiserver on loopback. No kubelet or controller runs, so objects stay as they are set. */
-export async function startApiServer(): Promise<ApiServer> {
+const webhookConfig = (server: string): string =>
+  JSON.stringify({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "webhook", cluster: { server } }],
+    contexts: [{ name: "webhook", context: { cluster: "webhook" } }],
+    "current-context": "webhook",
+  });
+
+/**
+ * A throwaway etcd and kube-apiserver on loopback. No kubelet or controller runs, so objects stay as they are set.
+ * It asks the URL `tokenReviewer` about tokens that it does not know.
+ */
+export async function startApiServer(tokenReviewer?: string): Promise<ApiServer> {
   const folder = mkdtempSync(join(tmpdir(), "fleet-medic-"));
   const removeFolder = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   process.once("exit", removeFolder);
@@ -116,6 +129,10 @@ export async function startApiServer(): Promise<ApiServer> {
     "token-auth-file": saveIn(folder, "tokens.csv", tokenLines.join("")),
     "audit-policy-file": saveIn(folder, "audit-policy.json", JSON.stringify(AUDIT_POLICY)),
     "audit-log-path": auditLog,
+    ...(tokenReviewer && {
+      "authentication-token-webhook-config-file": saveIn(folder, "webhook.json", webhookConfig(tokenReviewer)),
+      "authentication-token-webhook-version": "v1",
+    }),
   });
   const daemons = [startDaemon("etcd", etcdFlags, GO_ENV), startDaemon("kube-apiserver", serverFlags, GO_ENV)];
   async function stop(): Promise<void> {
@@ -153,6 +170,11 @@ export function apiServerAt(address: ApiServerAddress, onStop?: () => Promise<vo
       contexts: [{ name: "sandbox", context: { cluster: "sandbox", user } }],
       "current-context": "sandbox",
     });
+  const asOnlyOne = (name: string) => ({
+    kubeconfig: saveIn(folder, `${name}.kubeconfig`, kubeconfig("admin")),
+    "leader-elect": false,
+    "secure-port": 0,
+  });
   const requests = () =>
     readFileSync(auditLog)
       .subarray(auditStart)
@@ -170,17 +192,17 @@ export function apiServerAt(address: ApiServerAddress, onStop?: () => Promise<vo
     kubeconfig,
     kubeconfigFile: (user = "medic") => saveIn(folder, `${user}.kubeconfig`, kubeconfig(user)),
     requests,
-    startControllers() {
+    startControllers(others = [], settings = {}) {
       const controllerFlags = flags({
-        kubeconfig: saveIn(folder, "controllers.kubeconfig", kubeconfig("admin")),
-        controllers: "clusterrole-aggregation-controller,serviceaccount-token-controller",
+        ...settings,
+        ...asOnlyOne("controllers"),
+        controllers: ["clusterrole-aggregation-controller", "serviceaccount-token-controller", ...others].join(),
         "service-account-private-key-file": keyFile,
         "root-ca-file": certFile,
-        "leader-elect": false,
-        "secure-port": 0,
       });
       controllers.push(startDaemon("kube-controller-manager", controllerFlags));
     },
+    startScheduler: () => void controllers.push(startDaemon("kube-scheduler", flags(asOnlyOne("scheduler")))),
     writes: () => requests().filter(({ verb }) => !["get", "list", "watch"].includes(verb)),
     async stop() {
       await Promise.all(controllers.map((daemon) => daemon.stop()));

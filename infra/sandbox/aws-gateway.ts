@@ -55,18 +55,22 @@ export interface AwsAnswer {
   body: string | Buffer;
 }
 
-/** Gives the answer to a call, or nothing to reset its connection. `forward` asks moto, with another body if given. */
+/** Gives the answer to a call, or nothing to reset its connection. `forward` asks its server, with another body if given. */
 export type AwsMeddler = (
   call: AwsCall,
   forward: (body?: string) => Promise<AwsAnswer>,
   response: ServerResponse,
 ) => Promise<AwsAnswer | undefined>;
 
+/** Gives the address of the server for a call that is not for moto. */
+export type AwsRoute = (call: AwsCall) => string | undefined;
+
 export interface GatewayOptions {
   now(this: void): number;
   invoke(this: void, functionName: string, event: unknown): Promise<unknown>;
   onCall(this: void, call: AwsCall): void;
   meddle?: AwsMeddler | undefined;
+  route?: AwsRoute | undefined;
 }
 
 function callOf({ method = "", url = "", headers }: IncomingMessage, body: string): AwsCall {
@@ -78,12 +82,16 @@ function callOf({ method = "", url = "", headers }: IncomingMessage, body: strin
 /** Stands between every client and moto, to give it the sandbox's clock, Scheduler's strictness and Lambda's Invoke. */
 export async function startGateway(
   moto: string,
-  { now, invoke, onCall, meddle = (_, forward) => forward() }: GatewayOptions,
+  { now, invoke, onCall, route, meddle = (_, forward) => forward() }: GatewayOptions,
 ): Promise<{ endpoint: string; stop(): void }> {
-  async function askMoto({ url: path, method, headers: given }: IncomingMessage, body: string): Promise<AwsAnswer> {
+  async function ask(
+    origin: string,
+    { url: path, method, headers: given }: IncomingMessage,
+    body: string,
+  ): Promise<AwsAnswer> {
     const headers = { ...given, "content-length": Buffer.byteLength(body) };
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(moto, { path, method, headers, agent: false }, resolve).on("error", reject).end(body);
+      request(origin, { path, method, headers, agent: false }, resolve).on("error", reject).end(body);
     });
     return { status: answer.statusCode ?? 502, headers: answer.headers, body: await buffer(answer) };
   }
@@ -101,7 +109,8 @@ export async function startGateway(
         },
       );
     const body = screened(incoming, call.body, now());
-    const answer = await meddle(call, (other = body) => askMoto(incoming, other), response).catch(() => undefined);
+    const origin = route?.(call) ?? moto;
+    const answer = await meddle(call, (other = body) => ask(origin, incoming, other), response).catch(() => undefined);
     if (answer) response.writeHead(answer.status, answer.headers).end(answer.body);
     else response.destroy();
   }

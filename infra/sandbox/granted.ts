@@ -20,3 +20,18 @@ export async function grant(server: ApiServer, mode: Mode, ...namespaces: string
   );
   return server.kubeconfig("limited");
 }
+
+/** The same for an EKS cluster whose policies are enforced. */
+export async function grantPolicies(server: ApiServer): Promise<string> {
+  await server.create(
+    ...rbacManifests({
+      mode: "enforce",
+      identity: "group",
+      namespaces: {},
+      remediators: [],
+      openShift: false,
+      hasPolicies: true,
+    }),
+  );
+  return server.kubeconfig("limited");
+}

@@ -6,10 +6,9 @@ import { parseArgs } from "node:util";
 import { loadFleet } from "../../shared/files/fleet-file.ts";
 import { messageOf } from "../../shared/values/text.ts";
 import { writeAccessFiles } from "./access-files.ts";
-import { type ApiServer, startApiServer } from "./api-server.ts";
 import { readableLogLine } from "./log-line.ts";
 import { HOW_TO_GET_PROGRAMS, installPrograms } from "./programs.ts";
-import { bareScene, runningScene } from "./scenes.ts";
+import { bareScene, eksScene, type Keep, runningScene } from "./scenes.ts";
 import { type Stack, startStack } from "./stack.ts";
 
 const sweepSeconds = 10;
@@ -48,20 +47,20 @@ async function pump(stack: Stack, fleet: string, signal: AbortSignal): Promise<v
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 const interrupt = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interrupt.abort());
-const running: { stop(): Promise<void> }[] = [];
+const running: { stop(): unknown }[] = [];
 
-async function startServer(): Promise<ApiServer> {
-  const server = await startApiServer();
-  running.push(server);
-  return server;
-}
+const keep: Keep = async (starting) => {
+  const part = await starting;
+  running.push(part);
+  return part;
+};
 
 try {
-  const { bare } = parseArgs({ options: { bare: { type: "boolean" } } }).values;
+  const { bare, eks } = parseArgs({ options: { bare: { type: "boolean" }, eks: { type: "boolean" } } }).values;
   if (!(await installPrograms())) throw new Error(HOW_TO_GET_PROGRAMS);
   console.log("Starting the API servers, moto and the packaged functions…");
-  const scene = await (bare ? bareScene : runningScene)(startServer);
-  const { tls, ca } = scene.servers.management;
+  const scene = await (eks ? eksScene : bare ? bareScene : runningScene)(keep);
+  const { tls, ca } = scene.certificate;
   const stack = await startStack({
     ...scene,
     tls,

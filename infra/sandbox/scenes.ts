@@ -1,16 +1,27 @@
-// The two states that the sandbox can start in.
+// The states that the sandbox can start in.
 import { dump } from "js-yaml";
 import { derivedToken, newToken } from "../../shared/fleet/tokens.ts";
 import { changeFeed, checkAdmission } from "../../shared/manifests/webhooks.ts";
-import type { ApiServer } from "./api-server.ts";
+import { type ApiServer, startApiServer } from "./api-server.ts";
+import type { AwsRoute } from "./aws-gateway.ts";
+import { startEc2 } from "./ec2/server.ts";
 import { createEdgeCluster, createExampleClusters, leaveToClusterApi } from "./example-clusters.ts";
-import { EXAMPLE_REMEDIATORS, grant } from "./granted.ts";
+import { EXAMPLE_REMEDIATORS, grant, grantPolicies } from "./granted.ts";
+import { GRACE_SECONDS, routeTo, startPlainCluster } from "./plain-cluster/cluster.ts";
+import { startEks } from "./plain-cluster/eks.ts";
+import { daemonSet, disruptionBudget, replicaSet, spreadOut } from "./plain-cluster/workloads.ts";
+
+/** Has a part stopped when the sandbox ends. */
+export type Keep = <Part extends { stop(): unknown }>(starting: Promise<Part>) => Promise<Part>;
 
 export interface Scene {
   fleet: string;
   secrets: Record<string, string>;
-  /** By the name of their kubeconfig files. */
-  servers: { management: ApiServer } & Record<string, ApiServer>;
+  /** By the name of their kubeconfig files. kubectl is pointed at the first. */
+  servers: Record<string, ApiServer>;
+  /** For the HTTP API. */
+  certificate: Pick<ApiServer, "tls" | "ca">;
+  route?: AwsRoute;
   instructions: string;
   /** Called once the HTTP API is up. Answers with more files for the user. */
   finish?(api: { url: string; ca: string }): Promise<Record<string, string>>;
@@ -30,7 +41,8 @@ const entry = (name: string, mode: string, more: object = {}): object => ({
 });
 
 /** Where a new user stands: the stack is deployed, and Cluster API still runs the one check. */
-export async function bareScene(start: () => Promise<ApiServer>): Promise<Scene> {
+export async function bareScene(keep: Keep): Promise<Scene> {
+  const start = () => keep(startApiServer());
   const [management, workload] = await Promise.all([start(), start()]);
   management.startControllers();
   await createExampleClusters(management, workload, timeoutSeconds);
@@ -39,18 +51,60 @@ export async function bareScene(start: () => Promise<ApiServer>): Promise<Scene>
     fleet: dump({ clusters: [entry("management", "observe", { namespaces: ["default"] })] }),
     secrets: {},
     servers: { management, workload },
+    certificate: management,
     instructions: "Nothing is connected yet, so passes fail. Follow docs/getting-started.md.",
   };
 }
 
-export async function runningScene(start: () => Promise<ApiServer>): Promise<Scene> {
-  const [management, workload, edge] = await Promise.all([start(), start(), start()]);
+/** The policy `standard`, with less waiting. */
+const quick = {
+  rules: [{ condition: "Ready", status: ["False", "Unknown"], for: "10s", steps: ["reboot", "replace"] }],
+  timeouts: { drain: "1m", reboot: "30s", replace: "5m" },
+  healthyFor: "5s",
+};
+const paymentsEntry = (mode: string): object => ({
+  name: "payments",
+  eks: { name: "payments" },
+  policies: ["quick"],
+  mode,
+});
+
+/** An EKS cluster with nothing installed but its own workloads. */
+async function startPayments(keep: Keep): Promise<{ server: ApiServer; route: AwsRoute }> {
+  const [{ server, url }, ec2] = await Promise.all([keep(startEks("payments")), keep(startEc2())]);
+  await keep(startPlainCluster(server, ec2, "payments"));
+  await server.create(daemonSet("logs"), replicaSet("web", 9, spreadOut("web")), disruptionBudget("web", 6));
+  return { server, route: (call) => (/^\/clusters\/[^/]+$/.test(call.url) ? url : routeTo(ec2)(call)) };
+}
+
+/** Where a new user of EKS stands: the stack is deployed, and its roles have their access entries. */
+export async function eksScene(keep: Keep): Promise<Scene> {
+  const { server, route } = await startPayments(keep);
+  return {
+    fleet: dump({ policies: { quick }, clusters: [paymentsEntry("observe")] }),
+    secrets: {},
+    servers: { payments: server },
+    certificate: server,
+    route,
+    instructions: "Nothing is connected yet, so passes fail. Follow docs/getting-started-eks.md.",
+  };
+}
+
+export async function runningScene(keep: Keep): Promise<Scene> {
+  const start = () => keep(startApiServer());
+  const [management, workload, edge, payments] = await Promise.all([start(), start(), start(), startPayments(keep)]);
+  await grantPolicies(payments.server);
   await createExampleClusters(management, workload, timeoutSeconds);
   await createEdgeCluster(edge, { unready: timeoutSeconds, reboot: stepSeconds, reprovision: stepSeconds });
   const tokens = { management: newToken(), edge: newToken() };
   return {
     fleet: dump({
-      clusters: [entry("management", "enforce", { namespaces: ["default"] }), entry("edge", "enforce")],
+      policies: { quick },
+      clusters: [
+        entry("management", "enforce", { namespaces: ["default"] }),
+        entry("edge", "enforce"),
+        paymentsEntry("enforce"),
+      ],
     }),
     secrets: {
       "fleet-medic/management": await grant(management, "enforce", "default"),
@@ -58,7 +112,9 @@ export async function runningScene(start: () => Promise<ApiServer>): Promise<Sce
       "fleet-medic/edge": await grant(edge, "enforce"),
       "fleet-medic/edge-webhook": tokens.edge,
     },
-    servers: { management, workload, edge },
+    servers: { management, workload, edge, payments: payments.server },
+    certificate: management,
+    route: payments.route,
     async finish(api) {
       const shop = "management/default/shop";
       await workload.create(changeFeed({ ...api, cluster: shop, token: derivedToken(tokens.management, shop) }));
@@ -66,7 +122,14 @@ export async function runningScene(start: () => Promise<ApiServer>): Promise<Sce
       await edge.create(changeFeed(ofEdge), checkAdmission(ofEdge));
       return { "edge.token": tokens.edge };
     },
-    instructions: `"shop" has a MachineHealthCheck. Break a node, and its repair is requested ${timeoutSeconds} s later:
+    instructions: `"payments" is an EKS cluster under a policy. A silent node is Unknown after ${GRACE_SECONDS} s, and drained 10 s later.
+A hung node is rebooted, a dead one is then replaced, and a dark zone is held until light-zone:
+  hang-node payments ip-10-0-1-11
+  kill-node payments ip-10-0-2-11
+  darken-zone payments us-east-1c
+  kubectl --kubeconfig .sandbox/payments.kubeconfig get nodes --watch
+
+"shop" has a MachineHealthCheck. Break a node, and its repair is requested ${timeoutSeconds} s later:
   set-ready workload shop-1 False
   kubectl get rebootremediations --watch
 
@@ -78,7 +141,7 @@ Mend a node, and its requests go:
   set-ready edge edge-1 True
   fleet-medic status
 
-Both report Node changes at once, and "edge" refuses a bad check:
+"shop" and "edge" report Node changes at once, and "edge" refuses a bad check:
   kubectl --kubeconfig .sandbox/edge.kubeconfig patch nhc edge-workers --type merge -p '{"spec":{"maxUnhealthy":1}}'`,
   };
 }

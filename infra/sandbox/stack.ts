@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { dump } from "js-yaml";
-import { startGateway, type AwsCall, type AwsMeddler } from "./aws-gateway.ts";
+import { startGateway, type AwsCall, type AwsMeddler, type AwsRoute } from "./aws-gateway.ts";
 import { deploy } from "./deployment.ts";
 import { type FunctionHost, hostFunction, type Usage } from "./function-host.ts";
 import { type HttpApi, startHttpApi } from "./http-api.ts";
@@ -25,6 +25,7 @@ export interface StackOptions {
   onUsage?: (functionName: string, usage: Usage) => void;
   /** Stands between the clients and moto. */
   meddle?: AwsMeddler;
+  route?: AwsRoute | undefined;
   courier?: Courier;
   /** Gives an empty moto. By default one is started. */
   getMoto?: () => Promise<Moto>;
@@ -70,7 +71,7 @@ const textOf = (fleet: string | object): string =>
 const MOST_KEPT = 100_000;
 
 export async function startStack(options: StackOptions): Promise<Stack> {
-  const { fleet, secrets, tls, secretPrefix, onLog, onUsage, meddle, courier, getMoto = startMoto } = options;
+  const { fleet, secrets, tls, secretPrefix, onLog, onUsage, meddle, route, courier, getMoto = startMoto } = options;
   let clockOffset = 0;
   const now = () => Date.now() + clockOffset;
   const logs: string[] = [];
@@ -97,6 +98,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       now,
       invoke,
       meddle,
+      route,
       onCall: (call) => {
         if (calls.length < MOST_KEPT) calls.push(call);
       },
