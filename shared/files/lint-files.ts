@@ -1,14 +1,13 @@
 import { CLUSTER_API } from "../objects/cluster-api.ts";
 import { groupOf } from "../objects/metadata.ts";
 import { MEDIK8S } from "../objects/node-health-check.ts";
-import { describeRaw } from "../objects/parse.ts";
 import { digText } from "../parsing/parse.ts";
 import { type LintFinding, found, refusal } from "../validation/finding.ts";
 import { lintCluster } from "../validation/lint-cluster.ts";
 import { lintObject } from "../validation/lint-object.ts";
 import { combine, type LintResult, reported, type ReportedFinding } from "../validation/report.ts";
 import { groupBy } from "../values/collections.ts";
-import { sortManifests } from "./snapshots/manifests.ts";
+import { describeDocument, sortManifests } from "./snapshots/manifests.ts";
 import { snapshotsFrom } from "./snapshots/snapshots.ts";
 import type { SourceDocument } from "./source-document.ts";
 
@@ -42,7 +41,7 @@ export function lintDocuments(documents: SourceDocument[], namespace: string | u
     // A check's own faults are already among its findings, in more detail.
     const others = ofFiles.get(document)?.filter(({ rule }) => !own || rule !== "schema") ?? misspeltKind(value);
     const place = (finding: LintFinding): ReportedFinding =>
-      reported(finding, { file, line: lineOf(finding.path), object: describeRaw(value) });
+      reported(finding, { file, line: lineOf(finding.path), object: describeDocument(document) });
     result.findings.push(
       ...[...combine(own ?? [], inCluster ?? []), ...others].map(place).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
     );

@@ -2,8 +2,11 @@
 import * as z from "zod";
 import type { Group, Instance } from "./cloud.ts";
 
+/** The CLI may leave `yes` or `1_0` unquoted in YAML, which we read as kubectl does. */
+const tagText = z.union([z.string(), z.boolean(), z.number()]).transform(String);
+
 const tagsSchema = z
-  .array(z.object({ Key: z.string(), Value: z.string().default("") }))
+  .array(z.object({ Key: tagText, Value: tagText.default("") }))
   .default([])
   .transform((tags) => Object.fromEntries(tags.map(({ Key, Value }) => [Key, Value])));
 

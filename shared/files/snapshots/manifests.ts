@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { toDotPath } from "zod/v4/core";
+import type { CloudFacts } from "../../objects/cloud.ts";
 import { type Cluster, CLUSTER_API, clusterSchema, type Machine } from "../../objects/cluster-api.ts";
 import { type Lease, leaseSchema } from "../../objects/lease.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
@@ -11,7 +12,8 @@ import { type RemediationObject, remediationObjectSchema } from "../../objects/r
 import { digText, type Parsed, parseObject, type Problem } from "../../parsing/parse.ts";
 import { placeholdersIn } from "../../parsing/placeholders.ts";
 import { warning, type LintFinding, refusal } from "../../validation/finding.ts";
-import type { SourceDocument } from "../source-document.ts";
+import { placeOf, type SourceDocument } from "../source-document.ts";
+import { awsCommandOf, cloudFactsIn, isLooseAwsItem } from "./aws-output.ts";
 
 /** The objects in some files, by what they are to us. */
 export interface Manifests {
@@ -21,6 +23,10 @@ export interface Manifests {
   leases: Lease[];
   machines: Machine[];
   nodes: Node[];
+  /** Unparsed, since only a policy reads them. */
+  pods: SourceDocument[];
+  /** Absent if the files hold no output of the AWS CLI. */
+  cloud?: CloudFacts;
   /** Everything else, among which are templates and requests. */
   others: RemediationObject[];
   /** The same as they were written, for a control plane is read by its contract. */
@@ -28,11 +34,13 @@ export interface Manifests {
   faults: (LintFinding & { document: SourceDocument })[];
 }
 
-export const placeOf = ({ file, lineOf }: SourceDocument, path: PropertyKey[] = []): string =>
-  `${file}:${lineOf(path)}`;
+export function describeDocument({ value }: SourceDocument): string {
+  const command = awsCommandOf(value);
+  return command ? `the output of ${command}` : describeRaw(value);
+}
 
 export function problemOf({ severity, document, path, message }: Manifests["faults"][number]): Problem {
-  return { severity, subject: describeRaw(document.value), message: `${toDotPath(path)} ${message}`.trimStart() };
+  return { severity, subject: describeDocument(document), message: `${toDotPath(path)} ${message}`.trimStart() };
 }
 
 /** In a file an unknown field is a slip, and reading past it would judge by rules that nobody wrote. */
@@ -58,11 +66,13 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
     leases: [],
     machines: [],
     nodes: [],
+    pods: [],
     others: [],
     written: new Map(),
     faults: [],
   };
   const seen = new Map<string, { object: KubeObject; document: SourceDocument }>();
+  const awsOutputs: SourceDocument[] = [];
 
   for (const document of documents) {
     const { value } = document;
@@ -103,6 +113,17 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
     else if (kind === "Cluster" && group === CLUSTER_API)
       take(found.clusters, (raw) => parseObject(clusterSchema, raw));
     else if (kind === "Node" && group === "") take(found.nodes, parseNode);
+    else if (kind === "Pod" && group === "") found.pods.push(document);
+    else if (awsCommandOf(value)) awsOutputs.push(document);
+    else if (kind === undefined && isLooseAwsItem(value))
+      report(
+        warning(
+          "unsupported",
+          [],
+          "is only a part of the AWS CLI's output, so it is left out; drop --query",
+          "save the whole output",
+        ),
+      );
     else if (kind === undefined)
       report(warning("unsupported", [], "has no kind, so it is left out", "add apiVersion and kind"));
     else if (/^(machine|node)healthcheck$/i.test(kind))
@@ -114,5 +135,7 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
       found.written.set(data, value);
     }
   }
+  if (awsOutputs.length > 0)
+    found.cloud = cloudFactsIn(awsOutputs, (document, finding) => found.faults.push({ ...finding, document }));
   return found;
 }

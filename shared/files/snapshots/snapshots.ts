@@ -27,6 +27,7 @@ import {
 import { groupBy, indexBy } from "../../values/collections.ts";
 import { controlPlaneIn } from "./control-plane.ts";
 import type { Manifests } from "./manifests.ts";
+import { type PolicyChoice, withPolicies } from "./policies.ts";
 
 type Warn = (subject: string, message: string) => void;
 
@@ -159,11 +160,8 @@ function withLooseNodes(snapshots: Snapshot[], { machines, nodes }: Manifests): 
   return [{ ...only, nodes: [...only.nodes, ...nodes.filter(({ metadata }) => !named.has(metadata.name))] }];
 }
 
-/**
- * One snapshot for each cluster that the files hold checks for. The NodeHealthChecks go with the Cluster whose Nodes
- * they select, if there is just one; otherwise they make a cluster of their own.
- */
-export function snapshotsFrom(manifests: Manifests, namespaceFlag: string | undefined): Snapshot[] {
+/** The NodeHealthChecks go with the Cluster whose Nodes they select, if there is just one; otherwise they make a cluster of their own. */
+function checkSnapshots(manifests: Manifests, namespaceFlag: string | undefined): Snapshot[] {
   const { nodeChecks: checks, nodes, leases, others } = manifests;
   const snapshots = clusterApiSnapshots(manifests, namespaceFlag);
   if (checks.length === 0) return withLooseNodes(snapshots, manifests);
@@ -189,4 +187,14 @@ export function snapshotsFrom(manifests: Manifests, namespaceFlag: string | unde
   );
   const own = nodes.filter((node) => !elsewhere.has(node));
   return [...snapshots.filter((snapshot) => snapshot !== home), { ...home, medik8s, nodes: own, deletedNodes }];
+}
+
+/** One snapshot for each cluster that there are checks or policies for. */
+export function snapshotsFrom(
+  manifests: Manifests,
+  namespaceFlag: string | undefined,
+  choice?: PolicyChoice,
+): Snapshot[] {
+  const snapshots = checkSnapshots(manifests, namespaceFlag);
+  return choice?.policies.length ? withPolicies(snapshots, manifests, choice) : snapshots;
 }
