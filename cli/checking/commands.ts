@@ -37,7 +37,9 @@ export function addCheckingCommands(program: Command): void {
     .description("find what is wrong with checks, in files or in the cluster")
     .argument("[path...]", "files, folders or - (default: the cluster)")
     .option("--strict", "exit 1 on warnings too")
-    .option("--fleet <file>", "take the sweep's interval from this fleet.yaml")
+    .option("--policy <name>", "also lint this policy, such as standard (repeatable)", repeatable)
+    .option("--fleet <file>", "take the sweep's interval and the policies from this fleet.yaml")
+    .option("--cluster <name>", "also lint the policies of this cluster of the fleet")
     .action(lazily(async () => (await import("./lint.ts")).lintCommand));
 
   withKubeconfig(program.command("preflight"))

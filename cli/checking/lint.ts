@@ -1,14 +1,12 @@
-import { lint } from "../../shared/operations/checking/lint.ts";
-import type { ClusterOptions } from "../../shared/operations/own-cluster.ts";
+import { lint, type LintOptions } from "../../shared/operations/checking/lint.ts";
 import type { ReportedFinding } from "../../shared/validation/report.ts";
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag } from "../options.ts";
 import { withProgress } from "../progress.ts";
 import { colour, complain, count, EXIT, printResult } from "../terminal.ts";
 
-interface LintFlags extends ClusterOptions, OutputFlag {
+interface LintFlags extends LintOptions, OutputFlag {
   strict?: boolean;
-  fleet?: string;
 }
 
 function renderFinding(finding: ReportedFinding): string[] {

@@ -1,11 +1,14 @@
 import { fleetSchema, type Fleet } from "../fleet/fleet.ts";
 import { describeIssues } from "../parsing/issues.ts";
 import { InputError } from "./input-error.ts";
+import type { SourceDocument } from "./source-document.ts";
 import { displayName, readText } from "./text.ts";
 import { parseYaml } from "./yaml/parse.ts";
 
+export const loadFleet = async (path: string): Promise<Fleet> => (await readFleet(path)).fleet;
+
 /** Throws one InputError that lists every fault with its line and field. */
-export async function loadFleet(path: string): Promise<Fleet> {
+export async function readFleet(path: string): Promise<{ fleet: Fleet; document: SourceDocument }> {
   const file = displayName(path);
   const { documents, errors } = parseYaml(await readText(path), file);
   const [document, second] = documents;
@@ -19,6 +22,6 @@ export async function loadFleet(path: string): Promise<Fleet> {
   }
   const [first, ...others] = errors.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0));
   if (first) throw InputError.of(first, ...others);
-  if (!data) throw new InputError(file, "is empty; it needs a list of clusters");
-  return data;
+  if (!data || !document) throw new InputError(file, "is empty; it needs a list of clusters");
+  return { fleet: data, document };
 }

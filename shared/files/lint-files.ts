@@ -1,9 +1,10 @@
 import { CLUSTER_API } from "../objects/cluster-api.ts";
 import { groupOf } from "../objects/metadata.ts";
 import { MEDIK8S } from "../objects/node-health-check.ts";
+import { type Policy, POLICY } from "../objects/policy.ts";
 import { digText } from "../parsing/parse.ts";
 import { type LintFinding, found, refusal } from "../validation/finding.ts";
-import { lintCluster } from "../validation/lint-cluster.ts";
+import { type CheckFinding, lintCluster } from "../validation/lint-cluster.ts";
 import { lintObject } from "../validation/lint-object.ts";
 import { combine, type LintResult, reported, type ReportedFinding } from "../validation/report.ts";
 import { groupBy } from "../values/collections.ts";
@@ -21,12 +22,16 @@ function misspeltKind(value: unknown): LintFinding[] {
   return found(meant && kind !== meant && refusal("schema", ["kind"], `is not a kind of ${group}`, `write ${meant}`));
 }
 
-export function lintDocuments(documents: SourceDocument[], namespace: string | undefined, sweep: number): LintResult {
+/** A policy is in none of the documents, so its findings are left for the caller to place. */
+export function lintDocuments(
+  documents: SourceDocument[],
+  namespace: string | undefined,
+  sweep: number,
+  policies: Policy[] = [],
+): LintResult & { ofPolicies: CheckFinding[] } {
   const manifests = sortManifests(documents);
-  const inClusters = groupBy(
-    snapshotsFrom(manifests, namespace).flatMap(lintCluster),
-    ({ check }) => `${check.kind} ${check.metadata.name}`,
-  );
+  const ofChecks = snapshotsFrom(manifests, namespace, { policies }).flatMap(lintCluster);
+  const inClusters = groupBy(ofChecks, ({ check }) => `${check.kind} ${check.metadata.name}`);
   const ofFiles = groupBy(manifests.faults, ({ document }) => document);
   const result: LintResult = { checked: 0, findings: [] };
 
@@ -46,5 +51,5 @@ export function lintDocuments(documents: SourceDocument[], namespace: string | u
       ...[...combine(own ?? [], inCluster ?? []), ...others].map(place).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
     );
   }
-  return result;
+  return { ...result, ofPolicies: ofChecks.filter(({ check }) => check.kind === POLICY.kind) };
 }

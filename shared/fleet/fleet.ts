@@ -3,6 +3,7 @@ import { brakesSchema, fleetBudgetSchema } from "../arbiter/brakes/list.ts";
 import { BUILT_IN_POLICIES, policySchema } from "../objects/policy.ts";
 import { didYouMean } from "../parsing/issues.ts";
 import { isRecord } from "../parsing/parse.ts";
+import { someOf } from "../values/text.ts";
 import { type Ec2, ec2Schema, secretIdSchema, TAG_NAME, vpcSchema, wayInShape } from "./access.ts";
 
 const mode = z.enum(["observe", "enforce"]);
@@ -132,7 +133,11 @@ export const fleetSchema = z
       const refuse = (path: PropertyKey[], message: string): void =>
         context.addIssue({ code: "custom", path: ["clusters", index, ...path], message });
       for (const [at, name] of (entry.policies ?? []).entries())
-        if (!known.includes(name)) refuse(["policies", at], `there is no policy "${name}"${didYouMean(name, known)}`);
+        if (!known.includes(name))
+          refuse(
+            ["policies", at],
+            `must name a policy, not "${name}"${didYouMean(name, known) || `; there are: ${someOf(known, 10)}`}`,
+          );
         else if (entry.policies?.indexOf(name) !== at) refuse(["policies", at], `"${name}" is listed twice`);
       if (entry.policies?.length && !TAG_NAME.test(ec2Of(entry).cluster))
         refuse(["name"], "cannot be the name in a cluster tag; set ec2.cluster");

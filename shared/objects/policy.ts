@@ -1,5 +1,6 @@
 // A policy is a check that lives in `fleet.yaml`, and whose steps we carry out ourselves.
 import * as z from "zod";
+import { didYouMean } from "../parsing/issues.ts";
 import { lengthSchema } from "../values/duration.ts";
 import { selectorFault, selectorSchema } from "./selector.ts";
 
@@ -10,14 +11,22 @@ export const POLICY_STEPS = ["cordon", "reboot", "replace"] as const;
 export const policyStepSchema = z.enum(POLICY_STEPS);
 export type PolicyStep = z.infer<typeof policyStepSchema>;
 
-const oneOrMore = <T extends z.ZodType>(schema: T) => z.union([schema, z.array(schema).min(1)]);
-const STATUS = "must be True, False or Unknown, or a list of them";
+const STATUSES = ["True", "False", "Unknown"] as const;
+const badStatus = {
+  error: ({ input }: { input: unknown }): string =>
+    `must be True, False or Unknown, not ${JSON.stringify(input)}${typeof input === "string" ? didYouMean(input, STATUSES) : ""}`,
+};
+const statusSchema = z.union([z.boolean(), z.enum(STATUSES)], badStatus);
+const reasonSchema = z.string().min(1);
 
 const ruleSchema = z
   .strictObject({
     condition: z.string().min(1).describe("The type of a Node's condition."),
-    status: oneOrMore(z.union([z.boolean(), z.enum(["True", "False", "Unknown"])], STATUS)),
-    reason: oneOrMore(z.string().min(1)).optional().describe("Only these reasons. * stands for any text."),
+    status: z.union([statusSchema, z.array(statusSchema).min(1)], badStatus),
+    reason: z
+      .union([reasonSchema, z.array(reasonSchema).min(1)])
+      .optional()
+      .describe("Only these reasons. * stands for any text."),
     message: z.string().min(1).optional().describe("Only if the condition's message contains this text."),
     for: lengthSchema.optional().describe("How long the condition must last."),
     steps: z.array(policyStepSchema).describe("Tried in turn. None ignores the condition."),

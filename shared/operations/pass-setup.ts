@@ -37,7 +37,7 @@ async function fleetOf({ fleet: file, cluster }: PassOptions): Promise<Fleet | u
   return fleet;
 }
 
-export const namedPolicies = (names: string[], fleet: Fleet | undefined): Policy[] =>
+const namedPolicies = (names: string[], fleet: Fleet | undefined): Policy[] =>
   [...new Set(names)].map((name) => {
     const policy = findPolicy(name, fleet?.policies);
     if (policy) return policy;
@@ -45,6 +45,14 @@ export const namedPolicies = (names: string[], fleet: Fleet | undefined): Policy
       `there is no policy "${name}"${didYouMean(name, Object.keys({ ...BUILT_IN_POLICIES, ...fleet?.policies }))}`,
     );
   });
+
+export function chosenPolicies(
+  { policy, cluster }: Pick<PassOptions, "policy" | "cluster">,
+  fleet: Fleet | undefined,
+): Policy[] {
+  if (policy) return namedPolicies(policy, fleet);
+  return (fleet && cluster !== undefined ? findCluster(fleet, cluster)?.policies : undefined) ?? [];
+}
 
 /** Under a mistyped name a pass would see none of the cluster's stops. */
 async function deployedStore(place: StackLocation, cluster: string, fleet: Fleet | undefined): Promise<Store> {
@@ -61,7 +69,7 @@ export async function setUpPass(options: PassOptions, mode: Mode): Promise<PassS
   if (stage === undefined && region !== undefined) throw new UsageError("--region needs --stage");
   const fleet = await fleetOf(options);
   const own = fleet && cluster !== undefined ? findCluster(fleet, cluster) : undefined;
-  const policies = options.policy ? namedPolicies(options.policy, fleet) : (own?.policies ?? []);
+  const policies = chosenPolicies(options, fleet);
   const ec2 = own && policies.length > 0 ? ec2Of(own.entry) : undefined;
   return {
     policies,

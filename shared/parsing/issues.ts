@@ -24,7 +24,7 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const typed = word.toLowerCase();
   const known = candidates.map((candidate) => candidate.toLowerCase());
   const best = closest(typed, known);
-  if (distance(typed, best) <= Math.max(2, best.length / 3)) return candidates[known.indexOf(best)];
+  if (distance(typed, best) <= Math.max(2, Math.round(best.length / 3))) return candidates[known.indexOf(best)];
   return typed.length < 4
     ? undefined
     : candidates[known.findIndex((key) => key.includes(typed) || typed.includes(key))];

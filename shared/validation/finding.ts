@@ -24,6 +24,8 @@ export type LintRule =
   | "selects-nothing"
   | "overlap"
   | "uncovered"
+  | "shadowed-policy"
+  | "shadowed-rule"
   | "missing-template";
 
 export interface LintFinding {

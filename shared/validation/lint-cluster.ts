@@ -1,7 +1,9 @@
 // The findings that need a cluster's Nodes, Machines or templates.
 import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
 import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
+import { policyFor } from "../checks/policy/rules.ts";
 import { describeObject, describeRef, type KubeObject } from "../objects/metadata.ts";
+import { POLICY } from "../objects/policy.ts";
 import { findTemplate, type Listings, type TemplateRef } from "../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../objects/selector.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -9,6 +11,7 @@ import { groupBy } from "../values/collections.ts";
 import { someOf } from "../values/text.ts";
 import { found, type LintFinding, warning } from "./finding.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
+import { shadowedPolicy, shadowedRules } from "./policy.ts";
 import { machineThresholdWarnings, nodeThresholdWarnings } from "./warnings.ts";
 
 export interface CheckFinding extends LintFinding {
@@ -19,6 +22,8 @@ interface Coverage {
   check: KubeObject;
   /** The selected targets, each by the name of its Node where it has one. Absent if there is nothing to select from. */
   targets: string[] | undefined;
+  /** Where its selector is. */
+  path: PropertyKey[];
   findings: LintFinding[];
 }
 
@@ -52,6 +57,7 @@ function machineCoverage({ clusterApi }: Snapshot): Coverage[] {
     );
     return {
       check,
+      path: SELECTOR,
       findings,
       targets: machines?.map(({ metadata, status }) => status?.nodeRef?.name ?? metadata.name),
     };
@@ -72,12 +78,28 @@ function nodeCoverage({ medik8s, nodes = [] }: Snapshot): Coverage[] {
       ...validateNodeCheck(check, { listings }).filter(({ rule }) => rule === "repeated-kind"),
       ...(targets?.length ? nodeThresholdWarnings(check, targets.length) : []),
     );
-    return { check, targets, findings };
+    return { check, path: SELECTOR, targets, findings };
+  });
+}
+
+/** A policy whose nodes all go to earlier ones does select some, and has a finding of its own. */
+function policyCoverage({ policy: state, nodes = [] }: Snapshot): Coverage[] {
+  const { policies = [] } = state ?? {};
+  const owned = groupBy(state ? nodes : [], (node) => policyFor(node, policies));
+  return policies.map((policy, index) => {
+    const targets = owned.get(policy)?.map(({ metadata }) => metadata.name) ?? [];
+    const shadowed = targets.length === 0 && shadowedPolicy(policy, policies.slice(0, index), nodes);
+    return {
+      check: { ...POLICY, metadata: { name: policy.name } },
+      path: ["selector"],
+      targets: nodes.length === 0 || shadowed ? undefined : targets,
+      findings: found(shadowed, ...shadowedRules(policy)),
+    };
   });
 }
 
 export function lintCluster(snapshot: Snapshot): CheckFinding[] {
-  const coverages = [...machineCoverage(snapshot), ...nodeCoverage(snapshot)];
+  const coverages = [...machineCoverage(snapshot), ...nodeCoverage(snapshot), ...policyCoverage(snapshot)];
   const coverers = groupBy(
     coverages.flatMap(({ check, targets = [] }) => targets.map((name) => ({ name, check }))),
     ({ name }) => name,
@@ -89,21 +111,21 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
   const uncovered = [...everything].filter((name) => !coverers.has(name));
   const firstJudged = coverages.findIndex(({ targets }) => targets);
 
-  return coverages.flatMap(({ check, targets, findings }, index) => {
+  return coverages.flatMap(({ check, path, targets, findings }, index) => {
     const shared = (targets ?? []).flatMap((name) => coverers.get(name) ?? []).filter((other) => other.check !== check);
     return found(
       ...findings,
       targets?.length === 0 &&
         warning(
           "selects-nothing",
-          SELECTOR,
+          path,
           `selects none of the ${everything.size} nodes`,
           "compare it with their labels",
         ),
       ...[...groupBy(shared, (other) => other.check)].map(([other, both]) =>
         warning(
           "overlap",
-          SELECTOR,
+          path,
           `shares ${both.length} of its ${targets?.length} nodes with ${describeObject(other)}: ${some(both.map(({ name }) => name))}`,
           "narrow one selector",
         ),
@@ -112,7 +134,7 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
         uncovered.length > 0 &&
         warning(
           "uncovered",
-          SELECTOR,
+          path,
           `no check covers ${uncovered.length} of the ${everything.size} nodes: ${some(uncovered)}`,
           "widen a selector, or add a check",
         ),

@@ -65,12 +65,19 @@ export function duration(text: string): Duration {
   return fromNanoseconds(total);
 }
 
-export const durationSchema = z.string().refine((text) => parseNanoseconds(text) !== undefined, {
-  error: ({ input }) => `must be a duration like 300s, 5m or 1h30m, not ${JSON.stringify(input)}`,
-});
+const isDuration = (text: string): boolean => parseNanoseconds(text) !== undefined;
+const notDuration = {
+  error: ({ input }: { input: unknown }): string =>
+    `must be a duration like 300s, 5m or 1h30m, not ${JSON.stringify(input)}`,
+};
 
-/** A length of time in `fleet.yaml`. */
-export const lengthSchema = durationSchema.refine(
-  (text) => parseNanoseconds(text) === undefined || (duration(text).ms >= 1000 && duration(text).ms <= 168 * 3_600_000),
-  "must be from 1s to 168h",
-);
+export const durationSchema = z.string().refine(isDuration, notDuration);
+
+/** A length of time in `fleet.yaml`. A bare number needs a unit, and not the quotes that other text would. */
+export const lengthSchema = z
+  .string(notDuration)
+  .refine(isDuration, notDuration)
+  .refine(
+    (text) => !isDuration(text) || (duration(text).ms >= 1000 && duration(text).ms <= 168 * 3_600_000),
+    "must be from 1s to 168h",
+  );

@@ -51,3 +51,37 @@ it("names a no-break space though comments stand between it and the next key", a
     expect.stringMatching(/^:2: has a no-break space/),
   ]);
 });
+
+const WITH_POLICY = `policies:
+  gpu:
+    rules:
+      - { condition: Ready, status: False, for: 5m, steps: [reboot] }
+clusters:
+  - name: a
+    eks: { name: a }
+    policies: [gpu]`;
+const RULE = ":4: policies.gpu.rules[0]";
+
+it.each([
+  ["[gpu]", "[standrd]", ':8: clusters[0].policies[0] must name a policy, not "standrd"; did you mean "standard"?'],
+  ["[gpu]", "[default]", ':8: clusters[0].policies[0] must name a policy, not "default"; there are: gpu, standard'],
+  ["policies: [", "policy: [", ':8: clusters[0].policy is not a known field; did you mean "policies"?'],
+  [
+    "reboot",
+    "rebot",
+    `${RULE}.steps[0] must be "cordon" or "reboot" or "replace", not "rebot"; did you mean "reboot"?`,
+  ],
+  ["for:", "reasons: a, for:", `${RULE}.reasons is not a known field; did you mean "reason"?`],
+  [/rules:\n.*/, "rules: []", ":3: policies.gpu.rules must not be empty"],
+  ["False", "Flase", `${RULE}.status must be True, False or Unknown, not "Flase"; did you mean "False"?`],
+  [
+    "False",
+    "[False, unknown]",
+    `${RULE}.status[1] must be True, False or Unknown, not "unknown"; did you mean "Unknown"?`,
+  ],
+  ["False", "NotReady", `${RULE}.status must be True, False or Unknown, not "NotReady"`],
+  ["False", "True", `${RULE}.status cannot be True for Ready, since that would repair every healthy node`],
+  ["5m", "300", `${RULE}.for must be a duration like 300s, 5m or 1h30m, not 300`],
+])("refuses a policy where %s has become %s", async (right, wrong, message) => {
+  expect(await faults(WITH_POLICY.replace(right, wrong))).toEqual([message]);
+});

@@ -1,25 +1,50 @@
 import { readDocuments } from "../../files/documents.ts";
-import { loadFleet } from "../../files/fleet-file.ts";
+import { readFleet } from "../../files/fleet-file.ts";
 import { lintDocuments } from "../../files/lint-files.ts";
+import type { SourceDocument } from "../../files/source-document.ts";
 import { sweepMinutes } from "../../fleet/fleet.ts";
 import type { KubeApi } from "../../kubernetes/api.ts";
 import { V1BETA1, V1BETA2 } from "../../objects/cluster-api.ts";
 import { describeObject } from "../../objects/metadata.ts";
 import { describeRaw } from "../../objects/parse.ts";
+import { type Policy, POLICY } from "../../objects/policy.ts";
+import { dig } from "../../parsing/parse.ts";
+import { memberOf } from "../../read/members.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import { refusal, warning } from "../../validation/finding.ts";
-import { lintCluster } from "../../validation/lint-cluster.ts";
+import { type CheckFinding, lintCluster } from "../../validation/lint-cluster.ts";
 import { lintObject } from "../../validation/lint-object.ts";
-import { combine, type LintResult, reported } from "../../validation/report.ts";
+import { combine, type LintResult, reported, type ReportedFinding } from "../../validation/report.ts";
 import { groupBy } from "../../values/collections.ts";
 import { messageOf } from "../../values/text.ts";
 import { MINUTE } from "../../values/time.ts";
 import { type ClusterOptions, type EachCluster, ownCluster, readEach } from "../own-cluster.ts";
+import { chosenPolicies } from "../pass-setup.ts";
+import { UsageError } from "../usage-error.ts";
 
 export type LintOutcome = LintResult & { unreadable: string[] };
 
-export function lintSnapshot(snapshot: Snapshot, sweep: number): LintResult {
-  const { name: cluster, clusterApi, medik8s, problems } = snapshot;
+export interface LintOptions extends ClusterOptions {
+  fleet?: string;
+  policy?: string[];
+}
+
+interface Setup {
+  sweep: number;
+  policies: Policy[];
+  fleetFile: SourceDocument | undefined;
+}
+
+/** At its line of the fleet file. A built-in policy has none. */
+function ofPolicy(finding: CheckFinding, cluster: string, fleetFile: SourceDocument | undefined): ReportedFinding {
+  const [object, path] = [describeObject(finding.check), ["policies", finding.check.metadata.name]];
+  return fleetFile && dig(fleetFile.value, ...path)
+    ? reported(finding, { file: fleetFile.file, line: fleetFile.lineOf([...path, ...finding.path]), object })
+    : reported(finding, { cluster, object });
+}
+
+export function lintSnapshot(snapshot: Snapshot, sweep: number, fleetFile?: SourceDocument): LintResult {
+  const { name: cluster, clusterApi, medik8s, policy, problems } = snapshot;
   const checks = [...(clusterApi?.checks ?? []), ...(medik8s?.checks ?? [])];
   const inCluster = groupBy(lintCluster(snapshot), ({ check }) => check);
   const findings = checks.flatMap((check) =>
@@ -27,6 +52,8 @@ export function lintSnapshot(snapshot: Snapshot, sweep: number): LintResult {
       reported(finding, { cluster, object: describeObject(check) }),
     ),
   );
+  for (const [{ kind }, ofCheck] of inCluster)
+    if (kind === POLICY.kind) findings.push(...ofCheck.map((finding) => ofPolicy(finding, cluster, fleetFile)));
   for (const { severity, subject, message } of problems.filter((problem) => problem.severity !== "note"))
     findings.push(
       reported((severity === "error" ? refusal : warning)("schema", [], message, "correct the object"), {
@@ -41,7 +68,7 @@ export function lintSnapshot(snapshot: Snapshot, sweep: number): LintResult {
         object: describeObject(clusterApi.cluster),
       }),
     );
-  return { checked: checks.length, findings };
+  return { checked: checks.length + (policy?.policies.length ?? 0), findings };
 }
 
 /** Lints the checks inside a management cluster's ClusterClasses and topologies. */
@@ -64,15 +91,19 @@ async function lintClasses(
   return result;
 }
 
-async function lintLive(options: ClusterOptions, sweep: number, eachCluster: EachCluster): Promise<LintOutcome> {
-  const root = ownCluster(options)();
+async function lintLive(
+  options: ClusterOptions,
+  { sweep, policies, fleetFile }: Setup,
+  eachCluster: EachCluster,
+): Promise<LintOutcome> {
+  const root = { ...ownCluster(options)(), policies };
   const unreadable = new Set<string>();
   const fail = (name: string, why: string): LintResult => (
     unreadable.add(`${name}: ${why}`),
     { checked: 0, findings: [] }
   );
   const results = [
-    ...(await readEach(root, eachCluster, (snapshot) => lintSnapshot(snapshot, sweep), fail)),
+    ...(await readEach(root, eachCluster, (snapshot) => lintSnapshot(snapshot, sweep, fleetFile), fail)),
     await root
       .open()
       .then((api) => lintClasses(api, root.name, root.namespace, sweep))
@@ -82,14 +113,29 @@ async function lintLive(options: ClusterOptions, sweep: number, eachCluster: Eac
   return { checked, findings: results.flatMap(({ findings }) => findings), unreadable: [...unreadable] };
 }
 
+async function setUp(options: LintOptions): Promise<Setup> {
+  const { fleet: file, cluster } = options;
+  if (file === undefined && cluster !== undefined)
+    throw new UsageError("--cluster needs --fleet, which lists its policies");
+  const { fleet, document } = file === undefined ? {} : await readFleet(file);
+  if (fleet && cluster !== undefined) memberOf(fleet, cluster, file);
+  return {
+    sweep: (fleet ? sweepMinutes(fleet) : 1) * MINUTE,
+    policies: chosenPolicies(options, fleet),
+    fleetFile: document,
+  };
+}
+
 /** With no paths, lints the kubeconfig's cluster. */
-export async function lint(
-  paths: string[],
-  options: ClusterOptions & { fleet?: string },
-  eachCluster: EachCluster,
-): Promise<LintOutcome> {
-  const sweep = (options.fleet ? sweepMinutes(await loadFleet(options.fleet)) : 1) * MINUTE;
-  if (paths.length === 0) return lintLive(options, sweep, eachCluster);
+export async function lint(paths: string[], options: LintOptions, eachCluster: EachCluster): Promise<LintOutcome> {
+  const setup = await setUp(options);
+  if (paths.length === 0) return lintLive(options, setup, eachCluster);
+  const { sweep, policies, fleetFile } = setup;
   const { documents, errors } = await readDocuments(paths);
-  return { ...lintDocuments(documents, options.namespace, sweep), unreadable: errors.map(({ message }) => message) };
+  const { checked, findings, ofPolicies } = lintDocuments(documents, options.namespace, sweep, policies);
+  return {
+    checked: checked + policies.length,
+    findings: [...findings, ...ofPolicies.map((finding) => ofPolicy(finding, options.cluster ?? "files", fleetFile))],
+    unreadable: errors.map(({ message }) => message),
+  };
 }

@@ -1,0 +1,55 @@
+// Policies and rules that can never apply, because the first that matches wins.
+import { matchesPattern, policyFor } from "../checks/policy/rules.ts";
+import type { Node } from "../objects/node.ts";
+import { type Policy, statusesOf } from "../objects/policy.ts";
+import { termsOf } from "../objects/selector.ts";
+import { someOf } from "../values/text.ts";
+import { type LintFinding, warning } from "./finding.ts";
+
+type Rule = Policy["rules"][number];
+
+/** No selector means every node outside the control plane, which no list of terms is known to take in. */
+function selectsAllOf({ selector: wide }: Policy, { selector: narrow }: Policy): boolean {
+  if (!wide) return !narrow;
+  const own = termsOf(narrow ?? {}).map((term) => JSON.stringify(term));
+  return termsOf(wide).every((term) => own.includes(JSON.stringify(term)));
+}
+
+/** For a policy that has no node of its own. */
+export function shadowedPolicy(policy: Policy, earlier: Policy[], nodes: Node[]): LintFinding | undefined {
+  const selected = nodes.filter((node) => policyFor(node, [policy]));
+  const takers =
+    nodes.length > 0
+      ? [...new Set(selected.flatMap((node) => policyFor(node, earlier) ?? []))]
+      : earlier.filter((other) => selectsAllOf(other, policy));
+  if (takers.length === 0) return undefined;
+  return warning(
+    "shadowed-policy",
+    ["selector"],
+    `every node that it selects belongs to an earlier policy: ${someOf(takers.map(({ name }) => name))}`,
+    "list it earlier, or narrow the earlier one",
+  );
+}
+
+const reasonsOf = ({ reason = "*" }: Rule): string[] => [reason].flat();
+
+/** Read as text, a pattern's own `*` can only be matched by a `*`, and so stands for anything here too. */
+const takes = (first: Rule, later: Rule, status: string, reason: string): boolean =>
+  first.condition === later.condition &&
+  statusesOf(first.status).includes(status) &&
+  reasonsOf(first).some((pattern) => matchesPattern(pattern, reason)) &&
+  (later.message ?? "").includes(first.message ?? "");
+
+export const shadowedRules = ({ rules }: Policy): LintFinding[] =>
+  rules.flatMap((rule, index) => {
+    const winners = statusesOf(rule.status).flatMap((status) =>
+      reasonsOf(rule).map((reason) => rules.findIndex((first) => takes(first, rule, status, reason))),
+    );
+    if (winners.includes(index)) return [];
+    return warning(
+      "shadowed-rule",
+      ["rules", index],
+      `never applies, since whatever it matches is matched first by ${someOf([...new Set(winners)].map((at) => `rules[${at}]`))}`,
+      "move it up, or remove it",
+    );
+  });
