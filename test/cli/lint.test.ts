@@ -131,5 +131,9 @@ describeLive("fleet-medic lint with no argument", () => {
     for (const rule of ["missing-template", "selects-nothing", "uncovered"])
       expect(stdout).toContain(`warning [${rule}]`);
     expect(code).toBe(0);
+
+    const withPolicy = await fleetMedic(["lint", "--policy", "standard", "--kubeconfig", server.kubeconfigFile()]);
+    expect(withPolicy.stdout).toContain("2 checks");
+    expect(withPolicy.stdout).not.toContain("[uncovered]");
   }, 60_000);
 });

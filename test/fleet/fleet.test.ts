@@ -13,7 +13,7 @@ const fleet = fleetSchema.parse({
 });
 
 it("observes, and sweeps every minute, unless told otherwise", () => {
-  expect(findCluster(fleet, "lab")).toEqual({ entry: fleet.clusters[1], name: "lab", mode: "observe" });
+  expect(findCluster(fleet, "lab")).toEqual({ entry: fleet.clusters[1], name: "lab", mode: "observe", policies: [] });
   expect(sweepMinutes(fleet)).toBe(1);
   expect(sweepMinutes(fleetSchema.parse({ sweep: "60m", clusters: [] }))).toBe(60);
 });
@@ -29,6 +29,7 @@ it.each([
     name: full,
     workload: { namespace: "team", name },
     mode,
+    policies: [],
   });
 });
 

@@ -39,7 +39,10 @@ export async function planClusters(
   };
   if (request.filename) {
     const { readSnapshots } = await import("../../files/snapshots/read-snapshots.ts");
-    const { snapshots, problems, errors } = await readSnapshots(request.filename, request.namespace);
+    const { snapshots, problems, errors } = await readSnapshots(request.filename, request.namespace, {
+      policies,
+      cluster: ec2?.cluster,
+    });
     const clusters = await Promise.all(snapshots.map((snapshot) => outline(inFleet(snapshot, request.cluster))));
     return { clusters, problems, unreadable: errors.map(({ message }) => message) };
   }
