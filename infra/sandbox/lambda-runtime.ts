@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import * as z from "zod";
+import { shiftServerDates } from "./server-dates.ts";
 
 const invocationSchema = z.object({ event: z.unknown(), clockOffset: z.number(), timeoutMs: z.number() });
 
@@ -11,6 +12,7 @@ let offset = 0;
 const realNow = Date.now;
 const now = () => realNow() + offset;
 Date.now = now;
+shiftServerDates(() => offset);
 globalThis.Date = new Proxy(Date, {
   construct: (target, args, newTarget): object =>
     z.instanceof(target).parse(Reflect.construct(target, args.length > 0 ? args : [now()], newTarget)),

@@ -9,6 +9,7 @@ import { type Prompt, promptFor } from "../../shared/pass/prompt.ts";
 import type { Services } from "../../shared/pass/services.ts";
 import { MemoryStore } from "../../shared/store/memory-store.ts";
 import { MINUTE, SECOND } from "../../shared/values/time.ts";
+import { fakeDate } from "../support/fake-date.ts";
 import { createPool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
 import { type Meddler, startProxy } from "../support/proxy.ts";
@@ -66,7 +67,7 @@ describeLive("a pass that nears the function's limit", () => {
   beforeAll(async () => {
     server = await borrowApiServer();
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
-    vi.useFakeTimers({ toFake: ["Date"] });
+    fakeDate();
   });
   afterAll(async () => {
     vi.useRealTimers();

@@ -8,6 +8,7 @@ import { type PassResult, runPass } from "../../shared/pass/pass.ts";
 import { type Memory, noMemory } from "../../shared/planner/memory.ts";
 import { MemoryStore } from "../../shared/store/memory-store.ts";
 import { HOUR, MINUTE } from "../../shared/values/time.ts";
+import { fakeDate } from "../support/fake-date.ts";
 import { holdsIn } from "../support/objects.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
 import { describeLive } from "../support/programs.ts";
@@ -89,7 +90,7 @@ describeLive("the brakes over several passes", () => {
   beforeEach(async () => {
     await server.request("DELETE", "/api/v1/nodes");
     [store, memory] = [new MemoryStore(), noMemory()];
-    vi.useFakeTimers({ toFake: ["Date"] });
+    fakeDate();
   });
   afterEach(() => void vi.useRealTimers());
 
@@ -180,6 +181,14 @@ describeLive("the brakes over several passes", () => {
     const { plan } = await pass(pool, proxy.kubeconfig);
     expect(plan?.view.controlPlane?.problem).toContain(said);
     expect(await pool.requests()).toEqual([pool.name(0)]);
+  });
+
+  it("hold every repair, and say so, while the API server's Date is 11 minutes behind our clock", async () => {
+    const pool = await createPool(server, { nodes: ["False", "True", "True", "True"] });
+    const isBehind = vi.spyOn(vi, "getRealSystemTime").mockImplementation(() => Date.now() + 11 * MINUTE);
+    const result = await pass(pool).finally(() => isBehind.mockRestore());
+    expect([holdsOf(result), await pool.requests()]).toEqual([["ClockSkew"], []]);
+    expect(await warnings(pool, "ClockSkew")).toEqual([saying("ahead of the API server's")]);
   });
 
   it("obey a stop that is placed after the cluster was read, until it expires", async () => {

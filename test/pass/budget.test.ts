@@ -12,6 +12,7 @@ import { KubeApi } from "../../shared/kubernetes/api.ts";
 import { type PassResult, runPass } from "../../shared/pass/pass.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
 import { HOUR, MINUTE } from "../../shared/values/time.ts";
+import { fakeDate } from "../support/fake-date.ts";
 import { createTable } from "../support/moto-table.ts";
 import { holdsIn } from "../support/objects.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
@@ -47,7 +48,7 @@ describeLive("the hourly budget", () => {
     [server, moto] = await Promise.all([borrowApiServer(), borrowMoto()]);
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
     // The clock stands still, so that a busy machine does not age the evidence.
-    vi.useFakeTimers({ toFake: ["Date"] });
+    fakeDate();
   });
   afterAll(async () => {
     vi.useRealTimers();

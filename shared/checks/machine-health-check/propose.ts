@@ -9,7 +9,7 @@ import { selectorFault } from "../../objects/selector.ts";
 import { decidingList } from "../../snapshot/snapshot.ts";
 import { type ClusterEvent, create, isSafe, type Write, writeKey } from "../../snapshot/writes.ts";
 import { groupBy } from "../../values/collections.ts";
-import { MINUTE, timeOf } from "../../values/time.ts";
+import { timeOf } from "../../values/time.ts";
 import { blockedBy, type Proposal, type Repair, type Start } from "../proposal.ts";
 import { isActive, type Target } from "../target.ts";
 import { machineGate, type MachineGate, type Tally } from "./gate.ts";
@@ -39,18 +39,27 @@ type Wish = Pick<MachineProposal, "next" | "blockedBy" | "changes">;
 export const isFromTemplateOf = ({ remediator }: MachineCheck, request: KubeObject): boolean =>
   remediator !== undefined && typeKey(request) === typeKey(requestTypeOf(remediator.ref));
 
+/** Its conditions show that it has been healthy since a remediator was last asked. */
+function wasWellSinceAsked(machine: Machine, context: RepairContext): boolean {
+  const [health, asked] = [conditions.HEALTH, conditions.EXTERNALLY_REMEDIATED].map((type) =>
+    findCondition(listsOf(machine).modern, type),
+  );
+  const hasChanged =
+    asked?.reason === conditions.WAITING && timeOf(health?.lastTransitionTime) > timeOf(asked.lastTransitionTime);
+  return context.safeguards && (hasChanged || hasStatus(decidingList(machine, context), conditions.HEALTH, "True"));
+}
+
 /** A closed gate keeps a request after its Machine has recovered. The remediator is done with it, and will not act again. */
 function isFromEarlierFault(
   request: RemediationObject,
   { target, verdict }: MachineProposal,
   context: RepairContext,
 ): boolean {
-  const [created, lists] = [startOf(request, context.now), listsOf(target.object)];
-  const written = findCondition(lists.modern, conditions.HEALTH);
-  const wasWellSince =
-    hasStatus(decidingList(target.object, context), conditions.HEALTH, "True") ||
-    (written?.status === "False" && timeOf(written.lastTransitionTime) > created + MINUTE);
-  return context.safeguards && "symptoms" in verdict && wasWellSince && onsetOf(verdict.symptoms) > created;
+  return (
+    "symptoms" in verdict &&
+    wasWellSinceAsked(target.object, context) &&
+    onsetOf(verdict.symptoms) > startOf(request, context.now)
+  );
 }
 
 function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: RepairContext): Repair | undefined {
@@ -119,6 +128,10 @@ function askRemediator(
   const recorded = findCondition(listsOf(machine).modern, conditions.EXTERNALLY_REMEDIATED);
   const changes = [
     verdict,
+    // One that is left from an earlier request would keep its time, and make the new request look as old.
+    ...(recorded?.reason === conditions.WAITING && wasWellSinceAsked(machine, context)
+      ? [conditions.noRemediator]
+      : []),
     ...(recorded?.reason === conditions.CREATION_FAILED ? [] : [conditions.waitingForRemediator]),
     // Left over from an earlier fault, it would make the owner delete the Machine under the remediator.
     ...(context.safeguards ? [conditions.noOwner] : []),
