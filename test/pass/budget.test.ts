@@ -12,6 +12,7 @@ import { KubeApi } from "../../shared/kubernetes/api.ts";
 import { type PassResult, runPass } from "../../shared/pass/pass.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
 import { HOUR, MINUTE } from "../../shared/values/time.ts";
+import { fakeDate } from "../support/fake-date.ts";
 import { createTable } from "../support/moto-table.ts";
 import { holdsIn } from "../support/objects.ts";
 import { createPool, type Pool, transportTo } from "../support/pool.ts";
@@ -47,7 +48,7 @@ describeLive("the hourly budget", () => {
     [server, moto] = await Promise.all([borrowApiServer(), borrowMoto()]);
     await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
     // The clock stands still, so that a busy machine does not age the evidence.
-    vi.useFakeTimers({ toFake: ["Date"] });
+    fakeDate();
   });
   afterAll(async () => {
     vi.useRealTimers();
@@ -75,7 +76,7 @@ describeLive("the hourly budget", () => {
     expect((await Promise.all(pools.map(({ requests }) => requests()))).flat()).toHaveLength(10);
     expect(await spent()).toBe(10);
     expect(results.flatMap(({ failure }) => failure ?? [])).toEqual([]);
-    const held = results.filter((result) => holdsOf(result).some(({ why }) => why.includes("10 of the 10")));
+    const held = results.filter((result) => holdsOf(result).some(({ why }) => why.includes("hourly limit of 10 repairs is used up")));
     expect(held.map(({ wakeUp }) => wakeUp)).toEqual(Array.from({ length: 40 }, () => Date.now() + HOUR));
   });
 
