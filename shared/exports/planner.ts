@@ -1,6 +1,8 @@
+import * as z from "zod";
 import { brakeSettings, brakesSchema, NO_BRAKES, type WrittenBrakes } from "../arbiter/brakes/list.ts";
 import { problemOf, sortManifests } from "../files/snapshots/manifests.ts";
 import { snapshotsFrom } from "../files/snapshots/snapshots.ts";
+import { policySchema } from "../objects/policy.ts";
 import type { Problem } from "../parsing/parse.ts";
 import { noMemory } from "../planner/memory.ts";
 import { type ClusterOutline, outlineSnapshot } from "../reports/outline.ts";
@@ -15,19 +17,25 @@ export interface PlanOptions {
   until?: Date;
   /** As in `fleet.yaml`, or false for upstream's rules alone. */
   brakes?: WrittenBrakes | false;
+  /** Policies by name, each as in `fleet.yaml`. A node belongs to the first that selects it. */
+  policies?: Record<string, z.input<typeof policySchema>>;
 }
 
 /** What `plan -f` says of these Kubernetes objects, in the form of its JSON. Nothing is read or written. */
 export function plan(
   objects: readonly unknown[],
-  { now, until, brakes = {} }: PlanOptions,
+  { now, until, brakes = {}, policies = {} }: PlanOptions,
 ): { clusters: ClusterOutline[]; problems: Problem[] } {
   const chosen = brakes === false ? NO_BRAKES : brakeSettings([argument("brakes", brakesSchema, brakes)]);
   const settings = { mode: "enforce" as const, sweep: MINUTE, brakes: chosen };
   const [from, to] = [momentIn("now", now), until && momentIn("until", until)];
+  const own = argument("policies", z.record(z.string(), policySchema), policies);
+  const choice = { policies: Object.entries(own).map(([name, policy]) => ({ ...policy, name })) };
   const manifests = sortManifests(documentsIn("objects", objects));
   return {
-    clusters: snapshotsFrom(manifests, undefined).map((each) => outlineSnapshot(each, noMemory(), settings, from, to)),
+    clusters: snapshotsFrom(manifests, undefined, choice).map((each) =>
+      outlineSnapshot(each, noMemory(), settings, from, to),
+    ),
     problems: manifests.faults.map(problemOf),
   };
 }

@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { wellFor } from "../../shared/checks/node-health-check/repair/relapse.ts";
+import { progressOf } from "../../shared/checks/policy/progress.ts";
 import { memorySchema } from "../../shared/planner/memory.ts";
 import { stateSchema } from "../../shared/store/store.ts";
 import { nodesOnly, time, world, zone } from "../arbiter/world.ts";
+import { withFault } from "../checks/policy/plain-cluster.ts";
 import { at, nodeCheck, REBOOT } from "../support/node-checks.ts";
 import { machineCheck, template } from "../support/objects.ts";
 
@@ -39,4 +41,19 @@ it("does not count a second time the running repair that version 1 knew by its M
   const [repair] = cluster.pass(0).settled.memory.brakes.repairs;
   cluster.setMemory(memorySchema.parse({ brakes: { repairs: [{ ...repair, occasion: "uid-machine-a-0" }] } }));
   expect(cluster.pass(60).settled.memory.brakes.repairs).toHaveLength(1);
+});
+
+it("finishes the replacement that a policy's annotation and memory record, and terminates nothing again", () => {
+  const { annotations, checks } = sample("policy");
+  const cluster = withFault();
+  cluster.edit("n-0", { metadata: { annotations }, spec: { unschedulable: true } });
+  cluster.memory = memorySchema.parse({ checks });
+  expect([cluster.memory.checks, progressOf(cluster.nodes.get("n-0")!)]).toEqual([
+    checks,
+    JSON.parse(annotations["fleet-medic/repair"]),
+  ]);
+  expect([cluster.pass(620).repair("n-0")?.step, cluster.calls]).toEqual(["replace", []]);
+  cluster.finishTermination(0);
+  cluster.add(20, 700);
+  expect(cluster.pass(720).repair("n-0")).toBeUndefined();
 });

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { brakeSettings } from "../../../shared/arbiter/brakes/list.ts";
 import { matchesPattern } from "../../../shared/checks/policy/rules.ts";
-import { findPolicy } from "../../../shared/objects/policy.ts";
+import { plan as planObjects } from "../../../shared/exports/planner.ts";
+import { BUILT_IN_POLICIES, findPolicy } from "../../../shared/objects/policy.ts";
 import { noMemory } from "../../../shared/planner/memory.ts";
 import { outlineSnapshot } from "../../../shared/reports/outline.ts";
 import { control, time } from "../../arbiter/world.ts";
@@ -312,4 +313,12 @@ it("shows the step in a plan without cloud data, and says what it could not chec
       writes.filter(({ kind }) => kind === "Instance").map(({ verb }) => verb),
     ),
   ).toEqual(["reboot", "terminate"]);
+});
+
+it("plans a policy through the package's export", () => {
+  const { clusters } = planObjects([...withFault().nodes.values()], {
+    now: new Date(time(0)),
+    policies: { own: BUILT_IN_POLICIES.standard! },
+  });
+  expect(clusters[0]?.checks).toMatchObject([{ kind: "Policy", name: "own", counts: { unhealthy: 1 } }]);
 });
