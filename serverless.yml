@@ -96,12 +96,15 @@ functions:
     handler: inspect.handler
     package:
       artifact: .build/inspect.zip
-    role: ReconcileRole # what it can reach must be what a pass can
+    role: InspectRole
     vpc: ${self:custom.fleet.vpc, null}
     memorySize: 1024
     timeout: 90
+    environment:
+      EKS_ROLE_ARN: !GetAtt PreflightRole.Arn # it has the access entries, and writes nothing in AWS
+      RECONCILE_ROLE_ARN: !GetAtt ReconcileRole.Arn
 
 resources:
   - ${file(infra/resources.yml)}
-  - ${file(infra/roles.yml)}
+  - ${file(.build/roles.yml)}
   - ${file(infra/monitoring.yml)}

@@ -7,7 +7,7 @@ import { Table } from "../shared/aws/table/table.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
 import { type Answer, inspect, type Question, questionSchema } from "../shared/operations/serving/inspect.ts";
 
-const env = environment("FLEET_FILE", "TABLE_NAME");
+const env = environment("FLEET_FILE", "TABLE_NAME", "EKS_ROLE_ARN", "RECONCILE_ROLE_ARN");
 const fleet = await loadFleet(env.FLEET_FILE);
 const store = new TableStore(new Table(env.TABLE_NAME));
 
@@ -15,4 +15,7 @@ export const handler: MiddyfiedHandler<Question, Answer> = middy<Question, Answe
   .use(logInvocation())
   .use(parseEvent(questionSchema))
   // No cache outlives a question: whoever asks has usually just changed something.
-  .handler((question) => inspect(question, { fleet, open: clusterOpener(new Secrets()) }, store));
+  .handler((question) => {
+    const open = clusterOpener(new Secrets(), undefined, env.EKS_ROLE_ARN);
+    return inspect(question, { fleet, open }, store, env.RECONCILE_ROLE_ARN);
+  });

@@ -95,3 +95,6 @@ Outputs:
   ClusterRoleArns:
     Description: The roles that reach clusters, for EKS access entries and trust policies
     Value: !Join [" ", [!GetAtt ReconcileRole.Arn, !GetAtt AdmissionRole.Arn, !GetAtt PreflightRole.Arn]]
+  CloudRoleArns:
+    Description: The roles that a policy's roleArn must trust, which are reconcile's and inspect's
+    Value: !Join [" ", [!GetAtt ReconcileRole.Arn, !GetAtt InspectRole.Arn]]

@@ -1,3 +1,4 @@
+# The build appends any managed policies that the fleet needs, so Resources must stay the last key.
 Resources:
   SweepRole:
     Type: AWS::IAM::Role
@@ -5,7 +6,8 @@ Resources:
       AssumeRolePolicyDocument: &assumedByLambda
         Version: "2012-10-17"
         Statement:
-          - Effect: Allow
+          - &lambda
+            Effect: Allow
             Principal: { Service: lambda.amazonaws.com }
             Action: sts:AssumeRole
       Policies:
@@ -42,7 +44,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
-                Resource: [!GetAtt ReconcileLogGroup.Arn, !GetAtt InspectLogGroup.Arn]
+                Resource: !GetAtt ReconcileLogGroup.Arn
               - *putEvents
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:SendMessage]
@@ -58,7 +60,24 @@ Resources:
                 Resource: !GetAtt WakeUpRole.Arn
                 Condition:
                   StringEquals: { iam:PassedToService: scheduler.amazonaws.com }
-        - ${self:custom.fleet.clusterAccess}
+        - ${self:custom.fleet.clusterAccess.ReconcileRole}
+
+  InspectRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *assumedByLambda
+      Policies:
+        - PolicyName: inspect
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt InspectLogGroup.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:Query]
+                Resource: !GetAtt Table.Arn
+        - ${self:custom.fleet.clusterAccess.InspectRole}
 
   WebhookRole:
     Type: AWS::IAM::Role
@@ -87,13 +106,17 @@ Resources:
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt AdmissionLogGroup.Arn
-        - ${self:custom.fleet.clusterAccess}
+        - ${self:custom.fleet.clusterAccess.AdmissionRole}
         - ${self:custom.fleet.tokenAccess}
 
   PreflightRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument: *assumedByLambda
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - *lambda
+          - ${self:custom.fleet.inspectTrust}
       Policies:
         - PolicyName: preflight
           PolicyDocument:
@@ -102,7 +125,7 @@ Resources:
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt PreflightLogGroup.Arn
-        - ${self:custom.fleet.clusterAccess}
+        - ${self:custom.fleet.clusterAccess.PreflightRole}
 
   WakeUpRole:
     Type: AWS::IAM::Role

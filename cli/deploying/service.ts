@@ -25,7 +25,7 @@ export async function initCommand(dir: string, flags: OutputFlag): Promise<numbe
 }
 
 export async function buildCommand({ fleet: fleetFile, secretPrefix }: BuildFlags): Promise<number> {
-  await writeArtifacts({ packageDir, serviceDir: ".", fleetFile, secretPrefix });
-  print([plain(`Wrote .build/ for ${fleetFile}.`)]);
+  const notes = await writeArtifacts({ packageDir, serviceDir: ".", fleetFile, secretPrefix });
+  print([...notes, plain(`Wrote .build/ for ${fleetFile}.`)]);
   return EXIT.ok;
 }

@@ -40,6 +40,12 @@ export function addMovingInCommands(program: Command): void {
         "webhooks",
       ),
     )
+    .addOption(
+      new Option("--role-policy", "print the IAM policy that the cluster's roleArn needs, as JSON").conflicts([
+        "store",
+        "webhooks",
+      ]),
+    )
     .addOption(output("yaml", "json"))
     .action(lazily(async () => (await import("./connect.ts")).connectCommand));
 

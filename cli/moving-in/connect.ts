@@ -2,21 +2,29 @@ import {
   clusterInFile,
   type ConnectRequest,
   manifestsFor,
+  rolePoliciesFor,
   tokenInFile,
   webhooksFor,
 } from "../../shared/operations/moving-in/connect.ts";
+import { ec2Of } from "../../shared/fleet/fleet.ts";
 import { UsageError } from "../../shared/operations/usage-error.ts";
 import { plain } from "../../shared/values/text.ts";
 import { httpsUrl } from "../flags.ts";
 import { complain, EXIT, print, printJson } from "../terminal.ts";
 import { printYaml } from "../yaml.ts";
 
-type ConnectFlags = ConnectRequest & { store?: boolean; output: "yaml" | "json" };
+type ConnectFlags = ConnectRequest & { store?: boolean; rolePolicy?: boolean; output: "yaml" | "json" };
 
 const printList = (items: object[], output: string): void =>
   (output === "json" ? printJson : printYaml)({ apiVersion: "v1", kind: "List", items });
 
 export async function connectCommand(cluster: string, flags: ConnectFlags): Promise<number> {
+  if (flags.rolePolicy) {
+    const policies = await rolePoliciesFor(cluster, flags);
+    for (const policy of policies) printJson(policy);
+    if (policies.length > 1) complain(`note: attach each of these ${policies.length} documents as a managed policy`);
+    return EXIT.ok;
+  }
   const member = await clusterInFile(flags.fleet, cluster);
   if (flags.store) {
     const { storeCredentials } = await import("../../shared/operations/moving-in/credentials.ts");
@@ -32,6 +40,11 @@ export async function connectCommand(cluster: string, flags: ConnectFlags): Prom
   if (eks && !member.workload)
     complain(
       `note: give ${eks.roleArn ?? "each role in the stack's ClusterRoleArns"} an access entry in ${eks.name} with the Kubernetes group fleet-medic`,
+    );
+  const { roleArn } = ec2Of(member.entry);
+  if (roleArn && member.policies.length > 0)
+    complain(
+      `note: have ${roleArn} trust each role in the stack's CloudRoleArns, and give it the policy that --role-policy prints`,
     );
   return EXIT.ok;
 }

@@ -8,7 +8,8 @@ const [command = "package", ...args] = process.argv.slice(2);
 
 try {
   const { FLEET_FILE: fleetFile = "fleet.yaml", SECRET_PREFIX: secretPrefix } = process.env;
-  await writeArtifacts({ packageDir: projectRoot, serviceDir: projectRoot, fleetFile, secretPrefix });
+  const notes = await writeArtifacts({ packageDir: projectRoot, serviceDir: projectRoot, fleetFile, secretPrefix });
+  for (const note of notes) console.error(note);
   await serverless(command, args, { stdio: "inherit" });
 } catch (error) {
   // Serverless has already said what went wrong.

@@ -42,6 +42,16 @@ const triggerSchema = z.object({
 /** moto runs no Lambda without Docker and fires no schedule: the sandbox plays those parts itself. */
 const createdByMoto = (id: string, type: string) => /^AWS::(Events|SQS|DynamoDB)::/.test(type) || id === "WakeUpRole";
 
+const roleArnSchema = z.object({
+  "Fn::GetAtt": z.tuple([z.enum(["ReconcileRole", "PreflightRole"]), z.literal("Arn")]),
+});
+
+/** The functions' roles are not created, since their policies name what moto does not have. */
+function withRoleArn(value: unknown): unknown {
+  const role = roleArnSchema.safeParse(value).data?.["Fn::GetAtt"][0];
+  return role ? `arn:aws:iam::123456789012:role/${role}` : value;
+}
+
 /** Creates the template's resources in moto, and answers with what Lambda would be told about them. */
 export async function deploy(
   { Resources }: Template,
@@ -57,7 +67,9 @@ export async function deploy(
   // Each variable becomes an output, so that moto resolves its Ref or GetAtt.
   const outputOf = (index: number, variable: string) => `F${index}${variable.replaceAll("_", "")}`;
   const outputs = functions.flatMap(({ Environment }, index) =>
-    Object.entries(Environment.Variables).map(([variable, Value]) => [outputOf(index, variable), { Value }] as const),
+    Object.entries(Environment.Variables).map(
+      ([variable, value]) => [outputOf(index, variable), { Value: withRoleArn(value) }] as const,
+    ),
   );
   const TemplateBody = JSON.stringify({
     Parameters: { WakeUps: { Type: "String", Default: group } },

@@ -6,8 +6,12 @@ import type { Transport } from "../kubernetes/transport.ts";
 import type { EksAccess } from "./eks.ts";
 import type { Secrets } from "./secrets.ts";
 
-/** Opens a cluster of the fleet by the way in that its entry names. */
-export function clusterOpener(secrets: Secrets, region?: string): (entry: FleetCluster) => Promise<KubeApi> {
+/** Opens a cluster of the fleet by the way in that its entry names. EKS is reached as `eksRole`, if given. */
+export function clusterOpener(
+  secrets: Secrets,
+  region?: string,
+  eksRole?: string,
+): (entry: FleetCluster) => Promise<KubeApi> {
   let loaded: Promise<EksAccess> | undefined;
 
   async function transportOf(entry: FleetCluster, isRefused: boolean): Promise<Transport> {
@@ -17,7 +21,7 @@ export function clusterOpener(secrets: Secrets, region?: string): (entry: FleetC
       return storedTransport(await secrets.read(id), `the kubeconfig in secret ${id}`, entry);
     }
     // Two more SDK clients, which a fleet without EKS need not start.
-    const access = await (loaded ??= import("./eks.ts").then((module) => new module.EksAccess(region)));
+    const access = await (loaded ??= import("./eks.ts").then((module) => new module.EksAccess(region, eksRole)));
     if (isRefused) access.forget(eks);
     const endpoint = server && certificateAuthority ? { server } : await access.endpoint(eks);
     return storedTransport(tokenKubeconfig(endpoint, await access.token(eks)), `EKS cluster ${eks.name}`, entry);

@@ -12,16 +12,18 @@ import { CACHE_OPTIONS, CLIENT_OPTIONS } from "./client-options.ts";
 /** A token lasts 15 minutes, but no longer than its credentials, which the SDK renews 5 minutes before they end. */
 const TOKEN_KEPT_FOR = 4 * MINUTE;
 
+type Signer = EKSClientConfig["credentials"];
+
+/** `from` signs the request, in place of the process's own credentials. */
 export function assumed(
   RoleArn: string,
   ExternalId: string | undefined,
   region: string | undefined,
-): EKSClientConfig["credentials"] {
-  const sts = new STSClient({ ...CLIENT_OPTIONS, region });
+  { session = "fleet-medic", from }: { session?: string; from?: Signer } = {},
+): Signer {
+  const sts = new STSClient({ ...CLIENT_OPTIONS, region, credentials: from });
   return async () => {
-    const { Credentials } = await sts.send(
-      new AssumeRoleCommand({ RoleArn, ExternalId, RoleSessionName: "fleet-medic" }),
-    );
+    const { Credentials } = await sts.send(new AssumeRoleCommand({ RoleArn, ExternalId, RoleSessionName: session }));
     const { AccessKeyId = "", SecretAccessKey = "", SessionToken, Expiration } = Credentials ?? {};
     return {
       accessKeyId: AccessKeyId,
@@ -63,11 +65,14 @@ export const clientKey = ({ region, roleArn, externalId }: Omit<Eks, "name">): s
 
 export class EksAccess {
   readonly #region: string | undefined;
+  readonly #asRole: string | undefined;
   readonly #clients = new Map<string, EKSClient>();
   readonly #endpoints = this.#cache(HOUR, endpointOf);
   readonly #tokens = this.#cache(TOKEN_KEPT_FOR, eksToken);
 
-  constructor(region?: string) {
+  /** With `asRole`, every cluster is reached as that role would reach it. */
+  constructor(region?: string, asRole?: string) {
+    this.#asRole = asRole;
     this.#region = region;
   }
 
@@ -85,12 +90,14 @@ export class EksAccess {
   async #using<T>(eks: Eks, read: (name: string, client: EKSClient) => Promise<T>): Promise<T> {
     const { name, roleArn, externalId, region = this.#region } = eks;
     try {
+      // The session comes from our own region's STS, which a VPC's endpoint serves.
+      const from = (): Signer => (this.#asRole ? assumed(this.#asRole, undefined, this.#region) : undefined);
       const client =
         this.#clients.get(clientKey(eks)) ??
         new EKSClient({
           ...CLIENT_OPTIONS,
           region,
-          credentials: roleArn ? assumed(roleArn, externalId, region) : undefined,
+          credentials: roleArn ? assumed(roleArn, externalId, region, { from: from() }) : from(),
         });
       this.#clients.set(clientKey(eks), client);
       return await read(name, client);

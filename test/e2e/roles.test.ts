@@ -10,21 +10,9 @@ import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
 import { newToken } from "../../shared/fleet/tokens.ts";
 import { MINUTE } from "../../shared/values/time.ts";
 import { fleetMedic } from "../support/command.ts";
+import { type Need, permits, resolved, type Statement, statementsOfRole } from "../support/iam.ts";
 import { describeLive } from "../support/programs.ts";
 import { borrowApiServer, borrowMoto } from "../support/servers.ts";
-
-interface Statement {
-  Effect: string;
-  Action: string | string[];
-  Resource: unknown;
-  Condition?: Record<string, Record<string, string | string[]>>;
-}
-/** What IAM would be asked. */
-interface Need {
-  action: string;
-  resource: string;
-  context?: Record<string, string>;
-}
 
 const ACCOUNT = "123456789012";
 const arn = (service: string, rest: string) => `arn:aws:${service}:us-east-1:${ACCOUNT}:${rest}`;
@@ -61,30 +49,10 @@ function needsOf({ service, method, url, target, body }: AwsCall): Need[] {
   throw new Error(`no rule says what ${service} ${method} ${url} ${target} needs`);
 }
 
-function statementsOf({ Resources }: Template, caller: string): Statement[] {
-  const fn = Object.values(Resources).find(({ Properties }) => Properties.Handler === `${caller}.handler`)!;
+function statementsOf(template: Template, caller: string): Statement[] {
+  const fn = Object.values(template.Resources).find(({ Properties }) => Properties.Handler === `${caller}.handler`)!;
   const [role] = (fn.Properties.Role as { "Fn::GetAtt": [string] })["Fn::GetAtt"];
-  const policies = Resources[role]!.Properties.Policies as { PolicyDocument?: { Statement: Statement[] } }[];
-  return policies.flatMap(({ PolicyDocument }) => PolicyDocument?.Statement ?? []);
-}
-
-function allows({ Effect, Action, Resource, Condition = {} }: Statement, need: Need, names: Record<string, string>) {
-  const resolved = (value: unknown): string => {
-    if (typeof value === "string") return value;
-    const { "Fn::Sub": text, "Fn::GetAtt": attribute } = value as { "Fn::Sub"?: string; "Fn::GetAtt"?: string[] };
-    return (text ?? `\${${attribute?.join(".")}}`).replace(/\$\{(.*?)\}/g, (_, name: string) => names[name] ?? name);
-  };
-  const covers = (pattern: string) =>
-    new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("?", ".").replaceAll("*", ".*")}$`).test(need.resource);
-  const holds = ([operator, keys]: [string, Record<string, string | string[]>]) =>
-    operator.endsWith("StringEquals") &&
-    Object.entries(keys).every(([key, values]) => [values].flat().includes(need.context?.[key] ?? ""));
-  return (
-    Effect === "Allow" &&
-    [Action].flat().includes(need.action) &&
-    [Resource].flat().map(resolved).some(covers) &&
-    Object.entries(Condition).every(holds)
-  );
+  return statementsOfRole(template, role);
 }
 
 describeLive("the packaged functions, each driven through its work", () => {
@@ -94,10 +62,11 @@ describeLive("the packaged functions, each driven through its work", () => {
   let edge: ApiServer;
   let stack: Stack;
   let calls: AwsCall[];
+  let sessionCalls: AwsCall[];
 
   const isAllowed = (caller: string, need: Need, statements = statementsOf(stack.template, caller)) =>
-    statements.some((statement) =>
-      allows(statement, need, {
+    permits(
+      resolved(statements, {
         "AWS::Partition": "aws",
         "AWS::Region": "us-east-1",
         "AWS::AccountId": ACCOUNT,
@@ -107,8 +76,12 @@ describeLive("the packaged functions, each driven through its work", () => {
         "WakeUpRole.Arn": stack.env.SCHEDULER_ROLE_ARN!,
         WakeUps: stack.env.SCHEDULE_GROUP!,
       }),
+      need,
     );
   const needs = (caller: string) => calls.filter((call) => call.caller === caller).flatMap(needsOf);
+  /** That role's trust policy allows this, and not the caller's own. */
+  const isPreflightSession = ({ action, resource }: Need) =>
+    action === "sts:AssumeRole" && resource === stack.env.EKS_ROLE_ARN;
 
   async function sweepAfter(minutes: number): Promise<void> {
     stack.advanceTo(stack.now().getTime() + minutes * MINUTE);
@@ -169,7 +142,9 @@ describeLive("the packaged functions, each driven through its work", () => {
     for (const { name } of clusters) await stack.invoke("inspect", { version: 1, ask: "doctor", cluster: name });
     await stack.invoke("inspect", { version: 1, ask: "explain", cluster: "edge", node: "edge-2" });
     await stack.invoke("inspect", { version: 1, ask: "compare", cluster: "edge" });
-    calls = stack.awsCalls().filter(({ caller }) => caller !== "sandbox");
+    // moto gives each session of a role a key that starts with ASIA. Only inspect signs a call with one here.
+    sessionCalls = stack.awsCalls().filter(({ caller }) => caller.startsWith("ASIA"));
+    calls = stack.awsCalls().filter((call) => call.caller !== "sandbox" && !sessionCalls.includes(call));
   });
   afterAll(async () => {
     await Promise.all([stack?.stop(), edge?.stop()]);
@@ -183,7 +158,35 @@ describeLive("the packaged functions, each driven through its work", () => {
   });
 
   it.each(functions)("makes no call in %s that its role would refuse", (caller) => {
-    expect(needs(caller).filter((need) => !isAllowed(caller, need))).toEqual([]);
+    const own = needs(caller).filter((need) => !(caller === "inspect" && isPreflightSession(need)));
+    expect(own.filter((need) => !isAllowed(caller, need))).toEqual([]);
+  });
+
+  it("has inspect reach EKS as preflight's role, which existing access entries and trust policies name", () => {
+    expect(needs("inspect").filter(isPreflightSession)).not.toEqual([]);
+    expect(stack.template.Resources.PreflightRole?.Properties.AssumeRolePolicyDocument).toMatchObject({
+      Statement: [
+        { Principal: { Service: "lambda.amazonaws.com" } },
+        { Effect: "Allow", Principal: { AWS: { "Fn::GetAtt": ["InspectRole", "Arn"] } } },
+      ],
+    });
+    const asPreflight = sessionCalls.flatMap(needsOf);
+    expect(new Set(asPreflight.map(({ action }) => action))).toEqual(
+      new Set(["eks:DescribeCluster", "sts:AssumeRole"]),
+    );
+    expect(asPreflight.filter((need) => !isAllowed("preflight", need))).toEqual([]);
+  });
+
+  it("has doctor say when reconcile's own passes over an EKS cluster fail", async () => {
+    expect(await stack.invoke("inspect", { version: 1, ask: "doctor", cluster: "own" })).toMatchObject({
+      findings: expect.arrayContaining([
+        expect.objectContaining({
+          state: "failed",
+          message: expect.stringContaining("reconcile's last pass failed"),
+          fix: expect.stringContaining("role/ReconcileRole"),
+        }),
+      ]),
+    });
   });
 
   it.each(["sweep", "reconcile", "webhook", "preflight"])("would fail if %s lost any one action", (caller) => {

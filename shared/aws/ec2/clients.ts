@@ -2,6 +2,7 @@ import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { EC2Client } from "@aws-sdk/client-ec2";
 import { EKSClient } from "@aws-sdk/client-eks";
 import type { Ec2 } from "../../fleet/access.ts";
+import { REPAIR_SESSION } from "../../manifests/cloud-rights.ts";
 import { messageOf } from "../../values/text.ts";
 import { CLIENT_OPTIONS } from "../client-options.ts";
 import { assumed, clientKey } from "../eks.ts";
@@ -27,13 +28,17 @@ const ONCE = {
 function connect({ region, roleArn, externalId }: Ec2): Clients {
   const reading = { ...CLIENT_OPTIONS, maxAttempts: 3, region };
   const ec2 = new EC2Client({ ...reading, credentials: roleArn ? assumed(roleArn, externalId, region) : undefined });
-  // All share one session of the role.
+  // The reads share one session of the role.
   const shared = { ...reading, credentials: () => ec2.config.credentials() };
+  // The repairs share another, since the role allows them only in a session of that name.
+  const credentials = roleArn ? assumed(roleArn, externalId, region, { session: REPAIR_SESSION }) : shared.credentials;
+  const rebooter = new EC2Client({ ...shared, ...ONCE, credentials });
+  const terminator = new AutoScalingClient({ ...shared, ...ONCE, credentials: () => rebooter.config.credentials() });
   return {
     ec2,
     autoScaling: new AutoScalingClient(shared),
     eks: new EKSClient(shared),
-    once: { ec2: new EC2Client({ ...shared, ...ONCE }), autoScaling: new AutoScalingClient({ ...shared, ...ONCE }) },
+    once: { ec2: rebooter, autoScaling: terminator },
   };
 }
 

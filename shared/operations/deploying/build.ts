@@ -1,4 +1,4 @@
-import { cp, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { appendFile, cp, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { zipSync } from "fflate";
 import { stackSettings } from "../../manifests/stack-settings.ts";
@@ -18,17 +18,20 @@ const DEFINITION = ["serverless.yml", "infra/resources.yml", "infra/roles.yml", 
 /** A fixed date keeps an unchanged zip identical, so that it is not deployed again. Lambda needs files readable by all. */
 const zipOptions = { mtime: "2000-01-01T00:00:00", os: 3, attrs: 0o644 << 16 };
 
-/** Fills the service's `.build/`: the stack's definition, the fleet's settings, and a zip per function. */
-export async function writeArtifacts({ packageDir, serviceDir, fleetFile, secretPrefix }: Build): Promise<void> {
-  const settings = stackSettings(await loadFleet(fleetFile), secretPrefix);
+/** Fills the service's `.build/`: the stack's definition, the fleet's settings, and a zip per function. Answers with notes for the user. */
+export async function writeArtifacts({ packageDir, serviceDir, fleetFile, secretPrefix }: Build): Promise<string[]> {
+  const { managedPolicies, notes, ...settings } = stackSettings(await loadFleet(fleetFile), secretPrefix);
   const fleet = await readFile(fleetFile);
   const [bundles, outDir] = [path.join(packageDir, "dist/functions"), path.join(serviceDir, ".build")];
 
   await mkdir(outDir, { recursive: true });
   await writeFile(path.join(outDir, "fleet.json"), JSON.stringify(settings, null, 2));
   for (const file of DEFINITION) await cp(path.join(packageDir, file), path.join(outDir, path.basename(file)));
+  for (const [id, resource] of Object.entries(managedPolicies))
+    await appendFile(path.join(outDir, "roles.yml"), `  ${id}: ${JSON.stringify(resource)}\n`);
   for (const bundle of (await readdir(bundles)).filter((name) => name.endsWith(".mjs"))) {
     const zip = zipSync({ [bundle]: await readFile(path.join(bundles, bundle)), "fleet.yaml": fleet }, zipOptions);
     await writeFile(path.join(outDir, bundle.replace(/mjs$/, "zip")), zip);
   }
+  return notes;
 }

@@ -36,7 +36,7 @@ async function fromHere(cluster: string, { fleet: file, region }: DoctorRequest)
   const [fleet, open] = [await loadFleet(file), clusterOpener(new Secrets({ region }), region)];
   memberOf(fleet, cluster);
   const access: FleetAccess = { fleet, open: (entry) => open(entry).catch(rethrowExplained({ stage: "", region })) };
-  return { names: [cluster], examine: (name) => diagnoseMember(name, access) };
+  return { names: [cluster], examine: (name) => diagnoseMember(name, access, { region }) };
 }
 
 async function fromFunction(cluster: string | undefined, request: DoctorRequest): Promise<DiagnosisSource> {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 const hopResultSchema = z.object({
-  hop: z.enum(["way in", "DNS", "TCP", "TLS", "credentials", "clock", "CRDs", "rights", "rival"]),
+  hop: z.enum(["way in", "DNS", "TCP", "TLS", "credentials", "clock", "CRDs", "rights", "rival", "tags"]),
   /** Set for a hop to a workload cluster's management cluster. */
   server: z.literal("management").optional(),
   state: z.enum(["ok", "warning", "failed"]),

@@ -26,9 +26,9 @@ import { isInitialized, type Medik8sState } from "../../snapshot/snapshot.ts";
 import { messageOf } from "../../values/text.ts";
 import { checkConnection } from "./connection.ts";
 import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";
-import { checkRemediators, checkRights } from "./rights.ts";
+import { type AwsCaller, checkPolicies } from "./policies.ts";
+import { checkRemediators, checkRights, RECONNECT } from "./rights.ts";
 
-const RECONNECT = 'apply the output of "fleet-medic connect" again';
 const ENTRY_FIXES = {
   wayIn: 'check the entry in fleet.yaml and the IAM role; "fleet-medic connect CLUSTER --store" stores a kubeconfig',
   credentials:
@@ -142,16 +142,18 @@ async function* checkMachineAccess(
 async function* checkServedKinds(
   api: KubeApi,
   mode: Mode,
+  hasPolicies: boolean,
   onDiscovered: (workloads: Workload[]) => void,
 ): AsyncGenerator<HopResult> {
   const [clusterApi, medik8s] = [await api.served(V1BETA2, V1BETA1), await api.served(NODE_HEALTH_CHECK.apiVersion)];
-  yield (clusterApi ?? medik8s)
-    ? ok("CRDs", `serves ${[clusterApi, medik8s].filter(Boolean).join(" and ")}`)
-    : failed(
-        "CRDs",
-        "serves neither MachineHealthChecks nor NodeHealthChecks",
-        "apply the package's infra/node-health-check-crd.yaml, or connect the Cluster API management cluster",
-      );
+  if (clusterApi ?? medik8s) yield ok("CRDs", `serves ${[clusterApi, medik8s].filter(Boolean).join(" and ")}`);
+  else if (hasPolicies) yield ok("CRDs", "its policies need none");
+  else
+    yield failed(
+      "CRDs",
+      "serves neither MachineHealthChecks nor NodeHealthChecks",
+      "on EC2, give it policies in fleet.yaml and name it to doctor; or apply the package's infra/node-health-check-crd.yaml, or connect the Cluster API management cluster",
+    );
   if (clusterApi) {
     const findings = await checkRights(api, DISCOVERY_RIGHTS, "finding workload clusters", RECONNECT);
     yield* findings;
@@ -173,14 +175,15 @@ async function collected(steps: AsyncGenerator<HopResult>): Promise<HopResult[]>
 }
 
 /** Only reads, and asks the server what it would allow. */
-export async function diagnose(destination: Destination, mode: Mode): Promise<Diagnosis> {
-  const { name, workload } = destination;
+export async function diagnose(destination: Destination, mode: Mode, caller: AwsCaller = {}): Promise<Diagnosis> {
+  const { name, workload, policies = [] } = destination;
   const { api, findings } = await checkConnection(() => destination.open(), ENTRY_FIXES);
   const diagnosis: Diagnosis = { cluster: name, mode, findings, workloads: [] };
   if (!workload) {
     const note = (found: Workload[]): void =>
       void (diagnosis.workloads = found.map((each) => `${name}/${pathOf(each)}`));
-    if (api) findings.push(...(await collected(checkServedKinds(api, mode, note))));
+    if (api) findings.push(...(await collected(checkServedKinds(api, mode, policies.length > 0, note))));
+    if (api && policies.length > 0) findings.push(...(await collected(checkPolicies(api, destination, mode, caller))));
     return diagnosis;
   }
 
@@ -197,8 +200,12 @@ export async function diagnose(destination: Destination, mode: Mode): Promise<Di
   return diagnosis;
 }
 
-export async function diagnoseMember(cluster: string, { fleet, open }: FleetAccess): Promise<Diagnosis> {
+export async function diagnoseMember(
+  cluster: string,
+  { fleet, open }: FleetAccess,
+  caller: AwsCaller,
+): Promise<Diagnosis> {
   const member = memberOf(fleet, cluster);
-  const diagnosis = await diagnose(destinationOf(member, open), member.mode);
+  const diagnosis = await diagnose(destinationOf(member, open), member.mode, caller);
   return { ...diagnosis, workloads: diagnosis.workloads.filter((name) => findCluster(fleet, name)) };
 }

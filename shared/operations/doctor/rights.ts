@@ -8,6 +8,7 @@ import { dig } from "../../parsing/parse.ts";
 import { indexBy } from "../../values/collections.ts";
 import { failed, type HopResult, ok } from "./diagnosis.ts";
 
+export const RECONNECT = 'apply the output of "fleet-medic connect" again';
 const PARALLEL_REVIEWS = 8;
 
 async function isAllowed(api: KubeApi, { verbs: [verb], resource: path, ...rest }: Right): Promise<boolean> {

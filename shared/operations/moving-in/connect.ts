@@ -1,8 +1,9 @@
 import { loadFleet } from "../../files/fleet-file.ts";
 import { readText } from "../../files/text.ts";
-import type { Mode } from "../../fleet/fleet.ts";
+import { ec2Of, type Mode } from "../../fleet/fleet.ts";
 import type { FoundCluster } from "../../fleet/lookup.ts";
 import { derivedToken, tokensIn } from "../../fleet/tokens.ts";
+import { rolePolicies } from "../../manifests/cloud-rights.ts";
 import { type Access, rbacManifests } from "../../manifests/rbac.ts";
 import { changeFeed, checkAdmission, type WebhookTarget } from "../../manifests/webhooks.ts";
 import { memberOf } from "../../read/members.ts";
@@ -66,4 +67,15 @@ export async function manifestsFor(member: FoundCluster, request: ConnectRequest
   if (url === undefined) return rbac;
   const token = await (await import("./credentials.ts")).storedToken(member, request);
   return [...rbac, ...(await webhooksFor({ url, cluster, token }, request))];
+}
+
+/** The IAM policies for the role through which a cluster's instances are reached. */
+export async function rolePoliciesFor(cluster: string, request: ConnectRequest): Promise<object[]> {
+  const fleet = await loadFleet(request.fleet);
+  const { entry, policies } = memberOf(fleet, cluster);
+  const { roleArn } = policies.length > 0 ? ec2Of(entry) : (entry.eks ?? {});
+  if (!roleArn)
+    throw new UsageError(`${cluster} is reached through no roleArn, so the stack's own roles have its rights`);
+  const entries = fleet.clusters.map((each) => (each === entry ? { ...each, mode: request.mode ?? each.mode } : each));
+  return rolePolicies(roleArn, entries);
 }

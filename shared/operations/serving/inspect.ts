@@ -10,8 +10,8 @@ import { explain, type Explanation } from "../../reports/explain.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import { recall, withKnownChecks } from "../../store/recall.ts";
 import type { Store } from "../../store/store.ts";
+import { diagnoseDeployed } from "../doctor/deployed.ts";
 import type { Diagnosis } from "../doctor/diagnosis.ts";
-import { diagnoseMember } from "../doctor/doctor.ts";
 
 const about = { version: z.literal(1), cluster: clusterNameSchema };
 
@@ -30,9 +30,14 @@ async function planNow(cluster: string, access: FleetAccess, store: Store): Prom
   return [snapshot, plan(snapshot, memory, settingsOf(access.fleet, member), now)];
 }
 
-export async function inspect(question: Question, access: FleetAccess, store: Store): Promise<Answer> {
+export async function inspect(
+  question: Question,
+  access: FleetAccess,
+  store: Store,
+  reconcileRole: string,
+): Promise<Answer> {
   const { cluster } = question;
-  if (question.ask === "doctor") return diagnoseMember(cluster, access);
+  if (question.ask === "doctor") return diagnoseDeployed(cluster, access, store, reconcileRole);
   if (question.ask === "compare") return compare(...(await planNow(cluster, access, store)));
   return explain(...(await planNow(cluster, access, store)), question.node);
 }

@@ -135,18 +135,21 @@ describe("with a role", () => {
     return { ...account, sessions };
   }
 
-  test("every call of every pass is signed by one session, until one is denied", async () => {
+  test("every read is signed by one session and every repair by another, until a call is denied", async () => {
     const { server, cloud, ask, instance, sessions } = await withRole();
     await ask([instance], true);
     await cloud.reboot(instance.id, LATER);
     await cloud.terminate(instance.id, LATER);
     expect(new Set(server.calls.map(({ action }) => action)).size).toBe(9);
-    expect([sessions.length, new Set(server.calls.map(({ caller }) => caller))]).toEqual([1, new Set(["session-1"])]);
+    const signed = server.calls.map(
+      ({ action, caller }) => `${action.startsWith("Describe") ? "read" : "repair"} ${caller}`,
+    );
+    expect([sessions.length, new Set(signed)]).toEqual([2, new Set(["read session-1", "repair session-2"])]);
 
     server.faults.push({ is: "denied", times: 1 });
     await ask([instance]);
     await ask([instance]);
-    expect(server.calls.at(-1)?.caller).toBe("session-2");
+    expect(server.calls.at(-1)?.caller).toBe("session-3");
   });
 
   test("a role that cannot be assumed fails each read, and refuses each call", async () => {

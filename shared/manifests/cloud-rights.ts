@@ -1,0 +1,128 @@
+// Every AWS right that a policy uses. The stack and `connect` grant them and `doctor` checks them, from this one list.
+import { ec2Of, type FleetCluster } from "../fleet/fleet.ts";
+import { CLUSTER_NAME_TAGS, CLUSTER_TAG_VALUES, clusterTagKey } from "../objects/cloud.ts";
+import { groupBy } from "../values/collections.ts";
+import {
+  allow,
+  MOST_MANAGED_POLICIES,
+  OWN_REGION,
+  place,
+  policyDocument,
+  ROLE_ROOM,
+  sizeOf,
+  type Statement,
+  statementsOver,
+} from "./iam.ts";
+
+export const DESCRIBE_ACTIONS = [
+  "ec2:DescribeInstances",
+  "ec2:DescribeInstanceStatus",
+  "ec2:DescribeInstanceAttribute",
+  "autoscaling:DescribeAutoScalingGroups",
+  "autoscaling:DescribeScalingActivities",
+  "autoscaling:DescribeInstanceRefreshes",
+  "eks:DescribeNodegroup",
+] as const;
+export const REBOOT = "ec2:RebootInstances";
+export const TERMINATE = "autoscaling:TerminateInstanceInAutoScalingGroup";
+export const SIMULATE = "iam:SimulatePrincipalPolicy";
+
+/** Several functions assume a cluster's role. It repairs only in a session of this name, which only `reconcile` may start. */
+export const REPAIR_SESSION = "fleet-medic-repair";
+
+export const NO_REPAIR_SESSION: Statement = {
+  Effect: "Deny",
+  Action: "sts:AssumeRole",
+  Resource: "*",
+  Condition: { StringEqualsIgnoreCase: { "sts:RoleSessionName": REPAIR_SESSION } },
+};
+
+export const hasPolicies = ({ policies = [] }: FleetCluster): boolean => policies.length > 0;
+
+/** Where a cluster's instances are. With no region, they may be in any. */
+interface Site {
+  cluster: string;
+  region?: string | undefined;
+}
+
+const inRegion = (region: string | string[] | undefined): Record<string, string | string[]> =>
+  region ? { "aws:RequestedRegion": region } : {};
+
+/** Most describe calls cannot be narrowed to a resource or a tag. */
+function describeStatement(sites: Site[]): Statement {
+  const regions = sites.flatMap(({ region }) => region ?? []);
+  const statement: Statement = { Effect: "Allow", Action: [...DESCRIBE_ACTIONS], Resource: "*" };
+  return regions.length < sites.length
+    ? statement
+    : { ...statement, Condition: { StringEquals: inRegion([...new Set(regions)]) } };
+}
+
+/**
+ * IAM reads the instance's tags for a reboot, and the group's for a termination. It requires every key of a condition,
+ * so each tag has a statement of its own; naming the region by a condition, not in ARNs, keeps those short.
+ */
+function repairStatements(sites: Site[], nameTags: string[]): Statement[] {
+  return [...groupBy(sites, ({ region }) => region)].flatMap(([region, inOne]) => {
+    const tagged = (key: string, values: string[]): Statement => ({
+      Effect: "Allow",
+      Action: [REBOOT, TERMINATE],
+      Resource: "*",
+      Condition: { StringEquals: { ...inRegion(region), [`aws:ResourceTag/${key}`]: values } },
+    });
+    const names = [...new Set(inOne.map(({ cluster }) => cluster))];
+    return [
+      ...nameTags.flatMap((key) => statementsOver(names, (some) => tagged(key, some))),
+      ...names.map((name) => tagged(clusterTagKey(name), CLUSTER_TAG_VALUES)),
+    ];
+  });
+}
+
+const sitesInOwnAccount = (entries: FleetCluster[]): Site[] =>
+  entries
+    .map(ec2Of)
+    .filter(({ roleArn }) => !roleArn)
+    .map(({ cluster, region = OWN_REGION }) => ({ cluster, region }));
+
+const enforced = (entries: FleetCluster[]): FleetCluster[] => entries.filter(({ mode }) => mode === "enforce");
+
+export const cloudRolesOf = (entries: FleetCluster[]): string[] =>
+  entries.filter(hasPolicies).flatMap((entry) => ec2Of(entry).roleArn ?? []);
+
+/** For the stack's roles that read the cloud. */
+export function cloudReads(entries: FleetCluster[]): Statement[] {
+  const sites = sitesInOwnAccount(entries.filter(hasPolicies));
+  return [...(sites.length > 0 ? [describeStatement(sites)] : []), ...allow("sts:AssumeRole", cloudRolesOf(entries))];
+}
+
+/** For `reconcile` alone. */
+export const cloudRepairs = (entries: FleetCluster[], nameTags: string[]): Statement[] =>
+  repairStatements(sitesInOwnAccount(enforced(entries.filter(hasPolicies))), nameTags);
+
+/** What a role that `fleet.yaml` names must allow, for all the clusters that share it. */
+function roleStatements(roleArn: string, entries: FleetCluster[]): Statement[] {
+  const [, partition, , , account] = roleArn.split(":");
+  const served = entries.filter((entry) => hasPolicies(entry) && ec2Of(entry).roleArn === roleArn);
+  const clusters = entries.flatMap(({ eks }) =>
+    eks?.roleArn === roleArn ? `arn:${partition}:eks:${eks.region ?? "*"}:${account}:cluster/${eks.name}` : [],
+  );
+  const inRepairSession = (statement: Statement): Statement => ({
+    ...statement,
+    Condition: { ...statement.Condition, StringLike: { "aws:userid": `*:${REPAIR_SESSION}` } },
+  });
+  return [
+    ...allow("eks:DescribeCluster", clusters),
+    ...(served.length > 0 ? [describeStatement(served.map(ec2Of)), ...allow(SIMULATE, [roleArn])] : []),
+    ...repairStatements(enforced(served).map(ec2Of), CLUSTER_NAME_TAGS).map(inRepairSession),
+  ];
+}
+
+/** One policy if it fits inline, or else several managed ones. */
+export function rolePolicies(roleArn: string, entries: FleetCluster[]): object[] {
+  const statements = roleStatements(roleArn, entries);
+  const policies = sizeOf(statements) <= ROLE_ROOM ? [statements] : place(statements, 0).managed;
+  if (policies.length > MOST_MANAGED_POLICIES)
+    throw new Error(
+      `the rights of ${roleArn} do not fit ${MOST_MANAGED_POLICIES} managed policies; share its clusters among several roles`,
+    );
+  return policies.map(policyDocument);
+}

@@ -1,0 +1,61 @@
+// What a cluster's policies need: rights in the cluster, Nodes on EC2, and rights in AWS.
+import type { Mode } from "../../fleet/fleet.ts";
+import type { KubeApi } from "../../kubernetes/api.ts";
+import { policyRights } from "../../manifests/rights.ts";
+import { instanceIdOf } from "../../objects/cloud.ts";
+import { label } from "../../objects/metadata.ts";
+import { isControlPlane, type Node } from "../../objects/node.ts";
+import type { Policy } from "../../objects/policy.ts";
+import { matches } from "../../objects/selector.ts";
+import { readNodes } from "../../read/nodes.ts";
+import type { Destination } from "../../read/snapshot.ts";
+import { someOf } from "../../values/text.ts";
+import { type HopResult, warning } from "./diagnosis.ts";
+import { checkRights, RECONNECT } from "./rights.ts";
+
+/** Who asks AWS: a person, whose `--region` is the default one, or the deployed `inspect`. */
+export interface AwsCaller {
+  region?: string | undefined;
+  reconcileRole?: string;
+}
+
+const selects = ({ selector }: Policy, node: Node): boolean =>
+  selector ? matches(selector, node.metadata.labels) : !isControlPlane(node);
+
+export async function* checkPolicies(
+  api: KubeApi,
+  { policies = [], ec2 }: Destination,
+  mode: Mode,
+  { region, reconcileRole }: AwsCaller,
+): AsyncGenerator<HopResult> {
+  if (mode === "enforce") yield* await checkRights(api, policyRights(mode), "policies, to enforce", RECONNECT);
+  if (!ec2) return;
+  const { nodes = [] } = await readNodes(api, [], []);
+  const selected = nodes.filter((node) => policies.some((policy) => selects(policy, node)));
+  const elsewhere = selected.filter((node) => !instanceIdOf(node)).map(({ metadata }) => metadata.name);
+  if (selected.length === 0)
+    yield warning(
+      "tags",
+      "its policies select no Node, so no tag, reboot or termination was checked",
+      "check their selectors",
+    );
+  if (elsewhere.length > 0)
+    yield warning(
+      "tags",
+      `Nodes whose providerID is not an EC2 instance's are never repaired: ${someOf(elsewhere)}`,
+      "leave them out with the policy's selector",
+    );
+  const instances = selected.flatMap((node) => {
+    const id = instanceIdOf(node);
+    return id ? { id, zone: label(node, "topology.kubernetes.io/zone"), withProtection: false } : [];
+  });
+  // Its SDK clients are large, and only a cluster with policies needs them.
+  const { checkCloud } = await import("./cloud.ts");
+  yield* await checkCloud({
+    ec2: { ...ec2, region: ec2.region ?? region },
+    instances,
+    steps: policies.flatMap(({ rules }) => rules.flatMap(({ steps }) => steps)),
+    isEnforced: mode === "enforce",
+    reconcileRole,
+  });
+}
