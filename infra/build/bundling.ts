@@ -24,6 +24,7 @@ export const bundling = {
   bundle: true,
   platform: "node",
   format: "esm",
+  splitting: true,
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,

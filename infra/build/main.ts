@@ -1,7 +1,7 @@
 // `npm run build`: the command, the functions and the typed exports, all in dist/.
 import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { build, type OutputFile } from "esbuild";
+import { build, type Metafile, type OutputFile } from "esbuild";
 import { execa } from "execa";
 import { bundling, projectRoot } from "./bundling.ts";
 import { noticesFor } from "./notices.ts";
@@ -37,27 +37,30 @@ async function compileExports(): Promise<void> {
   });
 }
 
-const [ofCommand, ofFunctions] = await Promise.all([
-  build({
+/** A folder for each, so that its zip holds only its own chunks. What is imported late, as EC2's client is, is parsed late. */
+async function buildFunction(source: string): Promise<Metafile> {
+  const outdir = path.join(dist, "functions", path.basename(source, ".ts"));
+  const { outputFiles, metafile } = await build({
     ...bundling,
-    entryPoints: { "fleet-medic": "cli/main.ts" },
-    outdir: dist,
-    target: "node20",
-    splitting: true,
-  }),
-  build({
-    ...bundling,
-    entryPoints: ["functions/*.ts"],
-    outdir: path.join(dist, "functions"),
+    entryPoints: [`functions/${source}`],
+    outdir,
     outExtension: { ".js": ".mjs" },
     target: "node24",
     // The AWS SDK's CommonJS build cannot be tree-shaken.
     mainFields: ["module", "main"],
-  }),
-  compileExports(),
-]);
+  });
+  await publish(outdir, outputFiles);
+  return metafile;
+}
 
-await publish(dist, ofCommand.outputFiles);
-await publish(path.join(dist, "functions"), ofFunctions.outputFiles);
-const inputs = [ofCommand, ofFunctions].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+async function buildCommand(): Promise<Metafile> {
+  const entryPoints = { "fleet-medic": "cli/main.ts" };
+  const { outputFiles, metafile } = await build({ ...bundling, entryPoints, outdir: dist, target: "node20" });
+  await publish(dist, outputFiles);
+  return metafile;
+}
+
+const sources = await readdir(path.join(projectRoot, "functions"));
+const [metafiles] = await Promise.all([Promise.all([buildCommand(), ...sources.map(buildFunction)]), compileExports()]);
+const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
 await replace({ path: path.join(dist, "THIRD-PARTY-NOTICES.txt"), text: await noticesFor(inputs) });

@@ -76,10 +76,20 @@ describe("packaging", () => {
     for (const source of await readdir(path.join(projectRoot, "functions"))) {
       const { name } = path.parse(source);
       const files = unzipSync(await readFile(service.zipOf(name)));
-      expect(Object.keys(files)).toEqual([`${name}.mjs`, "fleet.yaml"]);
+      expect(Object.keys(files).filter((file) => !/-\w{8}\.mjs$/.test(file))).toEqual([`${name}.mjs`, "fleet.yaml"]);
       expect(strFromU8(files["fleet.yaml"]!)).toBe(fleet);
-      expect(strFromU8(files[`${name}.mjs`]!).includes("listNamespacedPod")).toBe(false);
+      expect(Object.values(files).some((file) => strFromU8(file).includes("listNamespacedPod"))).toBe(false);
     }
+  });
+
+  it("keeps EC2's client out of what a cold start loads", async () => {
+    const files = unzipSync(await readFile(service.zipOf("reconcile")));
+    const loaded = new Set(["reconcile.mjs"]);
+    for (const file of loaded)
+      for (const [, chunk] of strFromU8(files[file]!).matchAll(/(?:from|import)\s*"\.\/([^"]+)"/g)) loaded.add(chunk!);
+    const withClient = Object.keys(files).filter((file) => strFromU8(files[file]!).includes("com.amazonaws.ec2"));
+    expect(withClient.map((file) => loaded.has(file))).toEqual([false]);
+    expect(loaded.size).toBeGreaterThan(1);
   });
 
   it("sweeps at the fleet's rate", () => {

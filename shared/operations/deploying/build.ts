@@ -29,9 +29,11 @@ export async function writeArtifacts({ packageDir, serviceDir, fleetFile, secret
   for (const file of DEFINITION) await cp(path.join(packageDir, file), path.join(outDir, path.basename(file)));
   for (const [id, resource] of Object.entries(managedPolicies))
     await appendFile(path.join(outDir, "roles.yml"), `  ${id}: ${JSON.stringify(resource)}\n`);
-  for (const bundle of (await readdir(bundles)).filter((name) => name.endsWith(".mjs"))) {
-    const zip = zipSync({ [bundle]: await readFile(path.join(bundles, bundle)), "fleet.yaml": fleet }, zipOptions);
-    await writeFile(path.join(outDir, bundle.replace(/mjs$/, "zip")), zip);
+  for (const { name } of (await readdir(bundles, { withFileTypes: true })).filter((entry) => entry.isDirectory())) {
+    const chunks: Record<string, Buffer> = {};
+    for (const file of (await readdir(path.join(bundles, name))).filter((each) => each.endsWith(".mjs")).sort())
+      chunks[file] = await readFile(path.join(bundles, name, file));
+    await writeFile(path.join(outDir, `${name}.zip`), zipSync({ ...chunks, "fleet.yaml": fleet }, zipOptions));
   }
   return notes;
 }
