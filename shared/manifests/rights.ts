@@ -48,7 +48,7 @@ export const policyRights = (mode: Mode): Right[] =>
     right("patch", "nodes"),
     right("list", "pods"),
     right("create", "pods/eviction"),
-    right("delete", "nodeclaims.karpenter.sh"),
+    right("get delete", "nodeclaims.karpenter.sh"), // A delete that finds nothing is confirmed by a get.
     right("list create", "events", { namespace: "default" }),
   );
 

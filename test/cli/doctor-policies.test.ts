@@ -216,7 +216,9 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
       rule.resources[0] === resource ? { ...rule, verbs: rule.verbs.filter((each) => each !== verb) } : rule,
     );
     await api.patch(role, { rules: less.filter(({ verbs }) => verbs.length > 0) });
-    onTestFinished(async () => void (await api.patch(role, { rules })));
+    onTestFinished(async () => {
+      await api.patch(role, { rules });
+    });
     await eventually(async () =>
       expect(await faults("stack")).toEqual([like(new RegExp(`may not ${verb} ${resource}.*connect`))]),
     );

@@ -27,7 +27,7 @@ const small = [
   { name: "foreign", eks: { name: "foreign", region: "eu-west-1", roleArn }, ...enforced },
   { name: "foreign-watched", eks: { name: "foreign-watched", region: "eu-west-1", roleArn }, policies: ["standard"] },
 ];
-const many = (count: number, prefix: string, more = (_: number) => ({})) =>
+const many = (count: number, prefix: string, more: (i: number) => object = () => ({})) =>
   Array.from({ length: count }, (_, i) => ({ name: `c${i}`, eks: { name: `${prefix}${i}`, ...more(i) }, ...enforced }));
 const large = many(200, "cluster-");
 const vpc = { subnetIds: ["subnet-0abc1234"], securityGroupIds: ["sg-0abc1234"] };

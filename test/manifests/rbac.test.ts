@@ -14,7 +14,7 @@ async function granted(entry: object, mode?: Mode) {
 it("grants pods, evictions and NodeClaims only where a policy is enforced", async () => {
   const without = await granted({ mode: "enforce", policies: [] });
   const added = (await granted({ mode: "enforce", policies: ["standard"] })).filter((each) => !without.includes(each));
-  expect(added).toEqual(["list pods", "create pods/eviction", "delete nodeclaims"]);
+  expect(added).toEqual(["list pods", "create pods/eviction", "get nodeclaims", "delete nodeclaims"]);
 });
 
 it("grants a policy that only observes nothing more than a cluster without one", async () => {

@@ -1,12 +1,10 @@
 // What a cluster's policies need: rights in the cluster, Nodes on EC2, and rights in AWS.
+import { policyFor } from "../../checks/policy/rules.ts";
 import type { Mode } from "../../fleet/fleet.ts";
 import type { KubeApi } from "../../kubernetes/api.ts";
 import { policyRights } from "../../manifests/rights.ts";
 import { instanceIdOf } from "../../objects/cloud.ts";
 import { label } from "../../objects/metadata.ts";
-import { isControlPlane, type Node } from "../../objects/node.ts";
-import type { Policy } from "../../objects/policy.ts";
-import { matches } from "../../objects/selector.ts";
 import { readNodes } from "../../read/nodes.ts";
 import type { Destination } from "../../read/snapshot.ts";
 import { someOf } from "../../values/text.ts";
@@ -19,9 +17,6 @@ export interface AwsCaller {
   reconcileRole?: string;
 }
 
-const selects = ({ selector }: Policy, node: Node): boolean =>
-  selector ? matches(selector, node.metadata.labels) : !isControlPlane(node);
-
 export async function* checkPolicies(
   api: KubeApi,
   { policies = [], ec2 }: Destination,
@@ -31,7 +26,7 @@ export async function* checkPolicies(
   if (mode === "enforce") yield* await checkRights(api, policyRights(mode), "policies, to enforce", RECONNECT);
   if (!ec2) return;
   const { nodes = [] } = await readNodes(api, [], []);
-  const selected = nodes.filter((node) => policies.some((policy) => selects(policy, node)));
+  const selected = nodes.filter((node) => policyFor(node, policies));
   const elsewhere = selected.filter((node) => !instanceIdOf(node)).map(({ metadata }) => metadata.name);
   if (selected.length === 0)
     yield warning(
