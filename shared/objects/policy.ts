@@ -34,6 +34,8 @@ const ruleSchema = z
   .superRefine(({ condition, status, steps, for: wait }, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
+    if (condition !== "Ready" && /^\W*ready\W*$/i.test(condition.normalize("NFKC")))
+      refuse("condition", `would never match as ${JSON.stringify(condition)}; did you mean "Ready"?`);
     if (steps.length > 0 && wait === undefined) refuse("for", "is required");
     if (
       steps.some(

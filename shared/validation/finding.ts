@@ -26,6 +26,7 @@ export type LintRule =
   | "uncovered"
   | "shadowed-policy"
   | "shadowed-rule"
+  | "unseen-condition"
   | "missing-template";
 
 export interface LintFinding {

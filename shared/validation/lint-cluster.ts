@@ -11,7 +11,7 @@ import { groupBy } from "../values/collections.ts";
 import { someOf } from "../values/text.ts";
 import { found, type LintFinding, warning } from "./finding.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
-import { shadowedPolicy, shadowedRules } from "./policy.ts";
+import { shadowedPolicy, shadowedRules, unseenConditions } from "./policy.ts";
 import { machineThresholdWarnings, nodeThresholdWarnings } from "./warnings.ts";
 
 export interface CheckFinding extends LintFinding {
@@ -93,7 +93,7 @@ function policyCoverage({ policy: state, nodes = [] }: Snapshot): Coverage[] {
       check: { ...POLICY, metadata: { name: policy.name } },
       path: ["selector"],
       targets: nodes.length === 0 || shadowed ? undefined : targets,
-      findings: found(shadowed, ...shadowedRules(policy)),
+      findings: found(shadowed, ...shadowedRules(policy), ...unseenConditions(policy, owned.get(policy) ?? [])),
     };
   });
 }

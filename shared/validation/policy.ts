@@ -1,4 +1,4 @@
-// Policies and rules that can never apply, because the first that matches wins.
+// Policies and rules that can never apply.
 import { matchesPattern, policyFor } from "../checks/policy/rules.ts";
 import type { Node } from "../objects/node.ts";
 import { type Policy, statusesOf } from "../objects/policy.ts";
@@ -53,3 +53,19 @@ export const shadowedRules = ({ rules }: Policy): LintFinding[] =>
       "move it up, or remove it",
     );
   });
+
+/** It is misspelt, or the agent that sets it is not installed. Each is told of once. */
+export function unseenConditions({ rules }: Policy, nodes: Node[]): LintFinding[] {
+  const seen = new Set(nodes.flatMap(({ status }) => status?.conditions?.map(({ type }) => type) ?? []));
+  const watched = rules.map(({ condition }) => condition);
+  return [...new Set(seen.size > 0 ? watched : [])]
+    .filter((condition) => !seen.has(condition))
+    .map((condition) =>
+      warning(
+        "unseen-condition",
+        ["rules", watched.indexOf(condition), "condition"],
+        `none of its nodes has the condition ${condition}; they have ${someOf([...seen], 12)}`,
+        "correct the name, or install the agent that sets it",
+      ),
+    );
+}

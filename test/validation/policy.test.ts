@@ -5,7 +5,7 @@ import { folderWith } from "../support/folder.ts";
 import { nodeCheck } from "../support/node-checks.ts";
 import { node } from "../support/objects.ts";
 
-const rule = (more = {}) => ({ condition: "Gpu", status: false, for: "1m", steps: ["reboot"], ...more });
+const rule = (more = {}) => ({ condition: "Ready", status: false, for: "1m", steps: ["reboot"], ...more });
 const pool = (name: string, more = {}) => ({ selector: { matchLabels: { pool: name, ...more } }, rules: [rule()] });
 const NODES = ["gpu", "web"].map((name) => node(name, "True", 9000, { labels: { pool: name } }));
 
@@ -58,6 +58,13 @@ describe("a cluster's policies", () => {
     expect(await said(policies, ["gpu", "big"], [])).toEqual([expect.stringMatching(/^shadowed-policy Policy big/)]);
   });
 
+  it("are told once of a condition that none of their nodes has", async () => {
+    const rules = [rule(), rule({ condition: "KernelRedy" }), rule({ condition: "KernelRedy", status: "Unknown" })];
+    expect(await said({ own: { rules } }, ["own"])).toEqual([
+      "unseen-condition Policy own: none of its nodes has the condition KernelRedy; they have Ready",
+    ]);
+  });
+
   it("overlap with a NodeHealthCheck, and cover what it leaves", async () => {
     const objects = [...NODES, nodeCheck({ selector: { matchLabels: { pool: "web" } } })];
     expect((await said({}, ["standard"], objects)).filter((each) => /^(overlap|uncovered)/.test(each))).toEqual([
@@ -93,7 +100,7 @@ it.each([
   [[{}], { status: [false, "Unknown"] }, undefined],
   [[{ condition: "Disk" }], {}, undefined],
 ])("after the rules %j, the rule %j is shadowed by %s", async (earlier, last, by) => {
-  const { findings } = await linted({ own: { rules: [...earlier, last].map(rule) } }, ["own"]);
+  const { findings } = await linted({ own: { rules: [...earlier, last].map(rule) } }, ["own"], []);
   expect(findings.map(({ field, message }) => [field, message.split(" by ")[1]])).toEqual(
     by ? [[`rules[${earlier.length}]`, by]] : [],
   );
