@@ -3,7 +3,11 @@ import type { Verdict } from "../health/evaluator.ts";
 import type { KubeObject } from "../objects/metadata.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Write, writeKey } from "../snapshot/writes.ts";
+import { HOUR } from "../values/time.ts";
 import type { Target } from "./target.ts";
+
+/** A repair that hangs must not keep the others waiting for ever. */
+export const SLOT_KEPT_FOR = HOUR;
 
 export interface Repair {
   since: number;
@@ -44,6 +48,7 @@ export type Cause =
   | { is: "write-failed"; write: Write; why: string }
   | { is: "owner-refuses"; why: string }
   | { is: "others-at-work"; why: string }
+  | { is: "cloud-unread"; why: string }
   /** One of the kind's own rules, in its own words. */
   | { is: "check-rule"; why: string };
 

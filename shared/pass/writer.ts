@@ -104,7 +104,7 @@ async function runTask(servers: Servers, { writes }: Task, deadline: number): Pr
     );
     results.push({ ...result, write });
     // One pod that stays, or has gone, keeps no other from being evicted.
-    if (write.verb === "evict" && result.outcome !== "failed") continue;
+    if (write.verb === "evict" && (result.outcome !== "failed" || result.isRefusal)) continue;
     if (result.outcome !== "written") break;
     versions.set(key, digText(result.object, "metadata", "resourceVersion"));
   }

@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import type { KnownCheck } from "../checks/known-checks.ts";
 import { readableProgress } from "../checks/policy/progress.ts";
-import { diagnosesOf, policyFor } from "../checks/policy/rules.ts";
+import { matchingRules, policyFor } from "../checks/policy/rules.ts";
 import type { Ec2 } from "../fleet/access.ts";
 import { zoneOf } from "../health/zones.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
@@ -24,9 +24,15 @@ export function cloudQuestion(nodes: Node[], policies: Policy[], known: KnownChe
   let previewed = 0;
   const ofNodes = nodes.flatMap((node) => {
     const [progress, policy] = [readableProgress(node), policyFor(node, policies)];
-    const isWanted = progress ? progress.replacedBy === undefined : policy && diagnosesOf(node, policy).length > 0;
+    const isWanted = progress ? progress.replacedBy === undefined : policy && matchingRules(node, policy).length > 0;
     const id = isWanted ? instanceIdOf(node) : undefined;
-    return id ? { id, zone: zoneOf(node), withProtection: progress !== undefined || previewed++ < MOST_PREVIEWED } : [];
+    return id
+      ? {
+          id,
+          zone: zoneOf(node),
+          withProtection: progress ? progress.step === "replace" && !progress.sentAt : previewed++ < MOST_PREVIEWED,
+        }
+      : [];
   });
   const awaited = known.flatMap(({ replacements = [] }) => replacements);
   const ofGone = awaited.map(({ instance: id, zone }) => ({ id, zone, withProtection: false }));

@@ -1,6 +1,7 @@
 // How a cluster's episodes have changed since the last pass.
 import { isActive } from "../checks/target.ts";
 import { describeRef } from "../objects/metadata.ts";
+import { POLICY } from "../objects/policy.ts";
 import { isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Memory } from "../planner/memory.ts";
 import type { Plan } from "../planner/plan.ts";
@@ -40,7 +41,14 @@ function endingIn(plan: Plan): (episode: Episode) => { what: Change["what"]; res
     const targets = indexes.get(name) ?? indexBy(check.targets, (each) => shortNameOf(each.target));
     indexes.set(name, targets);
     const report = targets.get(target);
-    if (!report) return ended("it is gone, or no longer selected");
+    if (!report)
+      return ended(
+        check.ref.kind === POLICY.kind
+          ? "it is replaced or gone, or no longer selected"
+          : "it is gone, or no longer selected",
+      );
+    // A policy's repair lasts until its node is let go.
+    if (type === "repair" && report.step && report.progress) return undefined;
     if (report.verdict.state === "healthy") return ended("it is healthy again");
     // A timer that has restarted lifts nothing: the same hold would be announced again when it runs out.
     return type === "hold" && report.verdict.state === "unhealthy" ? ended("lifted") : undefined;

@@ -26,6 +26,8 @@ export const episodeSchema = z.object({
   step: z.int().optional(),
   action: z.string().optional(),
   isGivenUp: z.boolean().optional(),
+  /** Why a policy gave it up. */
+  failure: z.string().optional(),
   since: z.number(),
   until: z.number().optional(),
   /** How it ended. */
@@ -57,13 +59,25 @@ function repairOf(plan: TargetPlan, about: About, isAskedFor: boolean): SeenEpis
   const isGivenUp = state === "given-up";
   const action = ladder[step] ? `${ladder[step].kind} (step ${step + 1} of ${ladder.length})` : detail;
   const reason = brief(evidenceOf(plan.verdict).join("; "));
-  return [{ type: "repair", ...about, reason, needsPerson: isGivenUp, step, action, isGivenUp }];
+  return [
+    {
+      type: "repair",
+      ...about,
+      reason,
+      needsPerson: isGivenUp,
+      step,
+      action,
+      isGivenUp,
+      failure: isGivenUp && repair.step ? brief(detail) : undefined,
+    },
+  ];
 }
 
 const NAMES_OF_CAUSES: Partial<Record<Cause["is"], string>> = {
   "gate-closed": "GateClosed",
   "owner-refuses": "OwnerRefused",
   "others-at-work": "OthersAtWork",
+  "cloud-unread": "CloudUnreadable",
 };
 
 function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): SeenEpisode[] {
@@ -75,7 +89,15 @@ function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): S
   if (!cause || cause.is === "left-to") return [];
   const name = NAMES_OF_CAUSES[cause.is] ?? "Blocked";
   const reason = cause.is === "gate-closed" && gate ? gate.arithmetic : describeCause(cause);
-  return [{ type: "hold", ...about, name, reason: brief(reason), needsPerson: cause.is !== "others-at-work" }];
+  return [
+    {
+      type: "hold",
+      ...about,
+      name,
+      reason: brief(reason),
+      needsPerson: cause.is !== "others-at-work" && cause.is !== "cloud-unread",
+    },
+  ];
 }
 
 function episodesOfCheck(plan: CheckPlan, { mode }: Plan, underRepair: Set<Target>): SeenEpisode[] {

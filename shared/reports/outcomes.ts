@@ -52,7 +52,7 @@ function describeFinding(type: OutcomeType, episode: Episode, who: string, now: 
   const words: Record<OutcomeType, string> = {
     RepairStarted: `${either("started", "start")} the repair of ${who}: ${action}. Why: ${reason}`,
     RepairEscalated: `${either("escalated", "escalate")} the repair of ${who} to ${action}`,
-    RepairGivenUp: `${either("gave up", "give up")} the repair of ${who}: every step has failed. Why: ${reason}`,
+    RepairGivenUp: `${either("gave up", "give up")} the repair of ${who}: ${episode.failure ?? "every step has failed"}. Why: ${reason}`,
     RepairFinished: `${either("finished", "have finished")} the repair of ${who} after ${span(now - since)}: ${result}`,
     RepairHeld: `${either("held", "hold")} the repair of ${who} by ${name}: ${reason}`,
     CheckInvalid: `${check} cannot act: ${reason}`,

@@ -1,16 +1,12 @@
 // Each check has a few slots. A repair takes one in every check that selects its machine.
-import type { Proposal } from "../../checks/proposal.ts";
+import { type Proposal, SLOT_KEPT_FOR } from "../../checks/proposal.ts";
 import { type Check, isActive } from "../../checks/target.ts";
 import { knownOnsetOf } from "../../health/evaluator.ts";
 import { describeObject } from "../../objects/metadata.ts";
 import { someOf } from "../../values/text.ts";
-import { HOUR } from "../../values/time.ts";
 import { allTargetsOf, type ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake } from "./brake.ts";
 import { describeLimit, limitOf, setting, shareSchema } from "./setting.ts";
-
-/** A repair that hangs must not keep the others waiting for ever. */
-const SLOT_KEPT_FOR = HOUR;
 
 const slots = setting(
   "tooManyInFlight",

@@ -25,6 +25,8 @@ export interface Objection {
   why: string;
   /** Somebody else is at work on the node, so at first there is nothing to call a person for. */
   isOthersWork?: boolean;
+  /** A read has failed, and the next may not. */
+  isUnread?: boolean;
 }
 
 export interface GuardContext {
@@ -109,6 +111,13 @@ export function isTerminating(id: string, group: string | undefined, { cloud }: 
   return state === "shutting-down" || state === "terminated" || Boolean(member?.lifecycleState.startsWith("Terminat"));
 }
 
+/** The cloud shows, and does not merely fail to deny, that nobody has begun to terminate it. */
+export function isStillThere(id: string, group: string | undefined, state: PolicyState): boolean {
+  const isKnown =
+    foundIn(state.cloud?.instances.get(id)) && (group === undefined || foundIn(state.cloud?.groups.get(group)));
+  return Boolean(isKnown) && !isTerminating(id, group, state);
+}
+
 function groupObjection({ id, tags }: Instance, context: GuardContext): string | undefined {
   const [name, { cloud }] = [tags[GROUP_TAG], context.state];
   if (name === undefined) return undefined;
@@ -143,15 +152,20 @@ export function objectionToTouching(node: Node, context: GuardContext): Objectio
   const twin = context.nodesOf(id).find((other) => other !== node);
   if (twin) return { why: `Node ${twin.metadata.name} names instance ${id} too` };
   if (!instance) {
-    const why = whyUnknown(`instance ${id}`, state.cloud?.instances.get(id), context);
-    return why === undefined ? undefined : { why };
+    const lookup = state.cloud?.instances.get(id);
+    const why = whyUnknown(`instance ${id}`, lookup, context);
+    return why === undefined ? undefined : { why, isUnread: lookup?.is === "failed" };
   }
   if (state.cluster !== undefined && !hasClusterTag(instance.tags, state.cluster))
     return { why: `instance ${id} lacks the tag ${clusterTagKey(state.cluster)}, so it may be another cluster's` };
   if (isTerminating(id, instance.tags[GROUP_TAG], state))
     return { why: `instance ${id} is terminating or terminated`, isOthersWork: true };
   const why = managedGroupObjection(node, instance, context) ?? groupObjection(instance, context);
-  return why === undefined ? undefined : { why };
+  const lookups = [
+    state.cloud?.groups.get(instance.tags[GROUP_TAG] ?? ""),
+    state.cloud?.managedGroups.get(managedGroupOf(node, instance) ?? ""),
+  ];
+  return why === undefined ? undefined : { why, isUnread: lookups.some((lookup) => lookup?.is === "failed") };
 }
 
 export function whyRebootIsFutile(instance: Instance | undefined): string | undefined {

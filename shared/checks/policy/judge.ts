@@ -4,12 +4,12 @@ import { byName, hasAnnotation } from "../../objects/metadata.ts";
 import { isControlPlane, type Node } from "../../objects/node.ts";
 import { findPolicy, type Policy, POLICY } from "../../objects/policy.ts";
 import type { PolicyState } from "../../snapshot/snapshot.ts";
-import { groupBy } from "../../values/collections.ts";
+import { groupBy, indexBy } from "../../values/collections.ts";
 import type { KnownCheck } from "../known-checks.ts";
 import type { Check, Standing, Target } from "../target.ts";
 import { poolOf } from "./guards.ts";
 import { PROGRESS, readableProgress } from "./progress.ts";
-import { diagnosesOf, policyFor, type RuleMatch, watchedConditions } from "./rules.ts";
+import { lastingMatch, matchingRules, policyFor, type RuleMatch, watchedConditions } from "./rules.ts";
 
 export interface PolicyCheck extends Check {
   policy: Policy;
@@ -34,11 +34,19 @@ const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck 
 
 function verdictOn(node: Node, policy: Policy, diagnoses: RuleMatch[], now: number): Verdict {
   if (node.malformed) return notJudged(`the Node is malformed: ${node.malformed}`);
-  const verdict = evaluate(
-    diagnoses.map(({ symptom }) => symptom),
-    now,
-  );
-  return hasAnnotation(node, PROGRESS) ? untilSeenWell(verdict, node, watchedConditions(policy)) : verdict;
+  const symptoms = [
+    ...indexBy(
+      diagnoses.map(({ symptom }) => symptom),
+      ({ condition }) => condition?.type,
+    ).values(),
+  ];
+  const verdict = evaluate(symptoms, now);
+  if (!hasAnnotation(node, PROGRESS)) return verdict;
+  const progress = readableProgress(node);
+  const isTerminated = progress?.step === "replace" && progress.sentAt !== undefined;
+  return verdict.state === "healthy" && isTerminated
+    ? notJudged("it is being replaced")
+    : untilSeenWell(verdict, node, watchedConditions(policy));
 }
 
 /** With every policy gone from the cluster's entry, one with no rules stands in, to end what they began. */
@@ -65,7 +73,10 @@ export function judgePolicies(
   ];
 
   function targetOf(check: PolicyCheck, node: Node, isSelected: boolean): PolicyTarget {
-    const [{ name }, diagnoses] = [node.metadata, isSelected ? diagnosesOf(node, check.policy) : []];
+    const [{ name }, progress] = [node.metadata, readableProgress(node)];
+    const diagnoses = isSelected
+      ? [...matchingRules(node, check.policy), ...(progress ? lastingMatch(node, check.policy, progress) : [])]
+      : [];
     return {
       check,
       object: node,

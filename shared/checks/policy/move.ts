@@ -8,15 +8,19 @@ import type { Proposal } from "../proposal.ts";
 /** What is due for one node. No pass waits: it does this, and leaves a wake-up. */
 export interface Move extends Pick<Proposal, "next" | "blockedBy"> {
   step?: PolicyStep | undefined;
-  upkeep?: SafeWrite;
+  upkeep?: SafeWrite | undefined;
   progress?: Progress;
   /** When the running step's time is up. */
   ends?: number;
   wakeUp?: number;
   neverJoined?: boolean;
+  /** `next` makes the call that cannot be taken back. */
+  isCall?: boolean;
+  /** No pod can be evicted just now, so the drain's deadline must not run. */
+  pausesDrain?: boolean;
 }
 
-const LOOK_EVERY = 15 * SECOND;
+export const LOOK_EVERY = 15 * SECOND;
 
 /** Nothing tells us of a new boot or a new Node in time, so we look often. A dry run skips to the end. */
 export function waiting(

@@ -17,10 +17,11 @@ const progressSchema = z.object({
   since: timestampSchema,
   /** Chosen when the repair began, and kept even if the condition's reason changes. */
   diagnosis: z.string(),
+  condition: z.object({ type: z.string(), status: z.string(), since: timestampSchema.optional() }).optional(),
   steps: z.array(policyStepSchema).min(1),
   step: policyStepSchema,
   isOurCordon: z.boolean(),
-  /** Absent while the drain is held, so that its deadline does not run. */
+  /** From the first eviction. Absent again while the drain is held, so that its deadline does not run. */
   drainSince: timestampSchema.optional(),
   /** Written before the step's call, which is therefore never made twice. */
   sentAt: timestampSchema.optional(),

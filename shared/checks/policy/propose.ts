@@ -5,12 +5,14 @@ import { timeOf, timestamp } from "../../values/time.ts";
 import type { Replacement } from "../known-checks.ts";
 import { blockedBy, type Proposal, type Repair } from "../proposal.ts";
 import type { Target } from "../target.ts";
+import { beginRepair, type StepContext } from "./begin-step.ts";
+import { continueRepair, letGo } from "./follow-step.ts";
 import type { PolicyCheck, PolicyTarget } from "./judge.ts";
 import type { Move } from "./move.ts";
 import { PROGRESS, progressOf, type RepairProgress } from "./progress.ts";
 import { awaitReplacement } from "./replacements.ts";
-import { gravestOf } from "./rules.ts";
-import { beginRepair, continueRepair, letGo, type StepContext } from "./steps.ts";
+import { gravestOf, overdueAmong } from "./rules.ts";
+import { hasLostSlot } from "./send-step.ts";
 
 export interface PolicyProposal extends Proposal {
   target: Target & { check: PolicyCheck };
@@ -43,7 +45,7 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
     diagnoses,
     isSelected,
   } = target;
-  const [of, recorded] = [{ node, policy, verdict }, progressOf(node)];
+  const [of, recorded] = [{ node, policy, verdict, overdue: overdueAmong(diagnoses, context.now) }, progressOf(node)];
   const proposal = (move: Move, steps: PolicyStep[] = []): PolicyProposal => ({
     target,
     verdict,
@@ -70,9 +72,14 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
   const due = continueRepair(recorded, of, context);
   const isAbandoned =
     !isSelected && (!recorded.sentAt || due.next || (due.progress?.state === "running" && due.ends === undefined));
-  const move = isAbandoned ? letGo(recorded, node, "no policy selects it any more") : due;
+  const move = isAbandoned ? letGo(recorded, node, "no policy selects it any more", context.now) : due;
   const running = runningOf(timeOf(recorded.since), recorded.instance, move, recorded.replacedBy !== undefined);
-  return { ...proposal(move, recorded.steps), running, recorded };
+  const isPacedAgain = move.isCall && hasLostSlot(recorded, context.now);
+  return {
+    ...proposal(move, recorded.steps),
+    running: isPacedAgain ? { ...running, state: "mended" } : running,
+    recorded,
+  };
 }
 
 /** A replacement whose old Node is gone keeps its slot, and its place in the plan. */

@@ -1,5 +1,6 @@
 import { wakeUpFor } from "../../health/evaluator.ts";
-import { type Upkeep, upkeepOf } from "../../snapshot/writes.ts";
+import type { PolicyStep } from "../../objects/policy.ts";
+import { type SafeWrite, upkeepOf } from "../../snapshot/writes.ts";
 import { earliest, timestamp } from "../../values/time.ts";
 import type { CheckRecord, StepProgress } from "../kind.ts";
 import type { Replacement } from "../known-checks.ts";
@@ -16,10 +17,14 @@ function ladderOf({
   move: { step, ends, progress },
   steps,
   running,
+  recorded,
 }: PolicyProposal): StepProgress[] | undefined {
   const at = step === undefined ? 0 : steps.indexOf(step);
   if (steps.length === 0) return undefined;
-  return steps.map((each, index) => {
+  // Only a reboot that was sent has a boot ID before it.
+  const isSkipped = (each: PolicyStep, index: number): boolean => each === "reboot" && index < at && !recorded?.bootId;
+  return steps.flatMap((each, index) => {
+    if (isSkipped(each, index)) return [];
     const hasEnded = index < at || (index === at && progress?.state === "given-up");
     const isRunning = index === at && running !== undefined && !hasEnded;
     return {
@@ -32,14 +37,28 @@ function ladderOf({
   });
 }
 
-function upkeepFor({ target, move, recorded }: PolicyProposal, decision: Decision | undefined): Upkeep[] {
-  // Pods get the drain's whole time once a hold is lifted.
-  const isPaused = decision?.is === "held" && target.node && recorded?.drainSince && !recorded.sentAt;
-  const write =
-    isPaused && target.node
-      ? noteProgress(target.node, { ...recorded, drainSince: undefined }, "the drain is held")
-      : move.upkeep;
-  return upkeepOf("progress", subjectOf(target), [write]);
+function noteFor(
+  { target: { node }, move, recorded }: PolicyProposal,
+  decision: Decision | undefined,
+): SafeWrite | undefined {
+  if (!node || !recorded || decision?.is === "start") return undefined;
+  // Pods get the drain's whole time once it can go on.
+  const isPaused = move.pausesDrain || (decision?.is === "held" && !move.isCall);
+  if (isPaused && recorded.drainSince && !recorded.sentAt)
+    return noteProgress(node, { ...recorded, drainSince: undefined }, "the drain is held");
+  // A later cordon will be somebody else's.
+  const wasUncordoned = recorded.isOurCordon && !node.spec?.unschedulable;
+  return wasUncordoned
+    ? noteProgress(node, { ...recorded, isOurCordon: false }, "somebody has uncordoned it")
+    : undefined;
+}
+
+/** A Node that goes before its termination is asked for was removed by somebody else, and no replacement is owed. */
+function isNotAskedYet(
+  { target, move, recorded }: PolicyProposal,
+  decisionOn: (target: Target) => Decision | undefined,
+): boolean {
+  return recorded !== undefined && !recorded.sentAt && !(move.isCall && decisionOn(target)?.is === "start");
 }
 
 export function recordPolicy(
@@ -49,6 +68,9 @@ export function recordPolicy(
   decisionOn: (target: Target) => Decision | undefined,
 ): CheckRecord[] {
   if (check.standing.state === "deleted" && proposals.length === 0) return [];
+  const notAsked = new Set(
+    proposals.filter((each) => isNotAskedYet(each, decisionOn)).map(({ recorded }) => recorded?.instance),
+  );
   return [
     {
       check,
@@ -58,12 +80,16 @@ export function recordPolicy(
       }),
       warnings: [],
       upkeep: proposals.flatMap((proposal) =>
-        proposal.recorded ? upkeepFor(proposal, decisionOn(proposal.target)) : [],
+        proposal.recorded
+          ? upkeepOf("progress", subjectOf(proposal.target), [
+              proposal.move.upkeep ?? noteFor(proposal, decisionOn(proposal.target)),
+            ])
+          : [],
       ),
       notices: [],
       wakeUp: earliest(proposals.flatMap(({ verdict, move }) => [wakeUpFor(verdict), move.wakeUp])),
       requestTypes: [],
-      replacements,
+      replacements: replacements.filter(({ instance }) => !notAsked.has(instance)),
     },
   ];
 }

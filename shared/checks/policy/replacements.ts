@@ -51,13 +51,13 @@ function hasLeft({ instance, group }: Replacement, { state }: GuardContext): boo
   return isTerminating(instance, group, state) || (members ? !members.some(({ id }) => id === instance) : isMissing);
 }
 
-function isSuccessor(
-  node: Node,
-  { instance, group, nodePool, askedAt }: Replacement,
-  { state }: GuardContext,
-): boolean {
+/** Karpenter launches for the evicted pods, which may be before the NodeClaim is deleted. */
+const newFrom = ({ nodePool, since, askedAt }: Replacement): number => (nodePool === undefined ? askedAt : since);
+
+function isSuccessor(node: Node, replacement: Replacement, { state }: GuardContext): boolean {
+  const { instance, group, nodePool } = replacement;
   const id = instanceIdOf(node);
-  if (!isReady(node) || timeOf(node.metadata.creationTimestamp) < askedAt || id === instance) return false;
+  if (!isReady(node) || timeOf(node.metadata.creationTimestamp) < newFrom(replacement) || id === instance) return false;
   if (nodePool !== undefined) return label(node, NODE_POOL) === nodePool;
   return Boolean(foundIn(state.cloud?.groups.get(group ?? ""))?.members.some((member) => member.id === id));
 }
@@ -94,7 +94,7 @@ export function followReplacements(remembered: Replacement[], nodes: Node[], con
   }
   const takenNodes = nodes.filter(({ metadata }) => taken.has(metadata.name));
   const open = awaited.flatMap(({ replacement }) => {
-    const newer = takenNodes.filter(({ metadata }) => timeOf(metadata.creationTimestamp) >= replacement.askedAt);
+    const newer = takenNodes.filter(({ metadata }) => timeOf(metadata.creationTimestamp) >= newFrom(replacement));
     // While its old Node exists, a replacement ends only once that Node says so.
     const isOver = successors.has(replacement.instance) && context.nodesOf(replacement.instance).length === 0;
     const others = newer.filter((node) => node !== successors.get(replacement.instance));

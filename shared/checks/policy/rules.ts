@@ -1,10 +1,12 @@
 // Which policy a Node belongs to, and what that policy's rules find.
 import { conditionSymptoms, deadlineOf, type ObservedCondition, type Symptom } from "../../health/evaluator.ts";
+import { findCondition } from "../../objects/conditions.ts";
 import { isControlPlane, type Node } from "../../objects/node.ts";
 import { type Policy, POLICY_STEPS, type PolicyStep, statusesOf } from "../../objects/policy.ts";
 import { matches } from "../../objects/selector.ts";
-import { duration } from "../../values/duration.ts";
+import { duration, seconds } from "../../values/duration.ts";
 import { timeOf } from "../../values/time.ts";
+import type { RepairProgress } from "./progress.ts";
 
 type PolicyRule = Policy["rules"][number];
 
@@ -39,7 +41,37 @@ const applies = (
   (reason === undefined || [reason].flat().some((pattern) => matchesPattern(pattern, seen.reason ?? ""))) &&
   (message === undefined || Boolean(seen.message?.includes(message)));
 
-export function diagnosesOf(node: Node, { rules }: Policy): RuleMatch[] {
+/** The fault that a repair began for lasts until its status changes, even if the agent overwrites its reason. */
+export function lastingMatch(
+  node: Node,
+  { rules }: Policy,
+  { condition: diagnosed, diagnosis, steps, since }: RepairProgress,
+): RuleMatch[] {
+  const condition = diagnosed && findCondition(node.status?.conditions, diagnosed.type);
+  if (
+    !condition ||
+    condition.status !== diagnosed.status ||
+    (condition.lastTransitionTime ?? undefined) !== diagnosed.since
+  )
+    return [];
+  // A step that has been taken out of the policy is not taken.
+  const kept = steps.filter((step) =>
+    rules.some((rule) => rule.condition === condition.type && rule.steps.includes(step)),
+  );
+  const symptom: Symptom = {
+    cause: "node-condition",
+    evidence: diagnosis,
+    since: timeOf(diagnosed.since ?? since),
+    timeout: seconds(0),
+    condition,
+  };
+  return kept.length > 0 ? [{ symptom, steps: kept }] : [];
+}
+
+export const overdueAmong = (matches: RuleMatch[], now: number): RuleMatch[] =>
+  matches.filter(({ symptom }) => deadlineOf(symptom) < now);
+
+export function matchingRules(node: Node, { rules }: Policy): RuleMatch[] {
   return (node.status?.conditions ?? []).flatMap((condition) => {
     const rule = rules.find((each) => applies(each, condition));
     if (!rule?.for || rule.steps.length === 0) return [];
@@ -59,7 +91,7 @@ const gravity = ({ steps }: RuleMatch): number =>
 
 /** Of the conditions that have lasted too long, the one with the gravest steps. */
 export const gravestOf = (diagnoses: RuleMatch[], now: number): RuleMatch | undefined =>
-  diagnoses.filter(({ symptom }) => deadlineOf(symptom) < now).sort((a, b) => gravity(b) - gravity(a))[0];
+  overdueAmong(diagnoses, now).sort((a, b) => gravity(b) - gravity(a))[0];
 
 export const watchedConditions = ({ rules }: Policy): { type: string }[] =>
   rules.flatMap(({ condition, steps }) => (steps.length > 0 ? { type: condition } : []));

@@ -131,9 +131,9 @@ describe("a drain", () => {
   ])("names the budget in its way, and at its deadline does as %s says", (whenDrainTimesOut, calls, callsPerson) => {
     const cluster = withFault({ policies: [policyOf({ whenDrainTimesOut })] });
     cluster.addPod("db", "n-0", { budget: "quorum" });
-    expect(cluster.pass(0, 2, 600).repair("n-0")?.detail).toContain("shop/db (The disruption budget quorum");
+    expect(cluster.pass(0, 2, 602).repair("n-0")?.detail).toContain("shop/db (The disruption budget quorum");
     expect(cluster.calls).toEqual([]);
-    expect([cluster.pass(601).callsPerson, cluster.calls]).toEqual([callsPerson, calls]);
+    expect([cluster.pass(603).callsPerson, cluster.calls]).toEqual([callsPerson, calls]);
   });
 
   it("is held by a stop, and gets its whole time afterwards", () => {
@@ -266,6 +266,32 @@ describe("the rules", () => {
     withConditions(cluster, gpu("NvidiaXID48Error"));
     cluster.pass(2);
     expect(cluster.calls).toEqual([TERMINATED]);
+  });
+
+  it("do not take a fault for cured when its reason becomes one that they ignore", () => {
+    const cluster = plainCluster({ policies: [policyOf({ rules })] });
+    withConditions(cluster, gpu("NvidiaXID79Error", "XID-79"));
+    cluster.pass(0);
+    withConditions(cluster, gpu("DCGMError"));
+    cluster.pass(2);
+    expect(cluster.calls).toEqual([TERMINATED]);
+  });
+
+  it("replace no node for a fault whose own steps only cordon it", () => {
+    const cluster = withFault({ policies: [policyOf({ rules: [...rules, ...BUILT_IN_POLICIES.standard!.rules] })] });
+    cluster.pass(0, 2);
+    cluster.boot("n-0");
+    withConditions(cluster, condition("DiskBad", "True"));
+    expect([cluster.pass(60, 603, 605).callsPerson, cluster.calls]).toEqual([true, [REBOOTED]]);
+  });
+
+  it.each([2, 603])("take no step that is removed from the policy after the pass at %i s", (last) => {
+    const cluster = withFault();
+    cluster.pass(0, 2, last);
+    cluster.policies = [
+      policyOf({ rules: [{ condition: "Ready", status: "Unknown", for: "5m", steps: ["reboot"] }] }, "standard"),
+    ];
+    expect([cluster.pass(604, 606).callsPerson, cluster.calls]).toEqual([true, [REBOOTED]]);
   });
 
   it("match a pattern as a regular expression would", () => {

@@ -1,0 +1,129 @@
+// A step begins with a cordon, once no guard objects.
+import { deadlineOf, knownOnsetOf, type Verdict } from "../../health/evaluator.ts";
+import { instanceIdOf } from "../../objects/cloud.ts";
+import { findCondition } from "../../objects/conditions.ts";
+import { refOf } from "../../objects/metadata.ts";
+import type { Node } from "../../objects/node.ts";
+import type { Policy, PolicyStep } from "../../objects/policy.ts";
+import type { Snapshot } from "../../snapshot/snapshot.ts";
+import type { Write } from "../../snapshot/writes.ts";
+import { HOUR, MINUTE, timeOf, timestamp } from "../../values/time.ts";
+import { blockedBy } from "../proposal.ts";
+import {
+  type GuardContext,
+  instanceOf,
+  notChecked,
+  type Objection,
+  objectionToTerminating,
+  objectionToTouching,
+  whyRebootIsFutile,
+} from "./guards.ts";
+import { LOOK_EVERY, type Move } from "./move.ts";
+import { cordonWith, readableProgress, type RepairProgress } from "./progress.ts";
+import type { Replacements } from "./replacements.ts";
+import type { RuleMatch } from "./rules.ts";
+
+/** Somebody else's work on a broken node is watched for this long before a person is called. */
+export const OTHERS_GET = HOUR;
+/** And a fault whose instance cannot be read, for this long past its timeout. */
+const READS_GET = 5 * MINUTE;
+
+export interface StepContext extends GuardContext, Pick<Snapshot, "failedWrites"> {
+  replacements: Replacements;
+}
+
+export interface JudgedNode {
+  node: Node;
+  policy: Policy;
+  verdict: Verdict;
+  /** The rules that match it and whose time has run out. */
+  overdue: RuleMatch[];
+}
+
+export const blocked = (why: string): Move => ({ blockedBy: blockedBy(why) });
+
+function objectionMove(
+  { why, isOthersWork, isUnread }: Objection,
+  { node, verdict, overdue }: JudgedNode,
+  { now }: StepContext,
+): Move {
+  const began = readableProgress(node)?.since;
+  if (isOthersWork) {
+    const end = (began ? timeOf(began) : (knownOnsetOf(verdict) ?? now)) + OTHERS_GET;
+    return now < end ? { blockedBy: { is: "others-at-work", why }, wakeUp: end } : blocked(why);
+  }
+  const end = began
+    ? timeOf(began) + OTHERS_GET
+    : Math.min(...overdue.map(({ symptom }) => deadlineOf(symptom))) + READS_GET;
+  return isUnread && now < end ? { blockedBy: { is: "cloud-unread", why }, wakeUp: now + LOOK_EVERY } : blocked(why);
+}
+
+export const asksFor = (step: PolicyStep, { overdue }: JudgedNode): boolean =>
+  overdue.some(({ steps }) => steps.includes(step));
+
+export function announced(write: Write, node: Node, reason: string, message: string, { now }: StepContext): Write {
+  return {
+    ...write,
+    events: [{ server: "workload", about: refOf(node), type: "Normal", reason, message, occasion: now }],
+  };
+}
+
+export const starting = (action: string, step: PolicyStep, writes: Write[]): Move => ({
+  step,
+  next: { action, replacesMachine: step === "replace", writes },
+});
+
+/** Cordons the node for a step, or for the first after it that can help. */
+export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: JudgedNode, context: StepContext): Move {
+  const { node, policy } = of;
+  const objection = objectionToTouching(node, context);
+  if (objection) return { ...objectionMove(objection, of, context), step: wanted };
+  const futile = wanted === "reboot" ? whyRebootIsFutile(instanceOf(node, context.state)) : undefined;
+  const step = futile ? "replace" : wanted;
+  if (!progress.steps.includes(step) || !asksFor(step, of))
+    return {
+      ...blocked(
+        futile
+          ? `${futile}, so a reboot cannot help, and the rule has no other step`
+          : `no rule for what is wrong with it now has the step ${step}`,
+      ),
+      step: wanted,
+    };
+  const keptBy = step === "replace" ? objectionToTerminating(node, policy, false, context) : undefined;
+  if (keptBy) return { ...blocked(`it is not replaced, since ${keptBy}`), step };
+
+  const unchecked = context.isDryRun ? notChecked(node, context) : [];
+  const action = [
+    step === "cordon" ? "cordon it" : `cordon, drain and ${step} it`,
+    futile && `, since ${futile}`,
+    unchecked.length > 0 && ` (not checked: ${unchecked.join(", ")})`,
+  ]
+    .filter(Boolean)
+    .join("");
+  const write = cordonWith(
+    node,
+    { ...progress, step, drainSince: undefined, sentAt: undefined },
+    step === "cordon" ? "cordon" : `cordon, to ${step}`,
+  );
+  return starting(action, step, [
+    announced(write, node, "Cordoned", `Policy ${policy.name}: ${action}. ${progress.diagnosis}`, context),
+  ]);
+}
+
+export function beginRepair({ symptom, steps }: RuleMatch, of: JudgedNode, context: StepContext): Move {
+  const [step = "cordon"] = steps;
+  const [instance, since] = [instanceIdOf(of.node) ?? "", timestamp(context.now)];
+  const seen = findCondition(of.node.status?.conditions, symptom.condition?.type ?? "");
+  const progress = {
+    version: 1 as const,
+    condition: seen && { type: seen.type, status: seen.status, since: seen.lastTransitionTime ?? undefined },
+    policy: of.policy.name,
+    instance,
+    since,
+    diagnosis: symptom.evidence.slice(0, 500),
+    steps,
+    step,
+    isOurCordon: false,
+  };
+  return beginStep(step, progress, of, context);
+}

@@ -1,0 +1,98 @@
+// A cordoned node is drained, and then comes the call that reboots or replaces it.
+import { GROUP_TAG, INSTANCE } from "../../objects/cloud.ts";
+import { hasStatus } from "../../objects/conditions.ts";
+import type { Node } from "../../objects/node.ts";
+import { remove, type Write } from "../../snapshot/writes.ts";
+import { duration } from "../../values/duration.ts";
+import { SECOND, timeOf, timestamp } from "../../values/time.ts";
+import { SLOT_KEPT_FOR } from "../proposal.ts";
+import { announced, beginStep, blocked, type JudgedNode, starting, type StepContext } from "./begin-step.ts";
+import { drainOf } from "./drain.ts";
+import { instanceOf, isKarpenters, nodeClaimOf, objectionToTerminating, whyRebootIsFutile } from "./guards.ts";
+import { type Move, waiting } from "./move.ts";
+import { cordonWith, noteProgress, type RepairProgress } from "./progress.ts";
+
+/** Pods are listed only after the cordon, by the next pass. */
+const AFTER_CORDON = 2 * SECOND;
+const WHILE_DRAINING = 5 * SECOND;
+/** The write that cannot be taken back. */
+export function callFor({ step, instance }: RepairProgress, node: Node, { state }: StepContext): Write {
+  const claim = step === "replace" && isKarpenters(node, instanceOf(node, state)) ? nodeClaimOf(node) : undefined;
+  if (claim)
+    return remove(
+      "workload",
+      { apiVersion: claim.apiVersion, kind: claim.kind, metadata: { name: claim.name, uid: claim.uid } },
+      "Karpenter replaces it",
+    );
+  const ref = { ...INSTANCE, name: instance };
+  return step === "reboot"
+    ? { verb: "reboot", server: "workload", ref, summary: "reboot" }
+    : { verb: "terminate", server: "workload", ref, summary: "terminate through its group, which launches another" };
+}
+
+/** Repairs that have waited that long, as behind a guard, must not all make their calls at once. */
+export const hasLostSlot = ({ since }: RepairProgress, now: number): boolean => now >= timeOf(since) + SLOT_KEPT_FOR;
+
+function sendStep(
+  progress: RepairProgress,
+  leftBehind: string | undefined,
+  { node, policy }: JudgedNode,
+  context: StepContext,
+): Move {
+  const { step, instance } = progress;
+  const keptBy = step === "replace" ? objectionToTerminating(node, policy, true, context) : undefined;
+  if (keptBy) return blocked(`it is not replaced, since ${keptBy}`);
+  const before =
+    step === "reboot"
+      ? { bootId: node.status?.nodeInfo?.bootID }
+      : { group: instanceOf(node, context.state)?.tags[GROUP_TAG] };
+  const intent = cordonWith(
+    node,
+    {
+      ...progress,
+      ...before,
+      ...(hasLostSlot(progress, context.now) && { since: timestamp(context.now) }),
+      sentAt: timestamp(context.now),
+    },
+    `record the ${step === "reboot" ? "reboot" : "termination"} before it is sent`,
+  );
+  const action = `${step} instance ${instance}${leftBehind ? `, though the drain timed out on ${leftBehind}` : ""}`;
+  const call = announced(
+    callFor(progress, node, context),
+    node,
+    step === "reboot" ? "Rebooting" : "Replacing",
+    action,
+    context,
+  );
+  return { ...starting(action, step, [intent, call]), isCall: true };
+}
+
+export function drainAndSend(progress: RepairProgress, of: JudgedNode, context: StepContext): Move {
+  const [{ node, policy }, { state, isDryRun, now }] = [of, context];
+  const instance = instanceOf(node, state);
+  const mustBeginAgain = !node.spec?.unschedulable || (progress.step === "reboot" && whyRebootIsFutile(instance));
+  // That also says what stands in the way, if anything does.
+  const begun = beginStep(progress.step, progress, of, context);
+  if (!begun.next) return { ...begun, pausesDrain: true };
+  if (mustBeginAgain) return begun;
+
+  const pods = state.pods.get(node.metadata.name) ?? (isDryRun ? { items: [] } : undefined);
+  const drainSince = progress.drainSince ?? timestamp(now);
+  const end = timeOf(drainSince) + duration(policy.timeouts.drain).ms;
+  if (!pods) return waiting("it is cordoned, and the drain begins in a moment", end, context, AFTER_CORDON);
+  if (!pods.items) return blocked(`its pods cannot be listed: ${pods.failure}`);
+  const isReachable =
+    !hasStatus(node.status?.conditions, "Ready", "Unknown") && (instance?.state ?? "running") === "running";
+  const { evictions, inTheWay } = drainOf(pods.items, isReachable);
+  const begin = progress.drainSince ? undefined : noteProgress(node, { ...progress, drainSince }, "begin the drain");
+  if (evictions.length > 0)
+    return starting(`evict ${inTheWay}`, progress.step, begin ? [begin, ...evictions] : evictions);
+  if (inTheWay && now <= end)
+    return {
+      ...waiting(`draining until ${timestamp(end)}; waiting for ${inTheWay}`, end, context, WHILE_DRAINING),
+      upkeep: begin,
+    };
+  if (inTheWay && policy.whenDrainTimesOut === "hold")
+    return blocked(`the drain did not end within ${policy.timeouts.drain}; in the way: ${inTheWay}`);
+  return sendStep(progress, inTheWay, of, context);
+}
