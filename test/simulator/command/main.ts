@@ -1,0 +1,60 @@
+// `npm run simulate`. docs/simulator.md has the method.
+import { Command, InvalidArgumentError } from "commander";
+import { BUGS } from "./planted.ts";
+import { run } from "./run.ts";
+
+const CI_HISTORIES = 2000;
+const MOST = 2 ** 30;
+
+function whole(text: string) {
+  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > MOST)
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST}.`);
+  return Number(text);
+}
+
+const options = new Command("npm run simulate --")
+  .option("--seed <number>", "the first seed", whole, 1)
+  .option("--histories <count>", `how many to run (default: ${CI_HISTORIES}, or as many as --minutes allows)`, whole)
+  .option("--minutes <count>", "begin no history after this long", whole)
+  .option("--planted", "plant each bug in turn, and fail unless all are caught")
+  .parse()
+  .opts<{ seed: number; histories?: number; minutes?: number; planted?: true }>();
+
+const began = Date.now();
+const job = {
+  first: options.seed,
+  count: options.histories ?? (options.minutes ? MOST : CI_HISTORIES),
+  until: began + (options.minutes ?? Infinity) * 60_000,
+  stopsAtFailure: options.planted === true,
+};
+const row = (count: number, what: string) =>
+  console.log(`${Math.round(count).toLocaleString("en").padStart(12)}  ${what}`);
+
+async function catchPlanted() {
+  for (const bug of BUGS) {
+    const { failures } = await run(job, bug);
+    const [caught] = Object.entries(failures).sort(([, a], [, b]) => a.seed - b.seed);
+    // A failure that the product has without the bug proves nothing.
+    const clean = caught && (await run({ ...job, first: caught[1].seed, count: 1 }));
+    const isCaught = clean && Object.keys(clean.failures).length === 0;
+    console.log(isCaught ? `caught  ${bug.name}: seed ${caught[1].seed} breaks "${caught[0]}"` : `MISSED  ${bug.name}`);
+    if (!isCaught) process.exitCode = 1;
+  }
+}
+
+async function runHistories() {
+  const { histories, seconds, passes, repairs, holds, failures } = await run(job);
+  for (const { test } of Object.values(failures)) console.log(`${test}\n`);
+  row(histories, `histories, from seed ${job.first}`);
+  row(seconds / 3600, "simulated hours");
+  row(passes, "passes");
+  row(repairs, "repairs");
+  for (const name of Object.keys(holds).sort()) row(holds[name]!, `holds by ${name}`);
+  const { user, system } = process.cpuUsage();
+  row((Date.now() - began) / 1000, `seconds, and ${Math.round((user + system) / 1e6)} of CPU`);
+  for (const [rule, { count }] of Object.entries(failures)) row(count, `histories break "${rule}"`);
+  if (Object.keys(failures).length > 0) process.exitCode = 1;
+  else console.log("No promise was broken.");
+}
+
+await (options.planted ? catchPlanted() : runHistories());

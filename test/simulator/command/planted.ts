@@ -1,0 +1,72 @@
+// Bugs that the simulator must catch. Each replaces text in the bundle, and never in the source.
+
+export interface Bug {
+  name: string;
+  /** In `shared/`. It must have `right` exactly once. */
+  file: string;
+  right: string;
+  wrong: string;
+}
+
+export const BUGS: Bug[] = [
+  {
+    name: "ZoneOutage is skipped",
+    file: "arbiter/brakes/outage.ts",
+    right: "zones.size < 2",
+    wrong: "true",
+  },
+  {
+    name: "a check has one slot too many",
+    file: "arbiter/brakes/too-many-in-flight.ts",
+    right: "repairs.size < limit",
+    wrong: "repairs.size <= limit",
+  },
+  {
+    name: "HourlyBudget sets no wake-up",
+    file: "arbiter/brakes/hourly-budget.ts",
+    right: "until: blocking + HOUR",
+    wrong: "until: undefined",
+  },
+  {
+    name: "a node's loop holds one repair late",
+    file: "arbiter/brakes/repair-loop.ts",
+    right: "count.node >= times",
+    wrong: "count.node > times",
+  },
+  {
+    name: "memory is keyed by name",
+    file: "arbiter/memory/times.ts",
+    right: "metadata.uid?.slice(-8)",
+    wrong: "metadata.name",
+  },
+  {
+    name: "stops are not read again before a repair",
+    file: "planner/rounds.ts",
+    right: "{ ...snapshot, ...answer.read }",
+    wrong: "{ ...snapshot, ...answer.read, controls: snapshot.controls }",
+  },
+  {
+    name: "control-plane nodes do not take turns",
+    file: "arbiter/decide.ts",
+    right: "turn.waitOf(proposal)",
+    wrong: "undefined",
+  },
+  {
+    name: "a clock that is ahead goes unnoticed",
+    file: "arbiter/brakes/clock-skew.ts",
+    right: "Math.abs(clockSkew)",
+    wrong: "clockSkew",
+  },
+  {
+    name: "Recovering never ends",
+    file: "arbiter/brakes/recovering.ts",
+    right: "outage.endedAt ?? now",
+    wrong: "now",
+  },
+  {
+    name: "the newest fault goes first",
+    file: "arbiter/view.ts",
+    right: "a.age - b.age",
+    wrong: "b.age - a.age",
+  },
+];

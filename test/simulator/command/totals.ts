@@ -1,0 +1,34 @@
+// What a worker is asked, and what it answers.
+
+export interface Job {
+  first: number;
+  count: number;
+  /** No history begins after this time. */
+  until: number;
+  stopsAtFailure: boolean;
+  /** How many seeds the workers have taken between them. */
+  taken: Int32Array;
+}
+
+export interface Totals {
+  histories: number;
+  seconds: number;
+  passes: number;
+  repairs: number;
+  holds: Record<string, number>;
+  /** By broken promise: how many histories broke it, and the first of them. */
+  failures: Record<string, { seed: number; count: number; test: string }>;
+}
+
+export const noTotals = (): Totals => ({ histories: 0, seconds: 0, passes: 0, repairs: 0, holds: {}, failures: {} });
+
+export function add(sum: Totals, more: Totals): Totals {
+  for (const key of ["histories", "seconds", "passes", "repairs"] as const) sum[key] += more[key];
+  for (const [name, count] of Object.entries(more.holds)) sum.holds[name] = (sum.holds[name] ?? 0) + count;
+  for (const [rule, failure] of Object.entries(more.failures)) {
+    const known = sum.failures[rule];
+    const count = failure.count + (known?.count ?? 0);
+    sum.failures[rule] = { ...(known && known.seed < failure.seed ? known : failure), count };
+  }
+  return sum;
+}

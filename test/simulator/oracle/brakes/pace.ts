@@ -1,0 +1,71 @@
+// TooManyInFlight and HourlyBudget.
+import { type Check, HOUR } from "../../history.ts";
+import type { Ask } from "../../world/ask.ts";
+import type { Host } from "../../world/host.ts";
+import type { Bound } from "../facts.ts";
+import { limitOf, type RulesOf } from "./rule.ts";
+
+export const pace: RulesOf = (facts) => {
+  const { world } = facts;
+  const { tooManyInFlight = { percent: 10, atLeast: 1 }, hourlyBudget = { percent: 25, atLeast: 3 } } =
+    world.setup.limits ?? {};
+
+  function takesSlot(bound: Bound, ask: Ask, check: Check) {
+    const [start, { host }] = [facts.startOf(ask), ask];
+    if (ask.of === "owner" && ask.answer === "failed" && !host.isDeleting) return false;
+    if (bound === "possible")
+      return (
+        (ask.owner === check.name || check.pools.includes(host.pool)) &&
+        !(host.exists && facts.isWell("sure", host) && facts.checksOf(host).length > 0 && !ask.owner) &&
+        facts.isWithin(bound, ask.at, HOUR)
+      );
+    const isAtWork = !ask.isDeleting && !ask.isTimedOut && !(ask.owner && ask.answer);
+    const isFollowed = facts.checksOf(host).some(({ kind, name }) => kind === ask.kind && name === (ask.owner ?? name));
+    return (
+      start !== undefined &&
+      isAtWork &&
+      isFollowed &&
+      !start.wasWell &&
+      host.exists &&
+      facts.selects(check, host) &&
+      facts.isFindable(ask) &&
+      facts.isWithin(bound, start.firstAt, HOUR)
+    );
+  }
+
+  const isFull = (bound: Bound, host: Host, check: Check) => {
+    const running = [...world.asks].filter((ask) => ask.host !== host && takesSlot(bound, ask, check));
+    return new Set(running.map((ask) => ask.host)).size >= limitOf(tooManyInFlight, facts.targetsOf(check).length);
+  };
+
+  return [
+    {
+      name: "TooManyInFlight",
+      releasedBy: ["node"],
+      firstStepsOnly: true,
+      wakesWithin: HOUR,
+      holds: (bound, host) => facts.checksOf(host).some((check) => isFull(bound, host, check)),
+    },
+    {
+      name: "HourlyBudget",
+      releasedBy: ["node"],
+      firstStepsOnly: true,
+      wakesWithin: HOUR,
+      holds(bound) {
+        const isSure = bound === "sure";
+        const lately = (times: number[]) => times.filter((at) => facts.isWithin(bound, at, HOUR)).length;
+        const begun = facts.starts.filter(({ is }) => (isSure ? is === "new" : is !== "later-step"));
+        const used = lately(begun.map(({ ask }) => ask.at)) + (isSure ? 0 : lately(facts.lostTries));
+        // Nodes that are gone, leaving or shut down may or may not count towards the cluster's size.
+        const size = world.hosts.filter((host) =>
+          isSure ? host.hasRegistered : host.node && !host.isLeaving && !host.isDeleting && !host.isShutDown,
+        ).length;
+        return (
+          used >= limitOf(hourlyBudget, size) ||
+          used + lately(world.table.otherRepairs) >= (world.setup.fleetBudget ?? 100) ||
+          (!isSure && world.ongoing["table-down"] > 0)
+        );
+      },
+    },
+  ];
+};
