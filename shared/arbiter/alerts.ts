@@ -73,7 +73,7 @@ export function alertsOf(
       return { check: target.check, reason, isOfHold, needsPerson, message, topic, occasion };
     }),
   );
-  const times = notes.flatMap(({ due, hold }) => [due, hold?.until]);
+  const times = [brakes.wakeUp, ...notes.flatMap(({ due, hold }) => [due, hold?.until])];
   const check = view.targets.find((target) => isActive(target.check))?.check;
   const ofCluster = brakes.warnings.flatMap(({ reason, text }) =>
     check

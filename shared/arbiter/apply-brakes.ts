@@ -16,6 +16,8 @@ export interface AppliedBrakes {
   countStart(proposal: Proposal): Reservation | undefined;
   readingsOf(this: void, proposal: Proposal): NamedReading[];
   warnings: Warning[];
+  /** When a way through the brakes opens by itself. */
+  wakeUp: number | undefined;
   warningsOn(this: void, proposal: Proposal): Warning[];
   remember(): BrakeMemory;
 }
@@ -61,6 +63,7 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
     },
     readingsOf: (proposal) => considered.get(proposal)?.readings ?? named(read(proposal)),
     warnings: brakes.flatMap(({ run }) => run?.warning ?? []),
+    wakeUp: releases.annotationFreeAt,
     warningsOn: (proposal) => brakes.flatMap(({ run }) => run?.warnOf?.(proposal) ?? []),
     remember() {
       const holds = new Map([...considered].map(([proposal, each]) => [proposal, each.holds]));

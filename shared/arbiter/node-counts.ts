@@ -116,7 +116,9 @@ export function countClusterNodes({ snapshot, memory, overlap, now }: Sources): 
       const verdict = findCondition(listsOf(machine).legacy, "HealthCheckSucceeded");
       const written =
         verdict?.reason === "NodeNotFound" && verdict.lastTransitionTime ? timeOf(verdict.lastTransitionTime) : now;
-      const since = (downSince[keyOf(machine)] = Math.min(written, memory.downSince?.[keyOf(machine)] ?? now));
+      // The verdict may have been dated by a wrong clock, so it only stands in for a lost memory.
+      const since = memory.downSince ? (memory.downSince[keyOf(machine)] ?? now) : Math.min(written, now);
+      downSince[keyOf(machine)] = since;
       return now > since + GONE_COUNTED_FOR
         ? []
         : { zone: zoneOfMachine()(machine), countsUntil: since + GONE_COUNTED_FOR };

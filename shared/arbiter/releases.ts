@@ -15,6 +15,8 @@ export interface Release {
 export interface Releases {
   of(proposal: Proposal): Release | undefined;
   use(proposal: Proposal): void;
+  /** When the annotation will be trusted again, if only time stands in its way. */
+  annotationFreeAt: number | undefined;
 }
 
 export const isAnnotated = ({ verdict }: Proposal): boolean => hasCause(verdict, "annotation");
@@ -22,10 +24,11 @@ export const isAnnotated = ({ verdict }: Proposal): boolean => hasCause(verdict,
 /** Some providers set the annotation by themselves, on every Machine of an outage, so it is trusted once an hour. */
 export function releasesIn(view: ClusterView): Releases {
   const { proposals, memory, now } = view;
+  const ends = memory.repairs.flatMap(({ wasAnnotated, at }) => (wasAnnotated && now < at + HOUR ? at + HOUR : []));
   let isAnnotationSpent =
-    proposals.some((each) => isAnnotated(each) && each.running?.state === "running") ||
-    memory.repairs.some(({ wasAnnotated, at }) => wasAnnotated && now < at + HOUR);
+    ends.length > 0 || proposals.some((each) => isAnnotated(each) && each.running?.state === "running");
   return {
+    annotationFreeAt: ends.length > 0 && proposals.some(isAnnotated) ? Math.max(...ends) : undefined,
     of(proposal) {
       if (isAnnotated(proposal) && !isAnnotationSpent) return { of: "node", why: "a person asked for this repair" };
       const scopes = controlsOn(proposal, "release", view).map(({ scope }) => scope);

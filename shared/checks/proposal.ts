@@ -1,5 +1,5 @@
 // What a check asks of the arbiter, and the answer that it gets.
-import type { Verdict } from "../health/evaluator.ts";
+import { type Verdict, wakeUpFor } from "../health/evaluator.ts";
 import type { KubeObject } from "../objects/metadata.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Write, writeKey } from "../snapshot/writes.ts";
@@ -9,6 +9,8 @@ export interface Repair {
   since: number;
   /** Tells it from the machine's other repairs. */
   occasion: string;
+  /** What its occasion would be if its earlier steps were removed. */
+  laterSteps?: string[];
   /**
    * Only one that is running takes a slot. It is `mended` once the machine has been well since its last step began:
    * any further step is then paced and counted as a new repair.
@@ -81,6 +83,10 @@ export const causeOf = (decision: Decision | undefined): Cause | undefined =>
 
 export const needsDecision = ({ verdict, running }: Proposal): boolean =>
   verdict.state !== "healthy" || running !== undefined;
+
+/** A check may start a repair only once its own timer has run out, even if another's already has. */
+export const wakeUpsFor = ({ verdict, target }: Proposal): (number | undefined)[] =>
+  [verdict, target.ownVerdict].map(wakeUpFor);
 
 export const blockedBy = (why: string): Cause => ({ is: "check-rule", why });
 

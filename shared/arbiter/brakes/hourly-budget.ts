@@ -51,7 +51,10 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
   if (hours.length === 0) return undefined;
 
   const past = groupBy(memory.repairs, ({ subject }) => subject);
-  const charged = { ...ledgers?.fleet, ...ledgers?.cluster };
+  // A reservation clears out older entries, and that must not change the ID that it was made under.
+  const charged = Object.fromEntries(
+    Object.entries({ ...ledgers?.fleet, ...ledgers?.cluster }).filter(([, at]) => isWithinTheHour(at, view.now)),
+  );
   const idOf = ({ target, verdict }: Proposal): string =>
     unspentId(nextRepairId(target, snapshot.name, past.get(subjectOf(target))), verdict, charged);
 

@@ -89,25 +89,28 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
     ({ failedStart }) => failedStart?.pool,
   );
 
-  function repairsInARow(proposal: Proposal): Record<Loop["of"], number> {
+  const isFailedStart = ({ nodeName, pool, object, node }: Target): boolean =>
+    object !== node && failedToStart(pool, timeOf(object.metadata.creationTimestamp), nodeName !== undefined, now);
+  /** By pool: the repairs that this decision lets start. They hold others, but place no loop until they are real. */
+  const starting = new Map<string, number>();
+
+  function repairsInARow(proposal: Proposal, alsoInPool = 0): Record<Loop["of"], number> {
     const { target, running } = proposal;
-    const { nodeName, pool, object, node } = target;
+    const { nodeName, pool } = target;
     const earlier = (past: PastRepair[] = []): number =>
       past.filter(({ occasion }) => !isUnderWay(proposal) || occasion !== running?.occasion).length;
-    const isFailedStart =
-      object !== node && failedToStart(pool, timeOf(object.metadata.creationTimestamp), nodeName !== undefined, now);
     return {
       node:
         nodeName === undefined
           ? 0
           : earlier(byNode.get(nodeName)?.filter(({ providerId }) => isSameHost(providerId, target))),
-      pool: isFailedStart ? earlier(byPool.get(pool)) : 0,
+      pool: isFailedStart(target) ? earlier(byPool.get(pool)) + alsoInPool : 0,
     };
   }
 
   /** A remembered loop, or one that this failure completes. */
-  function loopOf(proposal: Proposal): Loop | undefined {
-    const [{ nodeName = "", node, pool }, count] = [proposal.target, repairsInARow(proposal)];
+  function loopOf(proposal: Proposal, alsoInPool = 0): Loop | undefined {
+    const [{ nodeName = "", node, pool }, count] = [proposal.target, repairsInARow(proposal, alsoInPool)];
     const known = loops.find((loop) => isOn(loop, proposal.target));
     if (known) return known;
     if (count.pool >= times) return { of: "pool", name: pool, since: now };
@@ -118,7 +121,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
 
   return {
     read(proposal) {
-      const loop = loopOf(proposal);
+      const loop = loopOf(proposal, starting.get(proposal.target.pool));
       if (!loop)
         return clear(
           `${Math.max(...Object.values(repairsInARow(proposal)))} repairs in a row within ${span(within)}; the brake is at ${times}`,
@@ -129,6 +132,10 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
           : `another Machine of pool ${loop.name} failed to start after ${times} in a row`;
       const why = `${what} within ${span(within)}, at ${timestamp(loop.since)}`;
       return { why, lifts: `you run "${releaseHoldHint(view, loop.of, loop.name)}"`, place: loop.name };
+    },
+    countStart({ target }) {
+      if (isFailedStart(target)) starting.set(target.pool, (starting.get(target.pool) ?? 0) + 1);
+      return undefined;
     },
     remember(holds) {
       const placed = [...holds].flatMap(

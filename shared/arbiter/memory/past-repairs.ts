@@ -63,10 +63,14 @@ export function rememberRepairs(
     let past = bySubject.get(subject) ?? [];
     for (const proposal of ofSubject) {
       const { running } = proposal;
+      if (!running) continue;
       // Format version 1 gave all repairs of a marked Machine one occasion, so the time tells them apart too.
-      const isKnown = ({ occasion, at, isUnconfirmed }: PastRepair) =>
-        !isUnconfirmed && (occasion === running?.occasion || at === running?.since);
-      if (!running || past.some(isKnown)) continue;
+      const isKnown = ({ occasion, laterSteps = [], at, isUnconfirmed }: PastRepair) =>
+        !isUnconfirmed && ([occasion, ...laterSteps].includes(running.occasion) || at === running.since);
+      const [known, { laterSteps = [] }] = [past.find(isKnown), running];
+      if (known && laterSteps.length > (known.laterSteps?.length ?? 0))
+        past = past.with(past.indexOf(known), { ...known, laterSteps });
+      if (known) continue;
       const meant = isUnderWay(proposal) ? past.find(({ isUnconfirmed }) => isUnconfirmed) : undefined;
       const id = meant?.id ?? nextRepairId(proposal.target, name, past);
       const seen = pastRepairOf(proposal, id, running.occasion, running.since);

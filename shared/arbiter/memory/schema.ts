@@ -5,6 +5,8 @@ const pastRepairSchema = z.object({
   id: z.string(),
   subject: z.string(),
   occasion: z.string(),
+  /** The occasions of its later steps, which may outlast the first. */
+  laterSteps: z.array(z.string()).optional(),
   at: z.number(),
   node: z.string().optional(),
   providerId: z.string().optional(),

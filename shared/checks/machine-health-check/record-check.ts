@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { misspeltRules, wakeUpFor } from "../../health/evaluator.ts";
+import { misspeltRules } from "../../health/evaluator.ts";
 import {
   type Cluster,
   CLUSTER_API,
@@ -28,7 +28,7 @@ import { groupBy } from "../../values/collections.ts";
 import { someOf } from "../../values/text.ts";
 import { earliest } from "../../values/time.ts";
 import type { CheckRecord } from "../kind.ts";
-import { causeOf, type Decision } from "../proposal.ts";
+import { causeOf, type Decision, wakeUpsFor } from "../proposal.ts";
 import { isActive, type Target } from "../target.ts";
 import { isWatched, type MachineCheck } from "./judge.ts";
 import type { CountedMachineCheck, MachineProposal } from "./propose.ts";
@@ -193,7 +193,7 @@ export function recordMachineChecks(
       targets: machines.map(({ target }, index) => ({ target, progress: records[index]?.progress })),
       upkeep: [...upkeepOf("routine", describeObject(check.object), own), ...records.flatMap(({ upkeep }) => upkeep)],
       notices: context.ruleSet === "v1beta1" ? active.flatMap(detectedUnhealthy) : [],
-      wakeUp: earliest(active.map(({ verdict }) => wakeUpFor(verdict))),
+      wakeUp: earliest(active.flatMap(wakeUpsFor)),
     };
   });
 }

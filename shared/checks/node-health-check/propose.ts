@@ -8,7 +8,7 @@ import { findTemplate, type RemediationObject, startOf } from "../../objects/rem
 import { create, patch, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
 import { indexBy } from "../../values/collections.ts";
 import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
-import { isUnderWay, type Proposal, type Repair, type Start } from "../proposal.ts";
+import { type Proposal, type Repair, type Start } from "../proposal.ts";
 import type { Target } from "../target.ts";
 import { type CheckState, checkStateOf, checkWait, wait, type Wait } from "./check-state.ts";
 import { eventOn, normal, skipped } from "./events.ts";
@@ -53,14 +53,15 @@ export function repairOf(
   state: Repair["state"],
   now: number,
 ): Repair | undefined {
-  const [first] = [
+  const [first, ...others] = [
     ...records.map(({ started, resource }) => ({ since: timeOf(started), occasion: resource.uid ?? started })),
     ...requests.map((request) => ({
       since: startOf(request, now),
       occasion: request.metadata.uid ?? describeObject(request),
     })),
   ].sort((a, b) => a.since - b.since);
-  return first && { ...first, state, isOpen: requests.length > 0 };
+  const laterSteps = [...new Set(others.map(({ occasion }) => occasion))].filter((each) => each !== first?.occasion);
+  return first && { ...first, laterSteps, state, isOpen: requests.length > 0 };
 }
 
 /** The steps that follow a relapse are a repair of their own. */
@@ -174,7 +175,7 @@ function nextFor(state: NodeProposal, check: NodeHealthCheck, context: NodeConte
       `the Node is labelled ${EXCLUDED}=true`,
       skipped(`Remediation skipped on node ${node.metadata.name}: node has Exclude from Remediation label`),
     );
-  const isWanted = current && !current.request && (isUnderWay(state) || ownVerdict.state === "unhealthy");
+  const isWanted = current && !current.request && (state.running || ownVerdict.state === "unhealthy");
   return isWanted ? startOfStep(state, current.step, check, context) : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { misspeltRules, onsetOf, wakeUpFor } from "../../health/evaluator.ts";
+import { misspeltRules, onsetOf } from "../../health/evaluator.ts";
 import { describeObject, isDeleting, label } from "../../objects/metadata.ts";
 import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
 import { selectorFault } from "../../objects/selector.ts";
@@ -7,7 +7,7 @@ import { validateNodeCheck } from "../../validation/node-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
 import { earliest, MINUTE } from "../../values/time.ts";
 import type { CheckRecord } from "../kind.ts";
-import type { Decision } from "../proposal.ts";
+import { type Decision, wakeUpsFor } from "../proposal.ts";
 import { subjectOf, type Target } from "../target.ts";
 import type { CheckState } from "./check-state.ts";
 import { unreadTemplate } from "./disabled.ts";
@@ -110,12 +110,7 @@ export function recordNodeCheck(
   const status = statusWrite(proposed, halt ? stored : records.flatMap(({ entry }) => entry ?? []), now);
   // Nothing tells us when an upgrade ends.
   const retry = halt && nodes.some(({ wait }) => wait) ? now + MINUTE : undefined;
-  const timers = [
-    retry,
-    storm.endsAt,
-    ...nodes.map(({ verdict }) => wakeUpFor(verdict)),
-    ...records.map(({ wakeUp }) => wakeUp),
-  ];
+  const timers = [retry, storm.endsAt, ...nodes.flatMap(wakeUpsFor), ...records.map(({ wakeUp }) => wakeUp)];
 
   return {
     ...common,

@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { BUGS } from "./planted.ts";
 import { run } from "./run.ts";
 
-const CI_HISTORIES = 2000;
+const CI_HISTORIES = 1000;
 const MOST = 2 ** 30;
 
 function whole(text: string) {

@@ -9,7 +9,7 @@ import { causeOf, type Decision } from "../../proposal.ts";
 import { warning } from "../events.ts";
 import type { NodeCheck, NodeContext } from "../judge.ts";
 import { controlPlaneWait, type NodeProposal } from "../propose.ts";
-import type { Step } from "../settings.ts";
+import { PLAIN_STEP_TIMEOUT, type Step } from "../settings.ts";
 import { endOf, recordsOf } from "./ladder.ts";
 import { giveUpLease, isHeldBy } from "./lease.ts";
 import { annotate, type NodeRecord } from "./node-record.ts";
@@ -36,7 +36,10 @@ function runStep(
   });
   if (isDeleting(request)) return running("is being deleted, and will be made again");
   if (hasAnnotation(request, TIMED_OUT)) return running("has timed out");
-  const end = endOf(step, request, lease && isHeldBy(lease, check) ? lease : undefined, now);
+  // The lease goes with its Node. A plain template's step must still end if the Node is made again.
+  const end =
+    endOf(step, request, lease && isHeldBy(lease, check) ? lease : undefined, now) ??
+    (safeguards ? endOf({ ...step, timeout: PLAIN_STEP_TIMEOUT }, request, undefined, now) : undefined);
   const hasFailed = (safeguards || step.timeout !== undefined) && reports(request, "Succeeded", "False");
   if (!hasFailed && (end === undefined || now <= end))
     return { ...running("is open"), wakeUp: end === undefined ? undefined : justAfter(end) };

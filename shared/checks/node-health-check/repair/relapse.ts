@@ -33,7 +33,9 @@ export function relapseAnnotations(
   const onset = "symptoms" in verdict ? Math.min(onsetOf(verdict.symptoms), now) : now;
   const start = startOf(request, now) + wellFor(request);
   const timeout = steps.find((step) => stemsFrom(request, step))?.timeout ?? PLAIN_STEP_TIMEOUT;
-  const isOverdue = "symptoms" in verdict && !hasAnnotation(request, TIMED_OUT) && onset > start + timeout.ms;
+  // A fault that counts at once, such as a deleted Node, is dated now at every look.
+  const isDated = "symptoms" in verdict && verdict.symptoms.every((symptom) => symptom.timeout);
+  const isOverdue = isDated && !hasAnnotation(request, TIMED_OUT) && onset > start + timeout.ms;
   if (!isStamped && !isOverdue) return undefined;
   const stamp = timestampSchema.safeParse(annotation(request, CLEAR_SINCE)).data;
   const total = wellFor(request) + Math.max(0, onset - (stamp === undefined ? start : timeOf(stamp)));
