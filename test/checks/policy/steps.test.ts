@@ -176,7 +176,7 @@ describe("a replacement", () => {
     const cluster = withFault({ size: 21, policies: [REPLACE_ONLY] });
     cluster.setReady("n-1", "Unknown", -500);
     cluster.pass(0, 2);
-    [0, 1].forEach(cluster.finishTermination);
+    for (const index of [0, 1]) cluster.finishTermination(index);
     cluster.add(30, 100);
     cluster.pass(120, 135, 150);
     expect(cluster.memory.checks[0]?.replacements).toHaveLength(1);
