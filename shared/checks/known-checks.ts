@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { describeObject, type KubeObject, type ObjectType } from "../objects/metadata.ts";
 import { isReady, type Node } from "../objects/node.ts";
+import { policyStepSchema } from "../objects/policy.ts";
 import { hasAnswered, listFailure, type Listings, type RemediationObject, typeKey } from "../objects/remediation.ts";
 import type { Problem } from "../parsing/parse.ts";
 import { indexBy } from "../values/collections.ts";
@@ -22,6 +23,8 @@ const replacementSchema = z.object({
   /** Where the new Node comes from: an Auto Scaling group, or a pool of Karpenter's. */
   group: z.string().optional(),
   nodePool: z.string().optional(),
+  /** Those of the whole repair. Absent if the replacement was the only one. */
+  steps: z.array(policyStepSchema).optional(),
   /** When the repair began, and when the replacement was asked for. */
   since: z.number(),
   askedAt: z.number(),

@@ -7,6 +7,8 @@ export interface Drain {
   evictions: Write[];
   /** The pods that are still in the way, in words. Absent once the node is drained. */
   inTheWay: string | undefined;
+  /** Those of them that the API server would not evict in this pass. */
+  refused: string | undefined;
 }
 
 const LONGEST_CAUSE = 200;
@@ -29,17 +31,22 @@ function eviction(pod: Pod): Write {
   return { verb: "evict", server: "workload", ref: refOf(pod), body, summary: "drain its Node" };
 }
 
+function inWords(pods: Pod[]): string | undefined {
+  const described = pods.map(
+    ({ metadata, keptBecause }) =>
+      `${pathOf(metadata)}${keptBecause ? ` (${keptBecause.slice(0, LONGEST_CAUSE)})` : ""}`,
+  );
+  return pods.length > 0 ? someOf(described) : undefined;
+}
+
 /** Only a kubelet can finish deleting a pod, so on a node that cannot be reached an evicted pod counts as gone. */
 export function drainOf(pods: Pod[], isReachable: boolean): Drain {
   const left = pods.filter((pod) => mustLeave(pod) && (isReachable || !isDeleting(pod)));
-  const described = left
-    .toSorted((a, b) => Number(b.keptBecause !== undefined) - Number(a.keptBecause !== undefined))
-    .map(
-      ({ metadata, keptBecause }) =>
-        `${pathOf(metadata)}${keptBecause ? ` (${keptBecause.slice(0, LONGEST_CAUSE)})` : ""}`,
-    );
+  const kept = left.filter(({ keptBecause }) => keptBecause !== undefined);
+  const others = left.filter(({ keptBecause }) => keptBecause === undefined);
   return {
-    evictions: left.filter((pod) => !isDeleting(pod) && pod.keptBecause === undefined).map(eviction),
-    inTheWay: left.length > 0 ? someOf(described) : undefined,
+    evictions: others.filter((pod) => !isDeleting(pod)).map(eviction),
+    inTheWay: inWords([...kept, ...others]),
+    refused: inWords(kept),
   };
 }

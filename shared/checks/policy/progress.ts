@@ -22,6 +22,8 @@ const progressSchema = z.object({
   isOurCordon: z.boolean(),
   /** Absent while the drain is held, so that its deadline does not run. */
   drainSince: timestampSchema.optional(),
+  /** The pods whose eviction was last refused, and why. `explain` evicts nothing, so it has no other way to know. */
+  refused: z.string().optional(),
   /** Written before the step's call, which is therefore never made twice. */
   sentAt: timestampSchema.optional(),
   /** The boot ID before the reboot, and when another was first seen. */

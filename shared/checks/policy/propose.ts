@@ -77,7 +77,7 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
 
 /** A replacement whose old Node is gone keeps its slot, and its place in the plan. */
 export function proposeForGone(replacement: Replacement, check: PolicyCheck, context: StepContext): PolicyProposal {
-  const { node: name, instance, zone, pool, isControlPlane, since, askedAt } = replacement;
+  const { node: name, instance, zone, pool, isControlPlane, steps = ["replace"], since, askedAt } = replacement;
   const verdict = evaluate(
     [
       {
@@ -103,5 +103,5 @@ export function proposeForGone(replacement: Replacement, check: PolicyCheck, con
     ownVerdict: verdict,
   };
   const move = { step: "replace" as const, ...awaitReplacement(replacement, check.policy, context) };
-  return { target, verdict, move, steps: ["replace"], running: runningOf(since, instance, move, false) };
+  return { target, verdict, move, steps, running: runningOf(since, instance, move, false) };
 }

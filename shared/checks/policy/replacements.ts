@@ -38,6 +38,7 @@ function fromNode(
     isControlPlane: isControlPlane(node),
     group: progress.group ?? instance?.tags[GROUP_TAG] ?? earlier?.group,
     nodePool: label(node, NODE_POOL) ?? instance?.tags[NODE_POOL] ?? earlier?.nodePool,
+    steps: progress.steps.length > 1 ? progress.steps : undefined,
     since: timeOf(progress.since),
     // The pass that terminates it may be killed, and the Node may go before another looks. So it is remembered already.
     askedAt: timeOf(progress.sentAt ?? timestamp(now)),

@@ -86,7 +86,7 @@ function beginStep(wanted: PolicyStep, progress: RepairProgress, of: JudgedNode,
     .join("");
   const write = cordonWith(
     node,
-    { ...progress, step, drainSince: timestamp(context.now), sentAt: undefined },
+    { ...progress, step, drainSince: timestamp(context.now), refused: undefined, sentAt: undefined },
     step === "cordon" ? "cordon" : `cordon, to ${step}`,
   );
   return starting(action, step, [
@@ -165,12 +165,24 @@ function drainAndSend(progress: RepairProgress, of: JudgedNode, context: StepCon
   if (!pods.items) return blocked(`its pods cannot be listed: ${pods.failure}`);
   const isReachable =
     !hasStatus(node.status?.conditions, "Ready", "Unknown") && (instance?.state ?? "running") === "running";
-  const { evictions, inTheWay } = drainOf(pods.items, isReachable);
-  if (evictions.length > 0) return starting(`evict ${inTheWay}`, progress.step, evictions);
+  const { evictions, inTheWay, refused } = drainOf(pods.items, isReachable);
+  const lastTry = progress.refused ? `; the last try was refused for ${progress.refused}` : "";
+  if (evictions.length > 0) return starting(`evict ${inTheWay}${lastTry}`, progress.step, evictions);
+  const upkeep =
+    refused === progress.refused
+      ? undefined
+      : noteProgress(
+          node,
+          { ...progress, refused },
+          refused ? `eviction is refused for ${refused}` : "no eviction is refused any more",
+        );
   if (inTheWay && now <= end)
-    return waiting(`draining until ${timestamp(end)}; waiting for ${inTheWay}`, end, context, WHILE_DRAINING);
+    return {
+      ...waiting(`draining until ${timestamp(end)}; waiting for ${inTheWay}`, end, context, WHILE_DRAINING),
+      upkeep,
+    };
   if (inTheWay && policy.whenDrainTimesOut === "hold")
-    return blocked(`the drain did not end within ${policy.timeouts.drain}; in the way: ${inTheWay}`);
+    return { ...blocked(`the drain did not end within ${policy.timeouts.drain}; in the way: ${inTheWay}`), upkeep };
   return sendStep(progress, inTheWay, of, context);
 }
 

@@ -5,9 +5,11 @@ import { matchesPattern } from "../../../shared/checks/policy/rules.ts";
 import { plan as planObjects } from "../../../shared/exports/planner.ts";
 import { BUILT_IN_POLICIES, findPolicy } from "../../../shared/objects/policy.ts";
 import { noMemory } from "../../../shared/planner/memory.ts";
+import { plan } from "../../../shared/planner/plan.ts";
+import { explain } from "../../../shared/reports/explain.ts";
 import { outlineSnapshot } from "../../../shared/reports/outline.ts";
 import { control, time } from "../../arbiter/world.ts";
-import { condition } from "../../support/objects.ts";
+import { condition, NOW } from "../../support/objects.ts";
 import {
   plainCluster,
   type PlainCluster,
@@ -136,6 +138,19 @@ describe("a drain", () => {
     expect([cluster.pass(601).callsPerson, cluster.calls]).toEqual([callsPerson, calls]);
   });
 
+  it("names the budget to a reader that evicts nothing, as explain is", () => {
+    const cluster = withFault();
+    cluster.addPod("db", "n-0", { budget: "quorum" });
+    cluster.pass(0, 2);
+    const seen = plan(cluster.read(), cluster.memory, { mode: "enforce", sweep: 60_000, brakes: {} }, NOW + 3000);
+    expect(explain(cluster.read(), seen, "n-0").checks[0]?.repair?.detail).toContain(
+      "shop/db (The disruption budget quorum",
+    );
+    const noted = cluster.nodes.get("n-0");
+    cluster.pass(7);
+    expect(cluster.nodes.get("n-0")).toBe(noted);
+  });
+
   it("is held by a stop, and gets its whole time afterwards", () => {
     const cluster = withFault();
     cluster.addPod("db", "n-0", { budget: "quorum" });
@@ -170,6 +185,16 @@ describe("a replacement", () => {
     cluster.setReady("n-20", "True", 730);
     expect([cluster.pass(735).repair("n-0"), cluster.cordoned()]).toEqual([undefined, ["n-1"]]);
     expect(cluster.memory.checks[0]?.replacements).toEqual([]);
+  });
+
+  it("is still the second step when the old Node is gone", () => {
+    const cluster = withFault();
+    cluster.pass(0, 2, 603, 605);
+    cluster.finishTermination(0);
+    expect(cluster.pass(620).repair("n-0")?.ladder).toMatchObject([
+      { kind: "reboot", state: "ended" },
+      { kind: "replace", state: "running" },
+    ]);
   });
 
   it("needs a new Node for each old one", () => {
