@@ -1,0 +1,229 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import type { StoredObject } from "../../infra/sandbox/admin-client.ts";
+import type { ApiServer } from "../../infra/sandbox/api-server.ts";
+import type { AwsMeddler } from "../../infra/sandbox/aws-gateway.ts";
+import { eventually } from "../../infra/sandbox/daemon.ts";
+import { type Ec2Server, startEc2 } from "../../infra/sandbox/ec2/server.ts";
+import { grantPolicies } from "../../infra/sandbox/granted.ts";
+import { type PlainCluster, routeTo, startPlainCluster } from "../../infra/sandbox/plain-cluster/cluster.ts";
+import { isReady, nodeRef } from "../../infra/sandbox/plain-cluster/kubelet.ts";
+import { daemonSet, disruptionBudget, replicaSet } from "../../infra/sandbox/plain-cluster/workloads.ts";
+import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
+import { dig, digText } from "../../shared/parsing/parse.ts";
+import { fleetMedic } from "../support/command.ts";
+import { describeLive } from "../support/programs.ts";
+import { borrowApiServer, borrowMoto } from "../support/servers.ts";
+
+const [HUNG, DEAD, GUARDED] = ["ip-10-0-1-11", "ip-10-0-2-11", "ip-10-0-3-11"];
+const REPLACEMENT = "ip-10-0-2-14";
+const ZONE = { name: "us-east-1a", nodes: ["ip-10-0-1-11", "ip-10-0-1-12", "ip-10-0-1-13"] };
+const APPS = { web: HUNG, cart: DEAD, ledger: GUARDED };
+
+// The only short timeout is one that is meant to run out, so a slow machine changes no outcome.
+const policy = {
+  rules: [{ condition: "Ready", status: "Unknown", for: "3s", steps: ["reboot", "replace"] }],
+  healthyFor: "1s",
+};
+const fleet = {
+  policies: {
+    impatient: { ...policy, selector: { matchLabels: { "kubernetes.io/hostname": DEAD } }, timeouts: { reboot: "3s" } },
+    patient: policy,
+  },
+  brakes: { tooManyInFlight: { atLeast: 9 }, hourlyBudget: { atLeast: 9 } },
+  clusters: [{ name: "payments", kubeconfigSecret: "payments", mode: "enforce", policies: ["impatient", "patient"] }],
+};
+
+const preferring = (node: string) => ({
+  affinity: {
+    nodeAffinity: {
+      preferredDuringSchedulingIgnoredDuringExecution: [
+        { weight: 100, preference: { matchFields: [{ key: "metadata.name", operator: "In", values: [node] }] } },
+      ],
+    },
+  },
+});
+const appOf = (pod: StoredObject) => digText(pod, "metadata", "labels", "app");
+
+// One story, told in order and in real time, since the controllers' clocks do not jump.
+describeLive("the packaged functions, with policies on a cluster that has no CRD", () => {
+  let server: ApiServer;
+  let ec2: Ec2Server;
+  let cluster: PlainCluster;
+  let stack: Stack;
+  const nodeOfInstance = new Map<string, string>();
+  /** Each reboot and termination, with its node as it was when the call came. */
+  const calls: { action: string; node?: string; isCordoned: unknown; apps: unknown[] }[] = [];
+
+  const node = (name: string) => server.get(nodeRef(name));
+  const nodes = () => server.list({ apiVersion: "v1", kind: "Node" });
+  const pods = async () =>
+    (await server.list({ apiVersion: "v1", kind: "Pod" })).filter(({ metadata }) => !metadata.deletionTimestamp);
+  const appsOn = async (name?: string) => (await pods()).filter(({ spec }) => spec?.nodeName === name).map(appOf);
+  const runsOn = async (app: string) =>
+    (await pods()).filter((pod) => appOf(pod) === app && isReady(pod)).map(({ spec }) => spec?.nodeName);
+  const down = async () => (await nodes()).filter((each) => !isReady(each)).map(({ metadata }) => metadata.name);
+  const callsFor = (name: string) => calls.filter((call) => call.node === name);
+  const drained = (action: string, name: string) => ({ action, node: name, isCordoned: true, apps: ["logs"] });
+
+  async function run(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await fleetMedic(args, { env: stack.env });
+    expect(code, stderr).toBe(0);
+    return stdout;
+  }
+  const status = async () => JSON.parse(await run("status", "-o", "json")).clusters[0];
+
+  const watchCalls: AwsMeddler = async ({ body }, forward) => {
+    const params = new URLSearchParams(body);
+    const action = /^(Reboot|Terminate)/.exec(params.get("Action") ?? "")?.[0];
+    if (action) {
+      const name = nodeOfInstance.get(params.get("InstanceId.1") ?? params.get("InstanceId") ?? "");
+      const [found, apps] = await Promise.all([node(name ?? ""), appsOn(name)]);
+      calls.push({ action, node: name, isCordoned: found?.spec?.unschedulable, apps });
+    }
+    return forward();
+  };
+
+  async function sweep(): Promise<void> {
+    await stack.sweep();
+    await stack.drain();
+  }
+  const repeat = (step: () => Promise<void>, check: () => Promise<unknown>) =>
+    pRetry(() => step().then(check), { retries: Infinity, factor: 1, minTimeout: 1000, maxRetryTime: 110_000 });
+  const sweepUntil = (check: () => Promise<unknown>) => repeat(sweep, check);
+  const followWakeUpsUntil = (check: () => Promise<unknown>) => repeat(() => stack.drain(), check);
+
+  async function expectInService(name: string): Promise<void> {
+    const found = await node(name);
+    expect(found && isReady(found)).toBe(true);
+    expect(found?.spec).not.toHaveProperty("unschedulable");
+    expect(dig(found, "metadata", "annotations", "fleet-medic/repair")).toBeUndefined();
+  }
+
+  beforeAll(async () => {
+    [server, ec2] = await Promise.all([borrowApiServer(), startEc2()]);
+    const secrets = { payments: await grantPolicies(server) };
+    stack = await startStack({ getMoto: borrowMoto, fleet, secrets, route: routeTo(ec2), meddle: watchCalls });
+    cluster = await startPlainCluster(server, ec2, "payments");
+    for (const { metadata } of await nodes())
+      nodeOfInstance.set(cluster.machine(metadata.name).instanceId, metadata.name);
+    await server.create(
+      daemonSet("logs"),
+      disruptionBudget("ledger", 1),
+      ...Object.entries(APPS).map(([app, name]) => replicaSet(app, 1, preferring(name))),
+    );
+    await eventually(async () => {
+      expect(await runsOn("logs")).toHaveLength(9);
+      for (const [app, name] of Object.entries(APPS)) expect(await runsOn(app)).toEqual([name]);
+    });
+  });
+  afterAll(async () => {
+    await Promise.all([stack?.stop(), cluster?.stop()]);
+    ec2?.stop();
+    await server?.stop();
+  });
+
+  it("makes no EC2 call and no write while every node is well", async () => {
+    await sweep();
+    expect(await status()).toMatchObject({ state: "ok", healthy: 9 });
+    expect([ec2.calls, server.writes()]).toEqual([[], []]);
+  });
+
+  it("drains a hung node, reboots it once and uncordons it, on one sweep and its own wake-ups", async () => {
+    const { bootId } = cluster.machine(HUNG);
+    cluster.breakDown(HUNG, "hung");
+    cluster.breakDown(DEAD, "dead");
+    cluster.breakDown(GUARDED, "hung");
+    await eventually(async () => expect(await down()).toEqual([HUNG, DEAD, GUARDED]));
+    // The node lifecycle controller marks the pods a moment after their nodes.
+    await eventually(async () => expect(await runsOn("ledger")).toEqual([]));
+    await sweep();
+    await followWakeUpsUntil(() => expectInService(HUNG));
+    expect(callsFor(HUNG)).toEqual([drained("Reboot", HUNG)]);
+    expect(dig(await node(HUNG), "status", "nodeInfo", "bootID")).not.toBe(bootId);
+    await eventually(async () => expect(await runsOn("web")).toHaveLength(1));
+  });
+
+  it("replaces a dead node after its reboot has failed, and its pod runs elsewhere", async () => {
+    await sweepUntil(async () => {
+      expect(await node(DEAD)).toBeUndefined();
+      await expectInService(REPLACEMENT);
+      expect(await runsOn("cart")).toEqual([expect.not.stringMatching(DEAD)]);
+    });
+    expect(callsFor(DEAD)).toEqual([drained("Reboot", DEAD), drained("Terminate", DEAD)]);
+    expect(await nodes()).toHaveLength(9);
+  });
+
+  it("has meanwhile left the pod that a disruption budget guards, and names the budget", async () => {
+    await sweepUntil(async () => expect(await status()).toMatchObject({ state: "repairing", repairing: 1 }));
+    expect((await node(GUARDED))?.spec).toMatchObject({ unschedulable: true });
+    expect(await appsOn(GUARDED)).toContain("ledger");
+    expect(callsFor(GUARDED)).toEqual([]);
+    const explained = await run("explain", "payments", GUARDED);
+    expect(explained).toContain("Policy patient");
+    expect(explained).toMatch(/default\/ledger-\w+.*budget ledger\b/i);
+  });
+
+  it("holds the reboot when a person stops repairs in the middle of the drain", async () => {
+    expect(await run("stop", "payments", "--reason", "ledger audit")).toContain(GUARDED);
+    await server.remove(disruptionBudget("ledger", 1));
+    // Longer than a drain waits between two looks.
+    for (const end = Date.now() + 6000; Date.now() < end; await sleep(1500)) await sweep();
+    expect(await run("explain", "payments", GUARDED)).toMatch(/Stopped.*ledger audit/);
+    expect(callsFor(GUARDED)).toEqual([]);
+  });
+
+  it("finishes that repair once they resume", async () => {
+    await run("resume", "payments");
+    await sweepUntil(() => expectInService(GUARDED));
+    expect(callsFor(GUARDED)).toEqual([drained("Reboot", GUARDED)]);
+  });
+
+  it("holds the nodes of a dark zone, and leaves them alone when it is back", async () => {
+    const before = calls.length;
+    cluster.darkZones.add(ZONE.name);
+    await eventually(async () => expect(await down()).toEqual(ZONE.nodes));
+    await sweepUntil(async () => expect(await status()).toMatchObject({ state: "held", held: 3 }));
+    expect(await run("explain", "payments", HUNG)).toContain("ZoneOutage: all 3 nodes of zone us-east-1a are down");
+    expect((await nodes()).filter(({ spec }) => spec?.unschedulable)).toEqual([]);
+
+    cluster.darkZones.clear();
+    await sweepUntil(async () => expect(await status()).toMatchObject({ state: "ok", healthy: 9 }));
+    for (const name of ZONE.nodes) await expectInService(name);
+    expect(calls).toHaveLength(before);
+  });
+
+  it("makes no EC2 call once all is settled again", async () => {
+    const [asked, read] = [ec2.calls.length, server.requests().length];
+    await sweep();
+    expect(server.requests().length).toBeGreaterThan(read);
+    expect(ec2.calls).toHaveLength(asked);
+    expect(stack.deadLetters()).toEqual([]);
+  });
+
+  it("has told the story in history, to the topic and in the cluster's Events", async () => {
+    const history = (await run("history")).replace(/ +/g, " ");
+    expect(history).toContain(`Node ${HUNG} repair: reboot (step 1 of 2) it is healthy again`);
+    expect(history).toContain(`Node ${DEAD} repair: replace (step 2 of 2)`);
+    expect(history).toContain(`Node ${GUARDED} hold: Stopped lifted`);
+    expect(history).not.toContain("goes on");
+
+    const told = await stack.notifications();
+    for (const words of [
+      `started the repair of Node ${HUNG}: reboot (step 1 of 2)`,
+      `escalated the repair of Node ${DEAD} to replace (step 2 of 2)`,
+    ])
+      expect(
+        told.filter((text) => text.includes(words)),
+        words,
+      ).toHaveLength(1);
+    expect(told).toContainEqual(expect.stringContaining("by ZoneOutage"));
+
+    const events = await server.list({ apiVersion: "v1", kind: "Event" });
+    const reasonsOf = (name: string) =>
+      events.filter((event) => dig(event, "involvedObject", "name") === name).map(({ reason }) => reason);
+    expect(reasonsOf(HUNG)).toEqual(expect.arrayContaining(["Cordoned", "Rebooting"]));
+    expect(reasonsOf(DEAD)).toEqual(expect.arrayContaining(["Cordoned", "Rebooting", "Replacing"]));
+  });
+});
