@@ -8,7 +8,8 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const live = liveTestFiles(root);
 
 /** With no earlier run to go by, Vitest starts small files last. These are small and slow, and would end up alone. */
-const isSlow = ({ moduleId }: TestSpecification) => /\/(getting-started|short|histories)\.test\.ts$/.test(moduleId);
+const isSlow = ({ moduleId }: TestSpecification) =>
+  /\/(getting-started(-eks)?|short|histories)\.test\.ts$/.test(moduleId);
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {

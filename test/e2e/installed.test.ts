@@ -31,10 +31,17 @@ beforeAll(async () => {
 afterAll(() => rm(dir, { recursive: true, force: true }));
 
 it("plans the example that it ships, as the README shows", async () => {
-  const example = "node_modules/fleet-medic/infra/example";
-  const { stdout } = await run(dir, "plan", "-f", example, "--now", "2026-12-01T12:00:00Z");
+  const start = packageJson.scripts.start.split("fleet-medic.js ")[1]!;
+  const { stdout } = await run(dir, ...start.replace("infra/", "node_modules/fleet-medic/infra/").split(" "));
   const shown = /```text\n([^`]+)```/.exec(await readFile(path.join(projectRoot, "README.md"), "utf8"))![1]!;
   for (const line of shown.trim().split("\n")) expect(stdout).toContain(line);
+});
+
+it("plans the example of Cluster API and medik8s that it ships", async () => {
+  const example = "node_modules/fleet-medic/infra/example";
+  const { stdout } = await run(dir, "plan", "-f", example, "--now", "2026-12-01T12:00:00Z");
+  expect(stdout).toContain("MachineHealthCheck retail/shop-web: 7 healthy, 2 pending, 4 unhealthy");
+  expect(stdout).toContain("Plan: 2 repairs to start, 0 running, 3 held, 2 pending; 8 writes. Nothing was written.");
 });
 
 it("compiles and runs the manual's use of the exports, and refuses a wrong type", async () => {
