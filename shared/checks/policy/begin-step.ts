@@ -102,7 +102,7 @@ export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: Judg
     .join("");
   const write = cordonWith(
     node,
-    { ...progress, step, drainSince: undefined, sentAt: undefined },
+    { ...progress, step, drainSince: undefined, refused: undefined, sentAt: undefined },
     step === "cordon" ? "cordon" : `cordon, to ${step}`,
   );
   return starting(action, step, [

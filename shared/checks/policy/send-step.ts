@@ -2,7 +2,7 @@
 import { GROUP_TAG, INSTANCE } from "../../objects/cloud.ts";
 import { hasStatus } from "../../objects/conditions.ts";
 import type { Node } from "../../objects/node.ts";
-import { remove, type Write } from "../../snapshot/writes.ts";
+import { remove, type SafeWrite, type Write } from "../../snapshot/writes.ts";
 import { duration } from "../../values/duration.ts";
 import { SECOND, timeOf, timestamp } from "../../values/time.ts";
 import { SLOT_KEPT_FOR } from "../proposal.ts";
@@ -83,16 +83,27 @@ export function drainAndSend(progress: RepairProgress, of: JudgedNode, context: 
   if (!pods.items) return blocked(`its pods cannot be listed: ${pods.failure}`);
   const isReachable =
     !hasStatus(node.status?.conditions, "Ready", "Unknown") && (instance?.state ?? "running") === "running";
-  const { evictions, inTheWay } = drainOf(pods.items, isReachable);
-  const begin = progress.drainSince ? undefined : noteProgress(node, { ...progress, drainSince }, "begin the drain");
+  const { evictions, inTheWay, refused } = drainOf(pods.items, isReachable);
+  const note = (): SafeWrite =>
+    noteProgress(
+      node,
+      { ...progress, drainSince, refused },
+      refused ? `eviction is refused for ${refused}` : "draining",
+    );
+  const lastTry = progress.refused ? `; the last try was refused for ${progress.refused}` : "";
   if (evictions.length > 0)
-    return starting(`evict ${inTheWay}`, progress.step, begin ? [begin, ...evictions] : evictions);
+    return starting(
+      `evict ${inTheWay}${lastTry}`,
+      progress.step,
+      progress.drainSince ? evictions : [note(), ...evictions],
+    );
+  const upkeep = progress.drainSince && refused === progress.refused ? undefined : note();
   if (inTheWay && now <= end)
     return {
       ...waiting(`draining until ${timestamp(end)}; waiting for ${inTheWay}`, end, context, WHILE_DRAINING),
-      upkeep: begin,
+      upkeep,
     };
   if (inTheWay && policy.whenDrainTimesOut === "hold")
-    return blocked(`the drain did not end within ${policy.timeouts.drain}; in the way: ${inTheWay}`);
+    return { ...blocked(`the drain did not end within ${policy.timeouts.drain}; in the way: ${inTheWay}`), upkeep };
   return sendStep(progress, inTheWay, of, context);
 }
