@@ -102,7 +102,14 @@ export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: Judg
     .join("");
   const write = cordonWith(
     node,
-    { ...progress, step, drainSince: undefined, refused: undefined, sentAt: undefined },
+    {
+      ...progress,
+      steps: futile ? [step] : progress.steps,
+      step,
+      drainSince: undefined,
+      refused: undefined,
+      sentAt: undefined,
+    },
     step === "cordon" ? "cordon" : `cordon, to ${step}`,
   );
   return starting(action, step, [

@@ -57,7 +57,9 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
 
   if (!recorded) {
     const diagnosis = target.ownVerdict.state === "unhealthy" ? gravestOf(diagnoses, context.now) : undefined;
-    return diagnosis ? proposal(beginRepair(diagnosis, of, context), diagnosis.steps) : proposal({});
+    if (!diagnosis) return proposal({});
+    const move = beginRepair(diagnosis, of, context);
+    return proposal(move, diagnosis.steps.slice(move.step ? diagnosis.steps.indexOf(move.step) : 0));
   }
   if ("unreadable" in recorded) {
     const why = `its ${PROGRESS} annotation cannot be read (${recorded.unreadable}); see to the node and its cordon, then run: kubectl annotate node ${node.metadata.name} ${PROGRESS}-`;

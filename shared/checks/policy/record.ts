@@ -1,5 +1,4 @@
 import { wakeUpFor } from "../../health/evaluator.ts";
-import type { PolicyStep } from "../../objects/policy.ts";
 import { type SafeWrite, upkeepOf } from "../../snapshot/writes.ts";
 import { earliest, timestamp } from "../../values/time.ts";
 import type { CheckRecord, StepProgress } from "../kind.ts";
@@ -17,14 +16,10 @@ function ladderOf({
   move: { step, ends, progress },
   steps,
   running,
-  recorded,
 }: PolicyProposal): StepProgress[] | undefined {
   const at = step === undefined ? 0 : steps.indexOf(step);
   if (steps.length === 0) return undefined;
-  // Only a reboot that was sent has a boot ID before it.
-  const isSkipped = (each: PolicyStep, index: number): boolean => each === "reboot" && index < at && !recorded?.bootId;
-  return steps.flatMap((each, index) => {
-    if (isSkipped(each, index)) return [];
+  return steps.map((each, index) => {
     const hasEnded = index < at || (index === at && progress?.state === "given-up");
     const isRunning = index === at && running !== undefined && !hasEnded;
     return {
