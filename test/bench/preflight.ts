@@ -1,6 +1,6 @@
 // How long the analysis of 5,000 nodes and 200 components takes.
-import type { Verdict } from "../../shared/health/evaluator.ts";
-import { analyze, worstOf } from "../../shared/preflight/analyze.ts";
+
+import { analyze, type PreflightVerdict, worstOf } from "../../shared/preflight/analyze.ts";
 import { installFromValues } from "../../shared/preflight/from-values.ts";
 import { hostOf, sortHosts } from "../../shared/preflight/nodes.ts";
 import { checksOf } from "../../shared/preflight/spec.ts";
@@ -17,7 +17,7 @@ const node = (index: number, taints: object[]) => ({
   spec: { taints },
 });
 
-function medianMs(nodes: object[], sections: object[], expected: Verdict): number {
+function medianMs(nodes: object[], sections: object[], expected: PreflightVerdict): number {
   const listing = sortHosts(nodes.map(hostOf));
   const install = installFromValues(Object.fromEntries(sections.map((section, index) => [`part${index}`, section])));
   const runs = times(RUNS, () => {

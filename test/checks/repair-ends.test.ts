@@ -46,7 +46,8 @@ it("gives up a plain template's request that has failed, frees its slot, and say
   });
   const pass = cluster.pass(60);
   expect(pass).toMatchObject({ started: ["a-1"], callsPerson: ["repair"] });
-  expect(pass.settled.checks[0]?.targets[0]?.repair).toMatchObject({
+  expect(pass.target("a-1").repair?.state).toBe("starting");
+  expect(pass.target("a-0").repair).toMatchObject({
     state: "given-up",
     detail: expect.stringContaining("no power"),
   });

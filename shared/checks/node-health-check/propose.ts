@@ -8,13 +8,13 @@ import { findTemplate, type RemediationObject, startOf } from "../../objects/rem
 import { create, patch, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
 import { indexBy } from "../../values/collections.ts";
 import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
-import { type Proposal, type Repair, type Start } from "../proposal.ts";
+import type { Proposal, Repair, Start } from "../proposal.ts";
 import type { Target } from "../target.ts";
 import { type CheckState, checkStateOf, checkWait, wait, type Wait } from "./check-state.ts";
 import { eventOn, normal, skipped } from "./events.ts";
 import { type JudgedNodeCheck, type NodeCheck, type NodeContext, type NodeTarget, ownRequests } from "./judge.ts";
 import { etcdObjection, machineOwners } from "./openshift.ts";
-import { type Ladder, ladderOf, recordsInForce } from "./repair/ladder.ts";
+import { isExhausted, type Ladder, ladderOf, recordsInForce } from "./repair/ladder.ts";
 import { acquisition, expiryOf, isTaken, leaseNameOf, leaseNamespace } from "./repair/lease.ts";
 import { hasRelapsed, relapseAnnotations, withRelapse } from "./repair/relapse.ts";
 import { isControlPlane, requestFor, stemsFrom } from "./repair/request.ts";
@@ -68,13 +68,13 @@ export function repairOf(
 function runningRepair(
   requests: RemediationObject[],
   records: StepRecord[],
-  { current }: Ladder,
-  now: number,
+  ladder: Ladder,
+  { now, safeguards }: NodeContext,
 ): Repair | undefined {
-  const state = current ? "running" : "given-up";
+  const state = isExhausted(ladder, safeguards) ? "given-up" : "running";
   if (!requests.some(hasRelapsed)) return repairOf(requests, records, state, now);
   const later = requests.filter((request) => !hasRelapsed(request) && !isDeleting(request));
-  return repairOf(later, [], state, now) ?? repairOf(requests, records, current ? "mended" : state, now);
+  return repairOf(later, [], state, now) ?? repairOf(requests, records, state === "running" ? "mended" : state, now);
 }
 
 function nodeState(
@@ -100,7 +100,7 @@ function nodeState(
   const ladder = ladderOf(settings.steps, records, requests);
   // A first step whose request has gone starts anew.
   const hasBegun = requests.length > 0 || (verdict.state !== "healthy" && ladder.current !== ladder.rungs[0]);
-  const running = hasBegun ? runningRepair(requests, records, ladder, context.now) : undefined;
+  const running = hasBegun ? runningRepair(requests, records, ladder, context) : undefined;
   return {
     target,
     verdict,

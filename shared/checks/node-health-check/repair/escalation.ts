@@ -10,7 +10,7 @@ import { warning } from "../events.ts";
 import type { NodeCheck, NodeContext } from "../judge.ts";
 import { controlPlaneWait, type NodeProposal } from "../propose.ts";
 import { PLAIN_STEP_TIMEOUT, type Step } from "../settings.ts";
-import { endOf, recordsOf } from "./ladder.ts";
+import { endOf, isExhausted, recordsOf } from "./ladder.ts";
 import { giveUpLease, isHeldBy } from "./lease.ts";
 import { annotate, type NodeRecord } from "./node-record.ts";
 import { TIMED_OUT } from "./request.ts";
@@ -87,7 +87,10 @@ function outcomeOf(
   if (wait) return { remark: wait.remark, wakeUp: wait.wakeUp };
   if (causeOf(decision)?.is === "control-plane-turn") return controlPlaneWait(target.machine, context.now);
   if (!current) return decision ? {} : giveUp(proposal, check);
-  return current.request ? runStep(current.step, current.request, proposal, check.object, context) : {};
+  const outcome = current.request ? runStep(current.step, current.request, proposal, check.object, context) : {};
+  return isExhausted(proposal.ladder, context.safeguards)
+    ? { ...outcome, progress: giveUp(proposal, check).progress }
+    : outcome;
 }
 
 function flagOld({ requests }: NodeProposal, now: number): { writes: SafeWrite[]; wakeUp: number | undefined } {

@@ -2,7 +2,7 @@
 import type { Lease } from "../../../objects/lease.ts";
 import { annotation, groupOf, hasAnnotation, isDeleting, refOf } from "../../../objects/metadata.ts";
 import type { StepRecord } from "../../../objects/node-health-check.ts";
-import { type RemediationObject, requestTypeOf, startOf } from "../../../objects/remediation.ts";
+import { type RemediationObject, reports, requestTypeOf, startOf } from "../../../objects/remediation.ts";
 import { timeOf, timestamp, timestampSchema } from "../../../values/time.ts";
 import type { StepProgress } from "../../kind.ts";
 import { PLAIN_STEP_TIMEOUT, type Step } from "../settings.ts";
@@ -108,6 +108,15 @@ export function ladderOf(steps: Step[], records: StepRecord[], requests: Remedia
     current: unfinished,
   };
 }
+
+/** No step is left: each has ended, or the remediator of the last says that it has failed. */
+export const isExhausted = ({ rungs, current }: Ladder, safeguards: boolean): boolean =>
+  !current ||
+  (safeguards &&
+    current === rungs.at(-1) &&
+    current.request !== undefined &&
+    !isDeleting(current.request) &&
+    reports(current.request, "Succeeded", "False"));
 
 /**
  * The last moment of a running step. A plain template's is its lease's limit, three terms. That limit never cuts a
