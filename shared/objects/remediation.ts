@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { timeOf, timestamp } from "../values/time.ts";
-import { conditionsSchema, hasStatus } from "./conditions.ts";
+import { conditionsSchema, findCondition, hasStatus } from "./conditions.ts";
 import { objectSchema, type ObjectType } from "./metadata.ts";
 
 export const templateRefSchema = z.strictObject({
@@ -82,3 +82,10 @@ export const startOf = (request: RemediationObject, now: number): number =>
 /** Every request that was listed, whoever made it. */
 export const requestsIn = (listings: Listings): RemediationObject[] =>
   [...listings.values()].flatMap(({ items = [] }) => items.filter(({ kind }) => !kind.endsWith("Template")));
+
+/** The remediator's own words on a request that has failed, in brackets. */
+export function failureOf({ status }: RemediationObject): string {
+  const { reason, message } = findCondition(status?.conditions, "Succeeded") ?? {};
+  const words = [reason, message].filter(Boolean).join(": ");
+  return words && ` (${words})`;
+}

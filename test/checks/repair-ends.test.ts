@@ -1,6 +1,6 @@
 // When a repair has ended, and when a fault is a new one.
 import { describe, expect, it } from "vitest";
-import { allHeld, nodesOnly, world, zone } from "../arbiter/world.ts";
+import { allHeld, nodesOnly, UNPACED, world, zone } from "../arbiter/world.ts";
 import { ladder, nodeCheck, REBOOT, REPLACE } from "../support/node-checks.ts";
 import { condition, machine, machineCheck, node, template } from "../support/objects.ts";
 
@@ -113,4 +113,33 @@ it("shows the owner's words, a failure message, and why a selected Machine is sk
     expect.stringMatching(/skips Machine excused.*skip-remediation/),
     expect.stringMatching(/Machine failed .*no capacity/),
   ]);
+});
+
+it("gives a relapse its step's time though the node's clock is behind", () => {
+  const cluster = world([
+    nodeCheck({ ...ladder(REBOOT, REPLACE), healthyDelay: "2h" }),
+    ...templates,
+    ...nodesOnly(zone("a", 10, [600])),
+  ]);
+  cluster.pass(0);
+  cluster.setReady(["a-0"], "True", 60);
+  cluster.pass(60);
+  cluster.setReady(["a-0"], "Unknown", -200_000);
+  expect([cluster.pass(2000).created, cluster.pass(2541).created]).toEqual([[], ["Replace"]]);
+});
+
+it("gives up a MachineHealthCheck's request that has failed, and frees its slot", () => {
+  const cluster = world([machineCheck({ remediation: withTemplate }), ...templates, ...zone("a", 10, [900, 600])]);
+  cluster.pass(0);
+  cluster.edit("Reboot", "a-0", { status: { conditions: [condition("Succeeded", "False", 0)] } });
+  expect(cluster.pass(60)).toMatchObject({ started: ["a-1"], callsPerson: ["repair"] });
+});
+
+it("calls a person for a repair that hangs, even with the slots switched off", () => {
+  const cluster = world([machineCheck({ remediation: withTemplate }), ...templates, ...zone("a", 10, [900])], UNPACED);
+  cluster.pass(0);
+  expect(cluster.pass(3600).callsPerson).toEqual(["RepairOverdue"]);
+  cluster.edit("Reboot", "a-0", { metadata: { deletionTimestamp: "2026-12-01T13:00:00Z" } });
+  cluster.edit("Node", "a-0");
+  expect(cluster.pass(9000).callsPerson).toEqual(["RepairOverdue"]);
 });

@@ -6,8 +6,8 @@ import { describeObject } from "../../objects/metadata.ts";
 import { someOf } from "../../values/text.ts";
 import { HOUR } from "../../values/time.ts";
 import { allTargetsOf, type ClusterView } from "../view.ts";
-import { type Brake, clear, type PreparedBrake } from "./brake.ts";
-import { describeLimit, limitOf, setting, shareSchema } from "./setting.ts";
+import { type Brake, clear, type PreparedBrake, SWITCHED_OFF, type Warning } from "./brake.ts";
+import { describeLimit, hasSafeguards, limitOf, setting, shareSchema } from "./setting.ts";
 
 /** A repair that hangs must not keep the others waiting for ever. */
 const SLOT_KEPT_FOR = HOUR;
@@ -22,10 +22,24 @@ const slots = setting(
 const isInFlight = ({ running, verdict }: Proposal): boolean =>
   running?.state === "running" && verdict.state !== "healthy";
 
+/** Nothing else tells of a repair that hangs, so this is said even if the brake is switched off. */
+function warnOf(proposal: Proposal): Warning | undefined {
+  const { running, verdict, next, blockedBy } = proposal;
+  if (running && isInFlight(proposal))
+    return {
+      reason: "RepairOverdue",
+      text: "under repair for over an hour, so it no longer keeps other repairs waiting",
+      due: running.since + SLOT_KEPT_FOR,
+    };
+  if (running?.state !== "mended" || verdict.state !== "unhealthy" || next || blockedBy) return undefined;
+  const text = "it has failed again, and the request of its last repair has been open for over an hour";
+  return { reason: "RepairOverdue", text, due: Math.max(knownOnsetOf(verdict) ?? 0, running.since) + SLOT_KEPT_FOR };
+}
+
 function prepare(view: ClusterView): PreparedBrake | undefined {
   const { proposals, settings, now } = view;
   const share = slots.in(settings);
-  if (!share) return undefined;
+  if (!share) return hasSafeguards(settings) ? { read: () => SWITCHED_OFF, warnOf } : undefined;
   const checksOf = (proposal: Proposal): Check[] =>
     allTargetsOf(proposal, view).flatMap(({ check }, index) => (index === 0 || isActive(check) ? check : []));
 
@@ -52,15 +66,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       return { why, lifts: `the repair of ${someOf([...repairs.keys()])} ends, or is an hour old`, until };
     },
     countStart: (proposal) => take(proposal, now),
-    warnOf(proposal) {
-      const text = "under repair for over an hour, so it no longer keeps other repairs waiting";
-      const { running, verdict } = proposal;
-      if (isInFlight(proposal)) return { reason: "RepairOverdue", text, due: sinceOf(proposal) + SLOT_KEPT_FOR };
-      const onset =
-        running?.state === "mended" && !proposal.next && !proposal.blockedBy ? knownOnsetOf(verdict) : undefined;
-      const relapse = "it failed again over an hour ago, and the request of its last repair is still open";
-      return onset === undefined ? undefined : { reason: "RepairOverdue", text: relapse, due: onset + SLOT_KEPT_FOR };
-    },
+    warnOf,
   };
 }
 

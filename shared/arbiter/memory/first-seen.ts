@@ -61,14 +61,15 @@ export function rememberFaults(before: Times, proposals: Proposal[], now: number
 /** Of a pending target whose timer may never run out. */
 export function timerWarning(proposal: Proposal, badSince: Times, now: number): Warning[] {
   if (proposal.verdict.state !== "pending") return [];
-  return nodeSymptoms(proposal)
-    .flatMap(({ condition, since, timeout }) => {
+  return proposal.verdict.symptoms
+    .flatMap(({ cause, condition, since, timeout }) => {
+      if (!condition) return [];
       if (isInFuture(since, now))
         return {
           reason: "TimeInFuture",
-          text: `${condition?.type} is bad, but dated ${timestamp(since)}, so its timer has not begun; check the node's clock`,
+          text: `${condition?.type} is bad, but dated ${timestamp(since)}, so its timer has not begun; check the clock of whoever reports it`,
         };
-      const first = firstSeen(badSince, proposal.target.node, condition?.type);
+      const first = cause === "node-condition" ? firstSeen(badSince, proposal.target.node, condition.type) : Infinity;
       const text = `${condition?.type} has been bad since ${timestamp(Math.min(first, since))}, but its timer keeps restarting; brakes.timeFromFirstSeen would repair it`;
       return first < since && now > first + (timeout?.ms ?? 0) ? { reason: "TimerRestarted", text } : [];
     })

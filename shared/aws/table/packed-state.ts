@@ -18,7 +18,7 @@ const withBrakes = (state: ClusterState, brakes: Partial<BrakeMemory>): ClusterS
 
 /** Events are looked up again, and timers run from the Nodes' own timestamps. */
 const withoutHints: Cut = (state) =>
-  withBrakes({ ...state, memory: { ...state.memory, noticed: [] } }, { badSince: {}, downSince: undefined });
+  withBrakes({ ...state, memory: { ...state.memory, noticed: [] } }, { badSince: {} });
 
 const withoutReasons: Cut = (state) => ({
   ...state,

@@ -4,7 +4,7 @@ import { onsetOf, type Verdict } from "../../health/evaluator.ts";
 import { listsOf, type Machine } from "../../objects/cluster-api.ts";
 import { findCondition, hasStatus } from "../../objects/conditions.ts";
 import { describeObject, describeRef, isDeleting, type KubeObject, pathOf, refOf } from "../../objects/metadata.ts";
-import { type RemediationObject, requestTypeOf, startOf, typeKey } from "../../objects/remediation.ts";
+import { type RemediationObject, reports, requestTypeOf, startOf, typeKey } from "../../objects/remediation.ts";
 import { selectorFault } from "../../objects/selector.ts";
 import { decidingList } from "../../snapshot/snapshot.ts";
 import { type ClusterEvent, create, isSafe, type Write, writeKey } from "../../snapshot/writes.ts";
@@ -55,10 +55,14 @@ function isFromEarlierFault(
   { target, verdict }: MachineProposal,
   context: RepairContext,
 ): boolean {
+  if (!("symptoms" in verdict) || !wasWellSinceAsked(target.object, context)) return false;
+  const [created, health] = [
+    startOf(request, context.now),
+    findCondition(decidingList(target.object, context), conditions.HEALTH),
+  ];
+  // The fault's own time may come from a wrong clock, so our word that it was well counts too.
   return (
-    "symptoms" in verdict &&
-    wasWellSinceAsked(target.object, context) &&
-    onsetOf(verdict.symptoms) > startOf(request, context.now)
+    onsetOf(verdict.symptoms) > created || (health?.status === "True" && timeOf(health.lastTransitionTime) > created)
   );
 }
 
@@ -71,8 +75,14 @@ function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: R
   const { now } = context;
   if (request) {
     const occasion = request.metadata.uid ?? describeObject(request);
+    const hasFailed = context.safeguards && reports(request, "Succeeded", "False");
     const isMended = isFromEarlierFault(request, proposal, context) || (context.safeguards && isDeleting(request));
-    return { since: startOf(request, now), occasion, state: isMended ? "mended" : "running", isOpen: true };
+    return {
+      since: startOf(request, now),
+      occasion,
+      state: isMended ? "mended" : hasFailed ? "given-up" : "running",
+      isOpen: true,
+    };
   }
   const asked = ownerCondition(machine);
   // An owner that has begun to delete the Machine may already call it remediated.

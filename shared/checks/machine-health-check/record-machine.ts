@@ -3,7 +3,7 @@ import * as conditions from "./conditions.ts";
 import type { Machine } from "../../objects/cluster-api.ts";
 import { hasStatus } from "../../objects/conditions.ts";
 import { describeObject, isDeleting } from "../../objects/metadata.ts";
-import { hasAnswered } from "../../objects/remediation.ts";
+import { failureOf, hasAnswered } from "../../objects/remediation.ts";
 import { decidingList } from "../../snapshot/snapshot.ts";
 import { isSafe, removeRequest, type SafeWrite, type Upkeep, upkeepOf } from "../../snapshot/writes.ts";
 import type { Progress } from "../kind.ts";
@@ -80,7 +80,10 @@ export function recordMachine(proposal: MachineProposal, recording: Recording, c
   if (verdict.state !== "unhealthy")
     return { upkeep: [], progress: running && goingOn("asked for earlier; nothing changes until there is a verdict") };
 
-  const progress = goingOn(describeRunning(proposal));
+  const failed = running?.state === "given-up" && !isDeleting(target.object) ? requests[0] : undefined;
+  const progress: Progress | undefined = failed
+    ? { state: "given-up", detail: `${describeObject(failed)} has failed${failureOf(failed)}; it needs a person` }
+    : goingOn(describeRunning(proposal));
   if (!isWriter || decision?.is === "start") return { upkeep: [], progress };
   const own = causeOf(decision)?.is === "left-to" ? [] : changes;
   const status = statusWrite(target.object, [conditions.unhealthy(verdict.symptoms, context.ruleSet), ...own], context);

@@ -1,8 +1,7 @@
 import { justAfter } from "../../../health/evaluator.ts";
-import { findCondition } from "../../../objects/conditions.ts";
 import { describeObject, hasAnnotation, isDeleting } from "../../../objects/metadata.ts";
 import type { NodeHealthCheck } from "../../../objects/node-health-check.ts";
-import { type RemediationObject, reports, startOf } from "../../../objects/remediation.ts";
+import { failureOf, type RemediationObject, reports, startOf } from "../../../objects/remediation.ts";
 import { type SafeWrite, upkeepOf } from "../../../snapshot/writes.ts";
 import { earliest, HOUR, MINUTE, timestamp } from "../../../values/time.ts";
 import { causeOf, type Decision } from "../../proposal.ts";
@@ -51,9 +50,8 @@ function runStep(
 }
 
 function giveUp({ target, lease, ladder }: NodeProposal, { object: check, settings }: NodeCheck): StepOutcome {
-  const answer = findCondition(ladder.rungs.at(-1)?.request?.status?.conditions, "Succeeded");
-  const words = answer?.status === "False" ? [answer.reason, answer.message].filter(Boolean).join(": ") : undefined;
-  const failure = words === undefined ? "" : `. The remediator has failed${words && ` (${words})`}`;
+  const last = ladder.rungs.at(-1)?.request;
+  const failure = last && reports(last, "Succeeded", "False") ? `. The remediator has failed${failureOf(last)}` : "";
   const progress = {
     state: "given-up" as const,
     detail: `every step has ended and the Node is still unhealthy; it needs a person${failure}`,

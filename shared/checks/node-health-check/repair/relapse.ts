@@ -38,7 +38,9 @@ export function relapseAnnotations(
   const isOverdue = isDated && !hasAnnotation(request, TIMED_OUT) && onset > start + timeout.ms;
   if (!isStamped && !isOverdue) return undefined;
   const stamp = timestampSchema.safeParse(annotation(request, CLEAR_SINCE)).data;
-  const total = wellFor(request) + Math.max(0, onset - (stamp === undefined ? start : timeOf(stamp)));
+  const wellSince = stamp === undefined ? start : timeOf(stamp);
+  // A fault that is dated before the node was seen well is dated by a wrong clock.
+  const total = wellFor(request) + Math.max(0, (onset < wellSince ? now : onset) - wellSince);
   return { [CLEAR_SINCE]: null, [WELL_FOR]: String(Math.ceil(total / SECOND)) };
 }
 
