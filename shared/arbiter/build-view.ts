@@ -26,7 +26,7 @@ export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[
       ...memory,
       repairs: rememberRepairs(memory.repairs, proposals, snapshot, now - keptFor),
       badSince: rememberFaults(memory.badSince, proposals, now),
-      downSince: snapshot.nodes ? nodeCounts.downSince : memory.downSince,
+      downSince: snapshot.nodes && nodeCounts.downSince,
       seenAt: now,
     },
   };
