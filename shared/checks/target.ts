@@ -1,7 +1,8 @@
 // What every kind of check says of itself, and of each machine that it selects.
 import type { Verdict } from "../health/evaluator.ts";
+import { zoneOf } from "../health/zones.ts";
 import { describeObject, type KubeObject } from "../objects/metadata.ts";
-import type { Node } from "../objects/node.ts";
+import { isControlPlane, type Node } from "../objects/node.ts";
 import type { Server } from "../snapshot/writes.ts";
 
 /** Who acts on a check: we do, or someone else does and we observe, or nobody does. */
@@ -59,4 +60,17 @@ export interface Gate {
 
 export interface GateFault {
   fault: string;
+}
+
+/** What a target says of its machine, if the check selects the Node itself. */
+export function machineOfNode(node: Node): Omit<Target, "check" | "pool" | "ownVerdict"> & { node: Node } {
+  const { name } = node.metadata;
+  return {
+    object: node,
+    machine: name,
+    node,
+    nodeName: name,
+    zone: zoneOf(node),
+    isControlPlane: isControlPlane(node),
+  };
 }

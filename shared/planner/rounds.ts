@@ -1,5 +1,5 @@
 // The one loop of a pass: write, fold the results into the snapshot, and plan again until nothing is left.
-// It does no I/O itself. It yields orders, which are carried out on a real cluster or on paper.
+// It does no I/O itself. It yields orders, which are carried out on a real cluster or in a dry run.
 import { hasSafeguards } from "../arbiter/brakes/setting.ts";
 import type { Reservation } from "../snapshot/budget.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";

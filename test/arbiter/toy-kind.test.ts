@@ -3,9 +3,8 @@ import { expect, it } from "vitest";
 import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import type { CheckKind } from "../../shared/checks/kind.ts";
 import { needsDecision, type Proposal } from "../../shared/checks/proposal.ts";
-import type { Check, Target } from "../../shared/checks/target.ts";
+import { type Check, machineOfNode, type Target } from "../../shared/checks/target.ts";
 import { conditionSymptoms, evaluate, type Verdict } from "../../shared/health/evaluator.ts";
-import { zoneOf } from "../../shared/health/zones.ts";
 import { annotation } from "../../shared/objects/metadata.ts";
 import { CHECK_KINDS } from "../../shared/planner/kinds.ts";
 import { patch } from "../../shared/snapshot/writes.ts";
@@ -28,19 +27,8 @@ const toy: CheckKind = {
       size: nodes.length,
     };
     const targets = nodes.map((node): Target => {
-      const { name } = node.metadata;
       const ownVerdict = evaluate(conditionSymptoms("Node", RULES, node.status?.conditions), now);
-      return {
-        check,
-        object: node,
-        machine: name,
-        node,
-        nodeName: name,
-        zone: zoneOf(node),
-        pool: "toy",
-        isControlPlane: false,
-        ownVerdict,
-      };
+      return { check, pool: "toy", ownVerdict, ...machineOfNode(node) };
     });
     const proposalFor = (target: Target, verdict: Verdict): Proposal => {
       const asked = annotation(target.object, "toy/repair");

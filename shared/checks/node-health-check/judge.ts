@@ -6,18 +6,17 @@ import {
   untilSeenWell,
   type Verdict,
 } from "../../health/evaluator.ts";
-import { zoneOf } from "../../health/zones.ts";
 import { type Lease, OPERATOR_LEASE } from "../../objects/lease.ts";
 import { byName, isDeleting, type KubeObject } from "../../objects/metadata.ts";
 import { NODE_HEALTH_CHECK, type NodeHealthCheck } from "../../objects/node-health-check.ts";
-import { isControlPlane, type Node } from "../../objects/node.ts";
+import type { Node } from "../../objects/node.ts";
 import type { RemediationObject } from "../../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../../objects/selector.ts";
 import type { Medik8sState, Snapshot } from "../../snapshot/snapshot.ts";
 import { indexBy } from "../../values/collections.ts";
 import type { CheckContext } from "../kind.ts";
 import { type KnownCheck, knownOfKind } from "../known-checks.ts";
-import type { Check, Standing, Target } from "../target.ts";
+import { type Check, machineOfNode, type Standing, type Target } from "../target.ts";
 import { type Disabled, disabledBy, stillDisabled } from "./disabled.ts";
 import { nodeGate } from "./gate.ts";
 import { isLeftToTerminationCheck } from "./openshift.ts";
@@ -84,19 +83,7 @@ function judgeNode(node: Node, { object, settings: { rules } }: NodeCheck, conte
 }
 
 export function nodeTarget(check: Check, node: Node, ownVerdict: Verdict): NodeTarget {
-  const { name } = node.metadata;
-  const pool = check.object.metadata.name;
-  return {
-    check,
-    object: node,
-    machine: name,
-    node,
-    nodeName: name,
-    zone: zoneOf(node),
-    pool,
-    isControlPlane: isControlPlane(node),
-    ownVerdict,
-  };
+  return { check, pool: check.object.metadata.name, ownVerdict, ...machineOfNode(node) };
 }
 
 function standingOf(

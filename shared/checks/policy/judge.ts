@@ -1,12 +1,11 @@
 import { evaluate, notJudged, untilSeenWell, type Verdict } from "../../health/evaluator.ts";
-import { zoneOf } from "../../health/zones.ts";
 import { byName, hasAnnotation } from "../../objects/metadata.ts";
-import { isControlPlane, type Node } from "../../objects/node.ts";
+import type { Node } from "../../objects/node.ts";
 import { findPolicy, type Policy, POLICY } from "../../objects/policy.ts";
 import type { PolicyState } from "../../snapshot/snapshot.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
 import type { KnownCheck } from "../known-checks.ts";
-import type { Check, Standing, Target } from "../target.ts";
+import { type Check, machineOfNode, type Standing, type Target } from "../target.ts";
 import { poolOf } from "./guards.ts";
 import { PROGRESS, readableProgress } from "./progress.ts";
 import { lastingMatch, matchingRules, policyFor, type RuleMatch, watchedConditions } from "./rules.ts";
@@ -73,20 +72,16 @@ export function judgePolicies(
   ];
 
   function targetOf(check: PolicyCheck, node: Node, isSelected: boolean): PolicyTarget {
-    const [{ name }, progress] = [node.metadata, readableProgress(node)];
+    const progress = readableProgress(node);
     const diagnoses = isSelected
       ? [...matchingRules(node, check.policy), ...(progress ? lastingMatch(node, check.policy, progress) : [])]
       : [];
     return {
       check,
-      object: node,
-      machine: name,
-      node,
-      nodeName: name,
-      zone: zoneOf(node),
+      ...machineOfNode(node),
       pool: poolOf(node, check.policy.name),
       countsByPool: true,
-      isControlPlane: isControlPlane(node),
+
       ownVerdict: verdictOn(node, check.policy, diagnoses, now),
       isSelected,
       diagnoses,
