@@ -1,99 +1,46 @@
-// The only file that knows the product. It stands in for the reads, the writer and the store around the real planner.
+// Stands in for the writer and the store around the real planner.
 import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
-import { nodeCheckSettings } from "../../shared/checks/node-health-check/settings.ts";
-import { requestTypesOf } from "../../shared/checks/node-health-check/repair/request.ts";
-import { nodesStillNamed } from "../../shared/checks/node-health-check/unselected.ts";
-import { machineCheckSettings } from "../../shared/checks/machine-health-check/settings.ts";
-import type { ObjectType } from "../../shared/objects/metadata.ts";
-import { requestTypeOf, typeKey } from "../../shared/objects/remediation.ts";
 import { isEnforced } from "../../shared/planner/check-plan.ts";
 import type { WriteResult } from "../../shared/planner/write-results.ts";
 import { type Memory, noMemory, rememberFailure } from "../../shared/planner/memory.ts";
 import { plan, type Settings } from "../../shared/planner/plan.ts";
 import { type Order, type OrderResult, runRounds } from "../../shared/planner/rounds.ts";
 import { episodesIn } from "../../shared/reports/episodes.ts";
-import type { ClusterApiState, Medik8sState, Snapshot } from "../../shared/snapshot/snapshot.ts";
+import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
 import type { Task, Write } from "../../shared/snapshot/writes.ts";
-import { fromMs, MINUTE, SWEEP, toMs, type Trouble } from "./history.ts";
-import type { PassReport, Witness } from "./oracle/report.ts";
-import type { Api, Stored } from "./world/api.ts";
-import { happen } from "./world/events.ts";
-import { ownerSees } from "./world/remediators/owner.ts";
-import { isRequest, remediatorSees } from "./world/remediators/requests.ts";
-import type { World } from "./world/world.ts";
+import { fromMs, MINUTE, type Setup, SWEEP, toMs, type Trouble } from "./history.ts";
+import type { PassReport } from "./oracle/report.ts";
+import type { Stored } from "./world/api.ts";
+import type { Stage } from "./world/stage.ts";
 
 const KILLED = Symbol("killed");
 const NO_MEMORY = noMemory();
 const DOWN = { failure: "the table does not answer" };
 
-const listingsOf = (api: Api, types: ObjectType[]) =>
-  new Map(types.map((type) => [typeKey(type), { items: api.list(type.kind), namespaced: true }]));
-
-/** It asks for the same lists as `shared/read/`. The world's objects are well formed, so they are not parsed. */
-function read({ management, workload, setup, ongoing, ourClockAhead }: World, memory: Memory) {
-  const knownOf = (kind: string) => memory.checks.filter(({ ref }) => ref.kind === kind);
-  let [clusterApi, medik8s]: [ClusterApiState?, Medik8sState?] = [];
-  if (setup.api) {
-    const checks = management.list("MachineHealthCheck") as ClusterApiState["checks"];
-    const [known, templates] = [
-      knownOf("MachineHealthCheck"),
-      checks.flatMap((check) => machineCheckSettings(check).template ?? []),
-    ];
-    const types = [...templates, ...templates.map(requestTypeOf), ...known.flatMap((each) => each.requestTypes)];
-    const object = { spec: { version: ongoing.upgrade ? "v1.34.0" : "v1.33.0" }, status: { version: "v1.33.0" } };
-    const hasObject = setup.hasControlPlane || ongoing.upgrade > 0;
-    clusterApi = {
-      cluster: management.get("Cluster", "shop") as ClusterApiState["cluster"],
-      controlPlane: hasObject ? { kind: "KubeadmControlPlane", name: "shop", contract: setup.api, object } : undefined,
-      ruleSet: setup.api,
-      hasModernList: true,
-      checks,
-      machines: (checks.length + known.length > 0 ? management.list("Machine") : []) as ClusterApiState["machines"],
-      listings: listingsOf(management, types),
-    };
-  }
-  const [checks, known] = [workload.list("NodeHealthCheck") as Medik8sState["checks"], knownOf("NodeHealthCheck")];
-  if (checks.length + known.length > 0)
-    medik8s = {
-      checks,
-      listings: listingsOf(workload, [
-        ...checks.flatMap((check) => nodeCheckSettings(check).steps.map(({ template }) => template)),
-        ...checks.flatMap(requestTypesOf),
-        ...known.flatMap(({ requestTypes }) => requestTypes),
-      ]),
-      leases: { items: workload.list("Lease") },
-      hasLeaseNamespace: workload.get("Namespace", "medik8s-leases") !== undefined,
-      operatorLeases: { items: [] },
-      openShift: {},
-    };
-  const expected = [
-    ...(clusterApi?.machines.flatMap(({ status }) => status?.nodeRef?.name ?? []) ?? []),
-    ...(medik8s ? nodesStillNamed(medik8s, known) : []),
-  ];
-  return {
-    name: "shop",
-    clusterApi,
-    medik8s,
-    nodes: medik8s || clusterApi?.checks.length || clusterApi?.machines.length ? workload.list("Node") : undefined,
-    deletedNodes: new Set(expected.filter((name) => !workload.get("Node", name))),
-    failedWrites: new Map(),
-    clockSkew: -ourClockAhead * 1000,
-    problems: [],
-  } as Omit<Snapshot, "controls">;
+/** What differs from one kind of cluster to another. */
+export interface Access {
+  read(memory: Memory): Omit<Snapshot, "controls">;
+  /** Somebody stops the fleet, after the pass has read the stops. */
+  stop(): void;
+  /** The memory was stored in mid-pass. */
+  stored?(): void;
+  written(write: Write, before: Stored | undefined, after: Stored | undefined): void;
+  /** Carries out an eviction, a reboot or a termination. */
+  call?(write: Write): WriteResult;
 }
 
 export class Driver {
-  readonly #world: World;
-  readonly #witness: Witness;
+  readonly #world: Stage;
+  readonly #access: Access;
   readonly #settings: Settings;
   #memory = NO_MEMORY;
   #losses = 0;
   #trouble: Trouble | undefined;
   #report!: PassReport;
 
-  constructor(world: World, witness: Witness) {
-    [this.#world, this.#witness] = [world, witness];
-    const brakes = brakeSettings([{ ...world.setup.limits }], world.setup.fleetBudget);
+  constructor(world: Stage, access: Access, { limits, fleetBudget }: Pick<Setup, "limits" | "fleetBudget">) {
+    [this.#world, this.#access] = [world, access];
+    const brakes = brakeSettings([{ ...limits }], fleetBudget);
     this.#settings = { mode: "enforce", sweep: SWEEP * 1000, brakes };
   }
 
@@ -120,7 +67,7 @@ export class Driver {
       this.#memory = rememberFailure(this.#memory, "no answer", now);
       return report;
     }
-    const rounds = runRounds({ ...read(world, this.#memory), controls: this.#controls() }, this.#memory, {
+    const rounds = runRounds({ ...this.#access.read(this.#memory), controls: this.#controls() }, this.#memory, {
       plan: (snapshot, memory) => plan(snapshot, memory, settings, now),
       isWritten: (check) => isEnforced(check, settings.mode),
       isInTime: () => true,
@@ -170,7 +117,7 @@ export class Driver {
       case "read-controls":
         if (this.#trouble?.how === "late-stop") {
           this.#trouble = void troubles.shift();
-          happen(this.#world, { is: "stop", in: { all: true }, expires: true, for: 5 * MINUTE });
+          this.#access.stop();
         } else if (!order.withLedgers) return {};
         return { read: { controls: this.#controls(), ...(order.withLedgers && { ledgers: this.#ledgers() }) } };
       case "reserve": {
@@ -193,7 +140,7 @@ export class Driver {
       case "remember":
         this.#troubleNow();
         this.#memory = order.memory;
-        this.#witness.stored();
+        this.#access.stored?.();
         return {};
       case "write":
         return { results: order.tasks.flatMap((task) => this.#runTask(task)) };
@@ -207,6 +154,7 @@ export class Driver {
       const key = `${write.ref.kind} ${write.ref.name}`;
       const result = this.#send(write, versions.get(key) ?? write.resourceVersion);
       results.push(result);
+      if (write.verb === "evict" && (result.outcome !== "failed" || result.isRefusal)) continue;
       if (result.outcome !== "written") break;
       versions.set(key, (result.object as Stored | undefined)?.metadata.resourceVersion);
     }
@@ -214,12 +162,21 @@ export class Driver {
   }
 
   #send(write: Write, version: string | undefined): WriteResult {
-    const [world, { verb, ref }, trouble] = [this.#world, write, this.#troubleNow()];
-    const api = world[write.server];
-    if (trouble === "refused" || trouble === "answer-lost") this.#report.ended = "failed";
-    if (trouble === "refused") return { write, outcome: "failed", why: "forbidden", isRefusal: true };
-    if (trouble === "conflict") api.patch(ref.kind, ref.name, {});
+    const trouble = this.#troubleNow();
+    if (trouble === "conflict") this.#world[write.server].patch(write.ref.kind, write.ref.name, {});
+    const result: WriteResult =
+      trouble === "refused"
+        ? { write, outcome: "failed", why: "forbidden", isRefusal: true }
+        : this.#apply(write, version);
+    if (result.outcome === "failed" || trouble === "answer-lost") this.#report.ended = "failed";
+    if (result.outcome !== "written") return result;
+    this.#report.writes++;
+    return trouble === "answer-lost" ? { write, outcome: "failed", why: "no answer", isRefusal: false } : result;
+  }
 
+  #apply(write: Write, version: string | undefined): WriteResult {
+    const [{ verb, ref }, api] = [write, this.#world[write.server]];
+    if (verb === "evict" || verb === "reboot" || verb === "terminate") return this.#access.call!(write);
     const before = api.get(ref.kind, ref.name);
     const isStale =
       (version !== undefined && version !== before?.metadata.resourceVersion) ||
@@ -232,14 +189,7 @@ export class Driver {
         : verb === "patch"
           ? api.patch(ref.kind, ref.name, body!)
           : api.delete(ref.kind, ref.name);
-    this.#report.writes++;
-
-    const effect = isRequest(ref)
-      ? remediatorSees(world, api, before, object)
-      : ref.kind === "Machine" && ownerSees(world, object!);
-    if (effect) this.#witness.saw(effect);
-    return trouble === "answer-lost"
-      ? { write, outcome: "failed", why: "no answer", isRefusal: false }
-      : { write, outcome: "written", object };
+    this.#access.written(write, before, object);
+    return { write, outcome: "written", object };
   }
 }

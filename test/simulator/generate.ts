@@ -2,6 +2,8 @@
 import { type Check, DAY, type Event, type Happening, type History, HOUR, MINUTE, type Place } from "./history.ts";
 import type { Limits, Pool, Setup } from "./history.ts";
 import { KINDS } from "./kinds/list.ts";
+import { policyHistoryFrom } from "./policy/generate.ts";
+import type { PolicyHistory } from "./policy/history.ts";
 import { Random } from "./random.ts";
 
 function checkFrom(random: Random, { api, hasControlPlane }: Omit<Setup, "checks">, number: number): Check {
@@ -113,8 +115,9 @@ function makersFor(random: Random, setup: Setup): Makers {
   };
 }
 
-export function generate(seed: number): History {
+export function generate(seed: number): History | PolicyHistory {
   const random = new Random(seed);
+  if (seed % 4 === 0) return policyHistoryFrom(random, limitsFrom(random));
   const setup = setupFrom(random);
   const makers = makersFor(random, setup);
   const all = Object.keys(makers) as Happening["is"][];

@@ -1,17 +1,34 @@
 // Makes a failing history as short as it can be while it still breaks the same promise.
 import type { History } from "./history.ts";
+import { hasPolicy, type PolicyHistory } from "./policy/history.ts";
 import { simulate } from "./simulate.ts";
 
 const without = <T extends object>(object: T, key: string) => ({ ...object, [key]: undefined });
 const withoutEach = <T>(list: T[]) => list.map((_, index) => list.toSpliced(index, 1));
-const OPTIONS = ["api", "hasControlPlane", "reusesNames", "hasMachinePool", "fleetBudget", "runsEverySweep"];
+const OPTIONS = ["hasControlPlane", "reusesNames", "hasMachinePool", "fleetBudget", "runsEverySweep"];
 
-function* simpler({ setup, events }: History): Generator<History> {
-  for (const fewer of withoutEach(events)) yield { setup, events: fewer };
-  const needsApi = JSON.stringify([setup, events]).includes("MachineHealthCheck");
-  const setups = [
+type AnyHistory = History | PolicyHistory;
+
+function simplerSetups(history: AnyHistory): object[] {
+  if (hasPolicy(history)) {
+    const [{ setup }, { policy }] = [history, history.setup];
+    const rules = withoutEach(policy.rules).filter(({ length }) => length > 0);
+    return rules.map((fewer) => ({ ...setup, policy: { ...policy, rules: fewer } }));
+  }
+  const { setup } = history;
+  return [
     ...withoutEach(setup.checks).map((checks) => ({ ...setup, checks })),
-    ...OPTIONS.filter((key) => key !== "api" || !needsApi).map((key) => without(setup, key)),
+    ...(JSON.stringify(history).includes("MachineHealthCheck") ? [] : [without(setup, "api")]),
+  ];
+}
+
+function* simpler(history: AnyHistory): Generator<object> {
+  const { setup } = history;
+  const events: object[] = history.events;
+  for (const fewer of withoutEach(events)) yield { setup, events: fewer };
+  const setups = [
+    ...simplerSetups(history),
+    ...OPTIONS.map((key) => without(setup, key)),
     ...Object.keys(setup.limits ?? {}).map((key) => ({ ...setup, limits: without(setup.limits!, key) })),
     { ...setup, workers: Math.max(1, setup.workers - 1) },
     { ...setup, zones: 1 },
@@ -25,16 +42,17 @@ function* simpler({ setup, events }: History): Generator<History> {
     }
 }
 
-export function shrink(history: History): History {
+export function shrink(history: AnyHistory): AnyHistory {
   const [rule, text] = [simulate(history).violation?.rule, JSON.stringify(history)];
   for (const candidate of simpler(history)) {
     const written = JSON.stringify(candidate);
-    if (written !== text && simulate(candidate).violation?.rule === rule) return shrink(JSON.parse(written) as History);
+    const read = JSON.parse(written) as AnyHistory;
+    if (written !== text && simulate(read).violation?.rule === rule) return shrink(read);
   }
   return history;
 }
 
-export function asTest(seed: number, history: History): string {
+export function asTest(seed: number, history: AnyHistory): string {
   const lines: string[] = [];
   const { violation } = simulate(history, (line) => lines.push(line));
   return [

@@ -4,9 +4,9 @@ import { sourceWith } from "./command/run.ts";
 import { generate } from "./generate.ts";
 import { simulate } from "./simulate.ts";
 
-it("plays a seed the same way each time, and from its printed form", () => {
-  const printed = JSON.parse(JSON.stringify(generate(7)));
-  expect(simulate(printed)).toEqual(simulate(generate(7)));
+it.each([7, 8])("plays seed %i the same way each time, and from its printed form", (seed) => {
+  const printed = JSON.parse(JSON.stringify(generate(seed)));
+  expect(simulate(printed)).toEqual(simulate(generate(seed)));
 });
 
 it.each(BUGS)("can still plant the bug: $name", (bug) => {

@@ -1,15 +1,17 @@
 // Plays one history: the world changes, passes look at it, and the oracle watches both.
+import { accessTo } from "./access.ts";
 import { Driver } from "./driver.ts";
-import { type History, HOUR, SWEEP } from "./history.ts";
+import { DAY, type History, HOUR, SWEEP } from "./history.ts";
 import { Oracle } from "./oracle/oracle.ts";
-import { Violation } from "./oracle/report.ts";
+import { type PassReport, Violation } from "./oracle/report.ts";
+import { accessToPlain } from "./policy/access.ts";
+import { happenToPlain } from "./policy/events.ts";
+import { hasPolicy, type PolicyHistory } from "./policy/history.ts";
+import { PolicyOracle } from "./policy/oracle.ts";
+import { PlainWorld } from "./policy/world.ts";
 import { happen } from "./world/events.ts";
+import type { Stage } from "./world/stage.ts";
 import { World } from "./world/world.ts";
-
-/** How long a history goes on after its last event has ended, if the product still has wake-ups. */
-const CALM_FOR = 2 * HOUR;
-/** Longer than anything is remembered of a machine that is gone. */
-const FORGOTTEN_AFTER = 7 * HOUR;
 
 export interface Outcome {
   violation?: { rule: string; message: string };
@@ -20,16 +22,52 @@ export interface Outcome {
   holds: Record<string, number>;
 }
 
-export function simulate({ setup, events }: History, log?: (line: string) => void): Outcome {
-  const world = new World(setup);
+type Log = (line: string) => void;
+
+interface Play<Event> {
+  world: Stage;
+  driver: Driver;
+  oracle: Pick<Outcome, "repairs" | "holds"> & {
+    passBegins(): void;
+    passEnded(report: PassReport): void;
+    atRest(pass: () => PassReport): void;
+    remembers(memory: string): void;
+    /** Wake-ups go on past `calmFor`. */
+    neverRests?(): void;
+  };
+  happen(this: void, event: Event): void;
+  /** How long a history goes on after its last event has ended, if the product still has wake-ups. */
+  calmFor: number;
+  /** Longer than anything is remembered of a machine that is gone. */
+  forgottenAfter: number;
+}
+
+export function simulate(history: History | PolicyHistory, log?: Log): Outcome {
+  if (hasPolicy(history)) {
+    const world = new PlainWorld(history.setup);
+    const oracle = new PolicyOracle(world, log);
+    const driver = new Driver(world, accessToPlain(world, oracle), history.setup);
+    const lengths = { calmFor: 3 * DAY, forgottenAfter: DAY + HOUR };
+    return play(history, { world, oracle, driver, happen: (event) => happenToPlain(world, event), ...lengths }, log);
+  }
+  const world = new World(history.setup);
   const oracle = new Oracle(world, log);
-  const driver = new Driver(world, oracle);
+  const driver = new Driver(world, accessTo(world, oracle), history.setup);
+  const lengths = { calmFor: 2 * HOUR, forgottenAfter: 7 * HOUR };
+  return play(history, { world, oracle, driver, happen: (event) => happen(world, event), ...lengths }, log);
+}
+
+function play<Event extends { at: number; for?: number }>(
+  { setup, events }: { setup: { runsEverySweep?: boolean }; events: Event[] },
+  { world, oracle, driver, happen, calmFor, forgottenAfter }: Play<Event>,
+  log?: Log,
+): Outcome {
   for (const event of events)
     world.after(event.at, () => {
       log?.(`${world.now} ${JSON.stringify(event)}`);
-      happen(world, event);
+      happen(event);
     });
-  const calmAt = Math.max(0, ...events.map((event) => event.at + (("for" in event && event.for) || 0)));
+  const calmAt = Math.max(0, ...events.map((event) => event.at + (event.for ?? 0)));
   const nextSweep = () => (Math.floor(world.now / SWEEP) + 1) * SWEEP;
   let [passes, passAt, lookedAt, seconds] = [0, 0, 0, 0];
 
@@ -59,7 +97,7 @@ export function simulate({ setup, events }: History, log?: (line: string) => voi
 
   let violation: Outcome["violation"];
   try {
-    for (let next = 0; next <= calmAt + CALM_FOR; next = Math.min(passAt, world.nextChangeAt)) {
+    for (let next = 0; next <= calmAt + calmFor; next = Math.min(passAt, world.nextChangeAt)) {
       skipSweepsBefore(next);
       if (passAt < world.nextChangeAt) pass(passAt);
       else {
@@ -70,9 +108,10 @@ export function simulate({ setup, events }: History, log?: (line: string) => voi
       seconds = world.now;
     }
     world.troubles.length = 0;
-    const [end, next] = [calmAt + CALM_FOR, Math.min(passAt, world.nextChangeAt)];
+    const [end, next] = [calmAt + calmFor, Math.min(passAt, world.nextChangeAt)];
+    if (next < Infinity) oracle.neverRests?.();
     if (next === Infinity) {
-      for (const at of [end + FORGOTTEN_AFTER, end + 2 * FORGOTTEN_AFTER]) lookAtRest(at);
+      for (const at of [end + forgottenAfter, end + 2 * forgottenAfter]) lookAtRest(at);
       oracle.remembers(driver.storedMemory);
     } else if (next > end + HOUR) lookAtRest(end);
   } catch (error) {

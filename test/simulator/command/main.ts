@@ -43,9 +43,10 @@ async function catchPlanted() {
 }
 
 async function runHistories() {
-  const { histories, seconds, passes, repairs, holds, failures } = await run(job);
+  const { histories, ofPolicies, seconds, passes, repairs, holds, failures } = await run(job);
   for (const { test } of Object.values(failures)) console.log(`${test}\n`);
   row(histories, `histories, from seed ${job.first}`);
+  row(ofPolicies, "of them under a policy");
   row(seconds / 3600, "simulated hours");
   row(passes, "passes");
   row(repairs, "repairs");

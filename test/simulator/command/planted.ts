@@ -69,4 +69,22 @@ export const BUGS: Bug[] = [
     right: "a.age - b.age",
     wrong: "b.age - a.age",
   },
+  {
+    name: "a policy lifts another's cordon",
+    file: "checks/policy/follow-step.ts",
+    right: "endRepair(node, isOurCordon, why)",
+    wrong: "endRepair(node, true, why)",
+  },
+  {
+    name: "a policy does not wait for a disruption budget",
+    file: "checks/policy/drain.ts",
+    right: "inWords([...kept, ...others])",
+    wrong: "inWords(others)",
+  },
+  {
+    name: "a policy repeats a call whose answer was lost",
+    file: "checks/policy/follow-step.ts",
+    right: "failure?.isRefusal",
+    wrong: "failure",
+  },
 ];

@@ -12,6 +12,8 @@ export interface Job {
 
 export interface Totals {
   histories: number;
+  /** How many of them are under a policy. */
+  ofPolicies: number;
   seconds: number;
   passes: number;
   repairs: number;
@@ -20,10 +22,18 @@ export interface Totals {
   failures: Record<string, { seed: number; count: number; test: string }>;
 }
 
-export const noTotals = (): Totals => ({ histories: 0, seconds: 0, passes: 0, repairs: 0, holds: {}, failures: {} });
+export const noTotals = (): Totals => ({
+  histories: 0,
+  ofPolicies: 0,
+  seconds: 0,
+  passes: 0,
+  repairs: 0,
+  holds: {},
+  failures: {},
+});
 
 export function add(sum: Totals, more: Totals): Totals {
-  for (const key of ["histories", "seconds", "passes", "repairs"] as const) sum[key] += more[key];
+  for (const key of ["histories", "ofPolicies", "seconds", "passes", "repairs"] as const) sum[key] += more[key];
   for (const [name, count] of Object.entries(more.holds)) sum.holds[name] = (sum.holds[name] ?? 0) + count;
   for (const [rule, failure] of Object.entries(more.failures)) {
     const known = sum.failures[rule];

@@ -1,6 +1,7 @@
 // One core's share of the seeds.
 import { parentPort, workerData } from "node:worker_threads";
 import { generate } from "../generate.ts";
+import { hasPolicy } from "../policy/history.ts";
 import { asTest, shrink } from "../shrink.ts";
 import { simulate } from "../simulate.ts";
 import { add, type Job, noTotals } from "./totals.ts";
@@ -13,7 +14,7 @@ while (Date.now() < until) {
   if (index >= count) break;
   const [seed, history] = [first + index, generate(first + index)];
   const { violation, ...outcome } = simulate(history);
-  add(totals, { ...outcome, histories: 1, failures: {} });
+  add(totals, { ...outcome, histories: 1, ofPolicies: Number(hasPolicy(history)), failures: {} });
   if (!violation) continue;
   if (stopsAtFailure) Atomics.store(taken, 0, count);
   (totals.failures[violation.rule] ??= { seed, count: 0, test: stopsAtFailure ? "" : asTest(seed, shrink(history)) })

@@ -1,19 +1,13 @@
-// A cluster, its clocks and the table. It knows nothing of the product.
-import { type Check, type Place, type Pool, type Setup, stamp, type Temper, type Trouble } from "../history.ts";
+// A cluster with health checks. It knows nothing of the product.
+import { type Check, type Place, type Pool, type Setup, stamp, type Temper } from "../history.ts";
 import { KINDS } from "../kinds/list.ts";
-import { Api } from "./api.ts";
 import type { Ask } from "./ask.ts";
 import { CAPI, Host, LONG_AGO } from "./host.ts";
 import { createTemplates } from "./remediators/templates.ts";
-import { Table } from "./table.ts";
+import { Stage } from "./stage.ts";
 
-export class World {
-  /** The true time, which the API servers keep. */
-  now = 0;
+export class World extends Stage {
   readonly setup: Setup;
-  readonly management = new Api(() => this.now);
-  readonly workload = new Api(() => this.now);
-  readonly table = new Table();
   readonly hosts: Host[] = [];
   hostsMade = 0;
   /** Oldest first. */
@@ -22,13 +16,9 @@ export class World {
   readonly asks = new Set<Ask>();
   readonly tempers = new Map<string, Temper>();
   readonly badImages = new Map<Pool, "no-node" | "not-ready">();
-  readonly troubles: Trouble[] = [];
-  ourClockAhead = 0;
-  /** Each counts the causes that are at work. */
-  readonly ongoing = { upgrade: 0, unreachable: 0, "table-down": 0 };
-  readonly #timers: { at: number; act: () => void }[] = [];
 
   constructor(setup: Setup) {
+    super();
     this.setup = setup;
     const pools = Array.from({ length: setup.workers }, (_, index): Pool => (index % 3 === 2 ? "b" : "a"));
     if (setup.hasControlPlane) pools.unshift("control-plane", "control-plane", "control-plane");
@@ -76,27 +66,5 @@ export class World {
     if (before) api.put({ ...before, metadata: { ...before.metadata, generation }, spec: object.spec });
     else api.create(object, at);
     this.checks.set(check.name, { ...check, createdAt: this.checks.get(check.name)?.createdAt ?? at });
-  }
-
-  after(delay: number, act: () => void) {
-    const at = this.now + delay;
-    this.#timers.splice(this.#timers.findLastIndex((timer) => timer.at <= at) + 1, 0, { at, act });
-  }
-
-  /** Differs whenever a pass could find something else. */
-  get appearance() {
-    const { management, workload, table, ourClockAhead, ongoing } = this;
-    const ofTable = [table.orders, table.otherRepairs.length, table.memoryLosses];
-    return JSON.stringify([management.version, workload.version, ofTable, ourClockAhead, ongoing]);
-  }
-
-  get nextChangeAt() {
-    return this.#timers[0]?.at ?? Infinity;
-  }
-
-  makeNextChange() {
-    const { at, act } = this.#timers.shift()!;
-    this.now = at;
-    act();
   }
 }

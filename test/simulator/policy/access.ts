@@ -1,0 +1,142 @@
+// How a pass reads a plain cluster and its cloud, and what its calls do.
+import type { CloudFacts, Group, Instance, Lookup } from "../../../shared/objects/cloud.ts";
+import type { Node } from "../../../shared/objects/node.ts";
+import { type Pod, POD } from "../../../shared/objects/pod.ts";
+import { type Policy, policySchema } from "../../../shared/objects/policy.ts";
+import type { WriteResult } from "../../../shared/planner/write-results.ts";
+import type { CloudQuestion } from "../../../shared/read/cloud.ts";
+import { cloudQuestion, isBeingDrained } from "../../../shared/read/policy.ts";
+import { emptySnapshot } from "../../../shared/snapshot/snapshot.ts";
+import type { Write } from "../../../shared/snapshot/writes.ts";
+import type { Access } from "../driver.ts";
+import { MINUTE, stamp, toMs } from "../history.ts";
+import { happenToPlain } from "./events.ts";
+import type { PolicySetup } from "./history.ts";
+import type { Machine } from "./machine.ts";
+import type { PolicyOracle } from "./oracle.ts";
+import type { PlainWorld } from "./world.ts";
+
+const GROUP = "workers";
+const UNREADABLE = { is: "failed", why: "Rate exceeded" } as const;
+
+function policyOf({ rules, timeouts, whenDrainTimesOut, healthyFor }: PolicySetup["policy"]): Policy {
+  const written = {
+    rules: rules.map((rule) => ({
+      ...rule,
+      status: rule.condition === "Ready" ? ["False", "Unknown"] : "True",
+      for: `${rule.for}s`,
+    })),
+    timeouts: Object.fromEntries(Object.entries(timeouts).map(([step, length]) => [step, `${length}s`])),
+    whenDrainTimesOut,
+    healthyFor: `${healthyFor}s`,
+  };
+  return { ...policySchema.parse(written), name: "own" };
+}
+
+const instanceOf = ({ id, state, fault, has }: Machine, withProtection: boolean): Instance => ({
+  id,
+  state: state === "running" && fault?.cause === "stopped" ? "stopped" : state,
+  tags: { "aws:autoscaling:groupName": GROUP, ...(!has("untagged") && { "kubernetes.io/cluster/shop": "owned" }) },
+  isReserved: false,
+  isServiceManaged: false,
+  hostStatus: fault?.cause === "failed-host" ? "impaired" : "ok",
+  protection: withProtection ? { is: "found", value: has("termination-protection") } : undefined,
+});
+
+const groupOf = ({ machines, launchFailedAt, has }: PlainWorld): Group => ({
+  name: GROUP,
+  tags: {},
+  isBeingDeleted: false,
+  isServiceManaged: false,
+  suspendedProcesses: [
+    ...(has("launch-suspended") ? ["Launch"] : []),
+    ...(has("terminate-suspended") ? ["Terminate"] : []),
+  ],
+  members: machines
+    .filter(({ state }) => state !== "terminated")
+    .map((machine) => ({
+      id: machine.id,
+      lifecycleState: machine.state !== "running" ? "Terminating" : machine.has("standby") ? "Standby" : "InService",
+      isProtected: machine.has("scale-in-protection"),
+    })),
+  refresh: has("refresh") ? "InProgress" : undefined,
+  launchFailure: launchFailedAt === undefined ? undefined : { at: toMs(launchFailedAt), message: "no capacity" },
+});
+
+/** It answers only what is asked. */
+function describe(world: PlainWorld, { instances, groups }: CloudQuestion): CloudFacts {
+  const isUnreadable = world.has("instances-unreadable");
+  const lookUp = (id: string, withProtection: boolean): Lookup<Instance> =>
+    isUnreadable
+      ? UNREADABLE
+      : {
+          is: "found",
+          value: instanceOf(
+            world.machines.find((machine) => machine.id === id)!,
+            withProtection,
+          ),
+        };
+  const names = instances.length > 0 && !isUnreadable ? [GROUP] : groups;
+  const group = (): Lookup<Group> =>
+    world.has("group-unreadable") ? UNREADABLE : { is: "found", value: groupOf(world) };
+  return {
+    instances: new Map(instances.map(({ id, withProtection }) => [id, lookUp(id, withProtection)])),
+    groups: new Map(names.map((name) => [name, group()])),
+    managedGroups: new Map(),
+  };
+}
+
+function podsOf({ name: node, pods }: Machine): Pod[] {
+  const pod = (name: string, more: object) => ({ ...POD, metadata: { name, namespace: "shop", uid: name, ...more } });
+  const owner = { apiVersion: "apps/v1", kind: "DaemonSet", name: "agent", controller: true };
+  return [
+    pod(`${node}-agent`, { ownerReferences: [owner] }),
+    ...pods.map(({ name, evictedAt }) =>
+      pod(name, evictedAt === undefined ? {} : { deletionTimestamp: stamp(evictedAt) }),
+    ),
+  ];
+}
+
+export function accessToPlain(world: PlainWorld, oracle: PolicyOracle): Access {
+  const policies = [policyOf(world.setup.policy)];
+  const machineOf = (text: string) => world.machines.find(({ id, name }) => text === id || text.startsWith(name))!;
+
+  function evict(write: Write, machine: Machine): WriteResult {
+    const pod = machine.pods.find(({ name }) => name === write.ref.name);
+    oracle.evicts(machine, pod);
+    for (const after of world.recoveries.splice(0, 1)) world.after(after, () => machine.mend());
+    return machine.evict(pod!)
+      ? { write, outcome: "written", object: undefined }
+      : { write, outcome: "declined", why: "The disruption budget web needs it" };
+  }
+
+  function call(write: Write, machine: Machine): WriteResult {
+    const isRefusal = world.has("calls-refused");
+    const isCarriedOut = !isRefusal && !world.has("calls-lost");
+    oracle.calls(machine, write.verb === "reboot" ? "reboot" : "replace", isRefusal);
+    if (isCarriedOut && write.verb === "reboot") machine.reboot();
+    else if (isCarriedOut) world.terminate(machine);
+    return isCarriedOut && !world.has("answers-lost")
+      ? { write, outcome: "written", object: undefined }
+      : { write, outcome: "failed", why: isRefusal ? "not authorized" : "no answer", isRefusal };
+  }
+
+  return {
+    read(memory) {
+      const nodes = world.workload.list("Node") as Node[];
+      const cloud = describe(world, cloudQuestion(nodes, policies, memory.checks));
+      const drained = nodes.filter(isBeingDrained).map(({ metadata }) => machineOf(metadata.name));
+      const pods = new Map(drained.map((machine) => [machine.name, { items: podsOf(machine) }]));
+      return { ...emptySnapshot("shop"), nodes, policy: { policies, cluster: "shop", cloud, pods } };
+    },
+    stop: () => happenToPlain(world, { is: "stop", expires: true, for: 5 * MINUTE }),
+    written({ ref }, before, after) {
+      const machine = machineOf(ref.name);
+      const isCordoned = Boolean((after as Node).spec?.unschedulable);
+      oracle.patches(machine, before!, after!, isCordoned);
+      machine.cordon = isCordoned ? (machine.cordon ?? "ours") : undefined;
+      if (machine.pods.length === 0) machine.schedule({ grace: 20 });
+    },
+    call: (write) => (write.verb === "evict" ? evict : call)(write, machineOf(write.ref.name)),
+  };
+}

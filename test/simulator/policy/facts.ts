@@ -1,0 +1,120 @@
+// What is true of a plain cluster, in the manual's words.
+import { DAY, HOUR } from "../history.ts";
+import { limitOf } from "../oracle/brakes/rule.ts";
+import { Violation } from "../oracle/report.ts";
+import { AGAINST_TERMINATING, AGAINST_TOUCHING, type Step } from "./history.ts";
+import type { Machine } from "./machine.ts";
+import type { PlainWorld } from "./world.ts";
+
+export type Call = Exclude<Step, "cordon">;
+
+/** From the annotation's first write until its removal. */
+export interface Repair {
+  machine: Machine;
+  /** When it last took a slot. */
+  since: number;
+  lastStepAt: number;
+  lastWriteAt: number;
+  /** The steps of the rules that were overdue when it began. */
+  ladders: Step[][];
+  isOpen: boolean;
+  wasWell: boolean;
+  maySkipReboot: boolean;
+  drainSince?: number;
+  /** When each call was recorded on the Node. */
+  recorded: { [call in Call]?: number };
+  /** The calls that were made, and not refused. */
+  sent: Set<Call>;
+  /** The table's count of lost memories when it was last seen on a Node. */
+  memoryLosses: number;
+}
+
+export function demand(isKept: unknown, rule: string, { name }: Machine, why: string): asserts isKept {
+  if (!isKept) throw new Violation(rule, `${name} ${why}`);
+}
+
+export class Facts {
+  readonly world: PlainWorld;
+  readonly policy: PlainWorld["setup"]["policy"];
+  readonly repairs: Repair[] = [];
+  /** When budget was surely spent. */
+  readonly starts: number[] = [];
+
+  constructor(world: PlainWorld) {
+    [this.world, this.policy] = [world, world.setup.policy];
+  }
+
+  repairOf = (machine: Machine) => this.repairs.find((repair) => repair.isOpen && repair.machine === machine);
+  isWell = (machine: Machine) => !this.policy.rules.some(({ condition }) => machine.shows(condition));
+  wellFor = ({ conditions }: Machine) =>
+    this.world.now - Math.max(...this.policy.rules.map(({ condition }) => conditions[condition].since));
+
+  overdueRules = (machine: Machine) =>
+    this.policy.rules.filter(
+      (rule) => machine.shows(rule.condition) && this.world.now > machine.conditions[rule.condition].since + rule.for,
+    );
+
+  podsInTheWay = ({ pods, isReachable }: Machine) => pods.filter((pod) => isReachable || pod.evictedAt === undefined);
+
+  isStopped({ name }: Machine) {
+    const { table, ongoing, now } = this.world;
+    const covers = table.orders.some(({ scope, until = Infinity }) => now < until && (scope.node ?? name) === name);
+    return covers || ongoing["table-down"] > 0;
+  }
+
+  outageOf(machine: Machine) {
+    const { withNodes, setup, now } = this.world;
+    const { clusterBlackout = { percent: 60, atLeast: 3 }, zoneOutage = { percent: 55, atLeast: 3 } } =
+      setup.limits ?? {};
+    const counted = withNodes.filter((each) => !each.has("autoscaler"));
+    function isOut(machines: Machine[], { percent, atLeast }: typeof zoneOutage) {
+      const up = machines.filter((each) => !each.shows("Ready")).length;
+      const down = machines.filter((each) => each.shows("Ready") && now - each.conditions.Ready.since <= DAY).length;
+      return (up === 0 && machines.length >= 2) || (down >= atLeast && down * 100 >= percent * (up + down));
+    }
+    const inZone = counted.filter(({ zone }) => zone === machine.zone);
+    if (isOut(counted, clusterBlackout)) return "ClusterBlackout";
+    return inZone.length < counted.length && isOut(inZone, zoneOutage) ? "ZoneOutage" : undefined;
+  }
+
+  isGuarded = (machine: Machine) =>
+    machine.has(...AGAINST_TOUCHING) ||
+    machine.state !== "running" ||
+    this.world.has("instances-unreadable", "group-unreadable");
+
+  mayNotBeTerminated = (machine: Machine) =>
+    machine.has(...AGAINST_TERMINATING) ||
+    this.world.has("launch-suspended", "terminate-suspended", "refresh") ||
+    this.world.now < (this.world.launchFailedAt ?? -Infinity) + HOUR;
+
+  /** No Node that could be its replacement has been Ready, and the product can know that one is owed. */
+  isAwaited({ machine, recorded, sent, memoryLosses }: Repair) {
+    const { machines, table } = this.world;
+    const hasCome = machines.some(
+      ({ joinedAt = -Infinity, hasBeenReady }) => hasBeenReady && joinedAt >= recorded.replace!,
+    );
+    const isKnown = machine.node !== undefined || memoryLosses === table.memoryLosses;
+    return sent.has("replace") && machine.state !== "running" && !hasCome && isKnown;
+  }
+
+  #surelyTakesSlot(repair: Repair) {
+    const [{ machine, recorded, since }, { now }, { timeouts }] = [repair, this.world, this.policy];
+    if (!repair.isOpen || repair.wasWell || now >= since + HOUR) return false;
+    if (recorded.replace !== undefined) return this.isAwaited(repair) && now <= recorded.replace + timeouts.replace;
+    return (
+      machine.node !== undefined &&
+      (now <= (recorded.reboot ?? now) + timeouts.reboot || repair.drainSince !== undefined)
+    );
+  }
+
+  /** The brake that leaves no room for one more repair. */
+  paceBrakeOn(machine: Machine) {
+    const { withNodes, setup, now } = this.world;
+    const { tooManyInFlight = { percent: 10, atLeast: 1 }, hourlyBudget = { percent: 25, atLeast: 3 } } =
+      setup.limits ?? {};
+    const running = this.repairs.filter((repair) => repair.machine !== machine && this.#surelyTakesSlot(repair));
+    if (running.length >= limitOf(tooManyInFlight, withNodes.length)) return "TooManyInFlight";
+    const spent = this.starts.filter((at) => now < at + HOUR);
+    return spent.length >= limitOf(hourlyBudget, withNodes.length) ? "HourlyBudget" : undefined;
+  }
+}

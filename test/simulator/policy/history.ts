@@ -1,0 +1,75 @@
+// A history of a plain EC2 cluster under one policy. Times and lengths are seconds.
+import type { History, Limits, Trouble } from "../history.ts";
+
+export type Step = "cordon" | "reboot" | "replace";
+
+export interface Rule {
+  /** `Ready` is bad unless it is `True`, and `KernelDeadlock` when it is. */
+  condition: "Ready" | "KernelDeadlock";
+  for: number;
+  steps: Step[];
+}
+
+export interface PolicySetup {
+  zones: number;
+  workers: number;
+  policy: {
+    rules: Rule[];
+    timeouts: { drain: number; reboot: number; replace: number };
+    whenDrainTimesOut: "proceed" | "hold";
+    healthyFor: number;
+  };
+  /** How long a Node outlasts its instance. */
+  nodeLingers: number;
+  limits?: Limits;
+  runsEverySweep?: boolean;
+}
+
+export interface Fault {
+  shows: "False" | "Unknown" | "KernelDeadlock";
+  /** A reboot cures only `hung`. After one, `dead` never boots and `broken` boots to the same fault. */
+  cause: "hung" | "broken" | "dead" | "failed-host" | "stopped";
+}
+
+export const AGAINST_TOUCHING = ["standby", "untagged", "do-not-repair", "kured", "autoscaler"] as const;
+export const AGAINST_TERMINATING = ["scale-in-protection", "termination-protection"] as const;
+export type Guard = (typeof AGAINST_TOUCHING | typeof AGAINST_TERMINATING)[number];
+
+export const GROUP_TROUBLES = ["launch-suspended", "terminate-suspended", "launches-fail", "refresh"] as const;
+export const CLOUD_TROUBLES = [
+  ...GROUP_TROUBLES,
+  "image-never-joins",
+  "image-never-ready",
+  "instances-unreadable",
+  "group-unreadable",
+  "calls-refused",
+  "calls-lost",
+  "answers-lost",
+] as const;
+export type CloudTrouble = (typeof CLOUD_TROUBLES)[number];
+
+/** A `host` is a position among the instances of the moment. */
+export type PolicyHappening =
+  | ({ is: "break"; host: number; for?: number } & Fault)
+  | { is: "recover-in-drain"; after: number }
+  | { is: "pod"; host: number; has: "budget" | "long-grace"; for: number }
+  | { is: "cordon"; host: number; for: number }
+  | { is: "uncordon"; host: number }
+  | { is: "guard"; host: number; by: Guard; for: number }
+  | { is: "cloud"; has: CloudTrouble; for: number }
+  | { is: "reclaim"; host: number }
+  | { is: "outage"; zone?: number; spares: number; for: number }
+  | { is: "stop"; host?: number; expires: boolean; for: number }
+  | { is: "lose-memory" }
+  | ({ is: "trouble" } & Trouble)
+  | { is: "unreachable"; for: number }
+  | { is: "table-down"; for: number };
+
+export type PolicyEvent = { at: number } & PolicyHappening;
+
+export interface PolicyHistory {
+  setup: PolicySetup;
+  events: PolicyEvent[];
+}
+
+export const hasPolicy = (history: History | PolicyHistory): history is PolicyHistory => "policy" in history.setup;

@@ -1,0 +1,95 @@
+// What a pass that ended well must have done or said, and what is left once the world has calmed.
+import { DAY, HOUR } from "../history.ts";
+import { type Episode, Violation } from "../oracle/report.ts";
+import { demand, type Facts, type Repair } from "./facts.ts";
+import type { Machine } from "./machine.ts";
+
+const REPAIRED = "a fault is repaired, or a person is called";
+
+export const episodesOf = (episodes: Episode[], { name }: Machine) =>
+  episodes.filter(({ target }) => target?.includes(name));
+
+/** Targets that are held alike share one call. */
+function isCalled(episodes: Episode[], machine: Machine) {
+  const own = episodesOf(episodes, machine);
+  const isShared = ({ target }: Episode) => own.some(({ name }) => target?.includes(`RepairHeldForLong ${name}`));
+  return episodes.some((episode) => episode.needsPerson && (own.includes(episode) || isShared(episode)));
+}
+
+function hasCause(facts: Facts, machine: Machine, hold: string | undefined) {
+  const { now } = facts.world;
+  switch (hold) {
+    case "Stopped":
+      return facts.isStopped(machine);
+    case "ClusterBlackout":
+    case "ZoneOutage":
+      return facts.outageOf(machine) !== undefined;
+    case "CloudUnreadable":
+    case "OthersAtWork":
+      return facts.isGuarded(machine);
+    case "TooManyInFlight":
+      return facts.repairs.some((each) => each.machine !== machine && each.isOpen && now <= each.lastStepAt + HOUR);
+    default:
+      return true;
+  }
+}
+
+export function checkPass(facts: Facts, episodes: Episode[]) {
+  const [{ now, withNodes }, { timeouts, healthyFor }] = [facts.world, facts.policy];
+  for (const machine of withNodes) {
+    const [repair, holds] = [
+      facts.repairOf(machine),
+      episodesOf(episodes, machine).filter(({ type }) => type === "hold"),
+    ];
+    for (const { name } of holds)
+      demand(hasCause(facts, machine, name), "a hold ends with its cause", machine, `is held by ${name}`);
+    const isSeenTo = facts.overdueRules(machine).length === 0 || repair !== undefined || holds.length > 0;
+    demand(isSeenTo, REPAIRED, machine, "is overdue, with no repair and no hold");
+    demand(repair !== undefined || machine.cordon !== "ours", "no cordon is forgotten", machine, "is under no repair");
+    if (!repair || !facts.isWell(machine) || facts.isGuarded(machine)) continue;
+    const { reboot = -Infinity, replace = -Infinity } = repair.recorded;
+    const isWaiting =
+      Math.min(facts.wellFor(machine), now - repair.lastWriteAt) <= healthyFor ||
+      now <= Math.max(reboot + timeouts.reboot, replace + timeouts.replace);
+    demand(isWaiting, "no cordon is forgotten", machine, "is well, and is not let go");
+  }
+  for (const repair of facts.repairs.filter((each) => facts.isAwaited(each))) {
+    const waited = now - repair.recorded.replace!;
+    const isLate = waited > timeouts.replace && waited < DAY;
+    demand(!isLate || isCalled(episodes, repair.machine), REPAIRED, repair.machine, "has had no replacement");
+  }
+}
+
+/** Whether the repair has no step left that could help. */
+function isSpent(facts: Facts, machine: Machine, repair: Repair | undefined) {
+  const asked = facts.overdueRules(machine).flatMap(({ steps }) => steps);
+  const canHelp = (step: string) =>
+    asked.some((each) => each === step) &&
+    (step === "replace" || (step === "reboot" && !machine.isRebootFutile && repair?.recorded.reboot === undefined));
+  if (!repair) return !asked.some(canHelp);
+  const isPastReboot = repair.maySkipReboot && !canHelp("replace");
+  return repair.recorded.replace !== undefined || isPastReboot || repair.ladders.some((steps) => !steps.some(canHelp));
+}
+
+export function checkRest(facts: Facts, episodes: Episode[]) {
+  for (const machine of facts.world.withNodes) {
+    const repair = facts.repairOf(machine);
+    if (facts.isWell(machine)) {
+      demand(!repair, "no cordon is forgotten", machine, "is well, and still under repair");
+      continue;
+    }
+    demand(isCalled(episodes, machine), REPAIRED, machine, "is left with its fault");
+    const isHeld = facts.outageOf(machine) ?? episodesOf(episodes, machine).find(({ name }) => name === "RepairLoop");
+    demand(isHeld ?? isSpent(facts, machine, repair), "no step is left untried", machine, "is left to a person");
+  }
+}
+
+export function checkMemory({ world }: Facts, memory: string) {
+  const stale = world.machines.find(({ node, id, name }) => !node && (memory.includes(name) || memory.includes(id)));
+  if (stale) throw new Violation("memory stays bounded", `${stale.name} is long gone, but remembered: ${memory}`);
+  if (memory.length > 1000 + 500 * world.withNodes.length)
+    throw new Violation(
+      "memory stays bounded",
+      `${memory.length} bytes for ${world.withNodes.length} nodes: ${memory}`,
+    );
+}

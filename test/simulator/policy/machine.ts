@@ -1,0 +1,136 @@
+// An EC2 instance, with its Node and its pods.
+import { stamp } from "../history.ts";
+import type { Stage } from "../world/stage.ts";
+import type { Fault, Guard, Rule } from "./history.ts";
+
+export interface Pod {
+  name: string;
+  /** Its disruption budget refuses evictions until then. */
+  keptUntil?: number;
+  grace: number;
+  evictedAt?: number;
+}
+
+const BOOT_TAKES = 80;
+
+export class Machine {
+  readonly id: string;
+  readonly name: string;
+  readonly zone: string;
+  readonly #world: Stage;
+  state: "running" | "shutting-down" | "terminated" = "running";
+  fault: Fault | undefined;
+  /** How many outages and boots keep its kubelet silent. */
+  silences = 0;
+  readonly guards: Guard[] = [];
+  /** Besides these, it has a DaemonSet's pod. */
+  pods: Pod[] = [];
+  /** `either` is somebody's cordon that took the place of ours before a pass could note it. */
+  cordon: "ours" | "theirs" | "either" | undefined;
+  isUncordonUnseen = false;
+  joinedAt: number | undefined;
+  hasBeenReady = false;
+  bootedAt = -Infinity;
+  readonly conditions = { Ready: { status: "", since: 0 }, KernelDeadlock: { status: "", since: 0 } };
+  #podsMade = 0;
+
+  constructor(world: Stage, number: number, zone: string) {
+    [this.#world, this.zone] = [world, zone];
+    [this.id, this.name] = [`i-${String(number).padStart(17, "0")}`, `node-${String(number).padStart(3, "0")}`];
+  }
+
+  get node() {
+    return this.#world.workload.get("Node", this.name);
+  }
+
+  get isReachable() {
+    return this.conditions.Ready.status !== "Unknown";
+  }
+
+  get isRebootFutile() {
+    return this.fault?.cause === "failed-host" || this.fault?.cause === "stopped";
+  }
+
+  has = (...guards: readonly Guard[]) => guards.some((guard) => this.guards.includes(guard));
+  shows = (condition: Rule["condition"]) => (this.conditions[condition].status === "True") !== (condition === "Ready");
+
+  join(at = this.#world.now) {
+    const metadata = { name: this.name, labels: { "topology.kubernetes.io/zone": this.zone } };
+    const spec = { providerID: `aws:///${this.zone}/${this.id}` };
+    this.#world.workload.create({ apiVersion: "v1", kind: "Node", metadata, spec }, at);
+    this.joinedAt = at;
+    this.schedule({ grace: 20 });
+    this.report(at);
+  }
+
+  schedule(pod: Omit<Pod, "name">) {
+    if (!this.cordon) this.pods.push({ name: `${this.name}-pod-${this.#podsMade++}`, ...pod });
+  }
+
+  /** Brings its Node up to date. */
+  report(at = this.#world.now) {
+    if (!this.node) return;
+    const { fault, conditions } = this;
+    const isSilent = this.silences > 0 || this.state !== "running" || this.isRebootFutile || fault?.shows === "Unknown";
+    const set = (type: Rule["condition"], status: string) => {
+      if (conditions[type].status !== status) conditions[type] = { status, since: at };
+    };
+    set("Ready", isSilent ? "Unknown" : fault?.shows === "False" ? "False" : "True");
+    if (!isSilent || !conditions.KernelDeadlock.status)
+      set("KernelDeadlock", fault?.shows === "KernelDeadlock" ? "True" : "False");
+    this.hasBeenReady ||= !this.shows("Ready");
+    // Only a kubelet can finish deleting a pod.
+    if (!isSilent) this.pods = this.pods.filter(({ evictedAt = Infinity, grace }) => at < evictedAt + grace);
+    const annotations = {
+      "weave.works/kured-reboot-in-progress": this.has("kured") ? "yes" : null,
+      "karpenter.sh/do-not-repair": this.has("do-not-repair") ? "true" : null,
+    };
+    const taints = this.has("autoscaler") ? [{ key: "ToBeDeletedByClusterAutoscaler", effect: "NoSchedule" }] : null;
+    this.#world.workload.patch("Node", this.name, {
+      metadata: { annotations },
+      spec: { taints },
+      status: {
+        nodeInfo: { bootID: `boot ${this.bootedAt}` },
+        conditions: Object.entries(conditions).map(([type, { status, since }]) => ({
+          type,
+          status,
+          lastTransitionTime: stamp(since),
+        })),
+      },
+    });
+  }
+
+  /** By a person. */
+  setCordon(isCordoned: boolean) {
+    if (isCordoned === (this.cordon !== undefined) || !this.node) return;
+    if (!isCordoned && this.cordon !== "theirs") this.isUncordonUnseen = true;
+    this.cordon = isCordoned ? (this.isUncordonUnseen ? "either" : "theirs") : undefined;
+    this.#world.workload.patch("Node", this.name, { spec: { unschedulable: isCordoned || null } });
+  }
+
+  mend(fault = this.fault) {
+    if (this.fault === fault) this.fault = undefined;
+    this.report();
+  }
+
+  /** Whether its budget allowed it. */
+  evict(pod: Pod) {
+    if (this.#world.now < (pod.keptUntil ?? 0)) return false;
+    pod.evictedAt ??= this.#world.now;
+    this.#world.after(pod.grace, () => this.report());
+    return true;
+  }
+
+  reboot() {
+    const { fault } = this;
+    if (fault?.cause === "dead") fault.shows = "Unknown";
+    this.silences++;
+    this.#world.after(40, () => this.report());
+    this.#world.after(BOOT_TAKES, () => {
+      this.silences--;
+      if (fault?.cause !== "dead" && !this.isRebootFutile) this.bootedAt = this.#world.now;
+      if (fault?.cause === "hung") this.mend(fault);
+      else this.report();
+    });
+  }
+}

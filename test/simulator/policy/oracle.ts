@@ -1,0 +1,153 @@
+// Watches a policy's writes and passes. It shares no code with the product.
+import { HOUR } from "../history.ts";
+import { type PassReport, Violation } from "../oracle/report.ts";
+import type { Stored } from "../world/api.ts";
+import { type Call, demand, Facts, type Repair } from "./facts.ts";
+import { checkMemory, checkPass, checkRest } from "./liveness.ts";
+import type { Machine, Pod } from "./machine.ts";
+import { checkCall, checkEnd, checkPace, checkTouch } from "./safety.ts";
+import type { PlainWorld } from "./world.ts";
+
+function annotationOf({ metadata }: Stored) {
+  const text = metadata.annotations?.["fleet-medic/repair"];
+  return text === undefined ? undefined : (JSON.parse(text) as { step: Call; sentAt?: string; drainSince?: string });
+}
+
+export class PolicyOracle {
+  readonly holds: Record<string, number> = {};
+  readonly #facts: Facts;
+  readonly #log: ((line: string) => void) | undefined;
+  #held = new Set<string>();
+
+  constructor(world: PlainWorld, log?: (line: string) => void) {
+    this.#facts = new Facts(world);
+    this.#log = log && ((line) => log(`${world.now} ${line}`));
+  }
+
+  get repairs() {
+    return this.#facts.repairs.length;
+  }
+
+  #begin(machine: Machine): Repair {
+    const [facts, { now, table }] = [this.#facts, this.#facts.world];
+    checkTouch(facts, machine, "put under repair");
+    checkPace(facts, machine);
+    const repair: Repair = {
+      machine,
+      since: now,
+      lastStepAt: now,
+      lastWriteAt: now,
+      ladders: facts.overdueRules(machine).map(({ steps }) => steps),
+      isOpen: true,
+      wasWell: false,
+      maySkipReboot: machine.isRebootFutile || facts.overdueRules(machine).some(({ steps }) => steps[0] === "replace"),
+      recorded: {},
+      sent: new Set(),
+      memoryLosses: table.memoryLosses,
+    };
+    facts.repairs.push(repair);
+    facts.starts.push(now);
+    return repair;
+  }
+
+  #recordCall(repair: Repair, call: Call) {
+    const [facts, { now }] = [this.#facts, this.#facts.world];
+    if (now >= repair.since + HOUR) {
+      checkPace(facts, repair.machine);
+      repair.since = now;
+    }
+    repair.recorded[call] = repair.lastStepAt = now;
+  }
+
+  patches(machine: Machine, before: Stored, after: Stored, isCordoned: boolean) {
+    const [facts, { now }, was, is] = [this.#facts, this.#facts.world, annotationOf(before), annotationOf(after)];
+    this.#log?.(
+      `${machine.name} is ${isCordoned ? "" : "not "}cordoned, at ${JSON.stringify(is, ["step", "drainSince", "sentAt"])}`,
+    );
+    const repair = facts.repairOf(machine) ?? this.#begin(machine);
+    if (isCordoned && !machine.cordon) checkTouch(facts, machine, "cordoned");
+    demand(isCordoned || machine.cordon !== "theirs", "another's cordon stays", machine, "is uncordoned");
+    repair.lastWriteAt = now;
+    if (!is) {
+      checkEnd(facts, repair);
+      repair.isOpen = false;
+      return;
+    }
+    if (is.step !== was?.step) [repair.drainSince, repair.lastStepAt] = [undefined, now];
+    // The pass may be killed between this note and its first eviction.
+    if (is.drainSince && is.drainSince !== was?.drainSince) repair.drainSince ??= now;
+    if (is.sentAt && is.sentAt !== was?.sentAt) this.#recordCall(repair, is.step);
+    if (!is.sentAt && !repair.sent.has(is.step)) delete repair.recorded[is.step];
+  }
+
+  evicts(machine: Machine, pod: Pod | undefined) {
+    this.#log?.(`${pod?.name} is asked to leave`);
+    const repair = this.#facts.repairOf(machine);
+    demand(pod, "a DaemonSet's pod stays", machine, "loses it");
+    demand(repair && machine.cordon, "a drain follows a cordon", machine, `loses ${pod.name}`);
+    checkTouch(this.#facts, machine, "drained");
+    repair.drainSince ??= this.#facts.world.now;
+  }
+
+  calls(machine: Machine, call: Call, isRefused: boolean) {
+    this.#log?.(`${machine.name} is sent a ${call}${isRefused ? ", which is refused" : ""}`);
+    const repair = this.#facts.repairOf(machine);
+    demand(repair, "a call is recorded before it is sent", machine, `is sent a ${call}`);
+    checkCall(this.#facts, repair, call);
+    if (!isRefused) [repair.sent, repair.drainSince] = [repair.sent.add(call), undefined];
+  }
+
+  passBegins() {
+    const facts = this.#facts;
+    for (const repair of facts.repairs.filter(({ isOpen, machine }) => isOpen && machine.node)) {
+      repair.wasWell ||= repair.recorded.replace === undefined && facts.isWell(repair.machine);
+      repair.maySkipReboot ||= repair.machine.isRebootFutile;
+    }
+  }
+
+  passEnded({ ended, left, episodes }: PassReport) {
+    const [facts, { world, policy }] = [this.#facts, this.#facts];
+    if (ended !== "well") return this.#log?.(`the pass ended: ${ended}`);
+    if (left > 0) throw new Violation("a pass settles", `${left} tasks are left`);
+    for (const machine of world.withNodes) {
+      machine.isUncordonUnseen = false;
+      const repair = facts.repairOf(machine);
+      if (!repair) continue;
+      repair.memoryLosses = world.table.memoryLosses;
+      for (const call of ["reboot", "replace"] as const)
+        demand(
+          repair.recorded[call] !== world.now || repair.sent.has(call),
+          "a recorded call is sent",
+          machine,
+          `has no ${call}`,
+        );
+      // After a stop or an outage, the drain gets its whole time again.
+      const isDraining =
+        facts.podsInTheWay(machine).length > 0 && world.now <= (repair.drainSince ?? 0) + policy.timeouts.drain;
+      if (isDraining && (facts.isStopped(machine) || facts.outageOf(machine))) repair.drainSince = undefined;
+    }
+    const holds = episodes.filter(({ type }) => type === "hold");
+    for (const { name = "", target, reason } of holds.filter(
+      (hold) => !this.#held.has(`${hold.target} ${hold.name}`),
+    )) {
+      this.holds[name] = (this.holds[name] ?? 0) + 1;
+      this.#log?.(`${target} is held by ${name}: ${reason}`);
+    }
+    this.#held = new Set(holds.map(({ target, name }) => `${target} ${name}`));
+    checkPass(facts, episodes);
+  }
+
+  atRest(pass: () => PassReport) {
+    const { writes, episodes } = pass();
+    if (writes > 0) throw new Violation("a cluster at rest gets no write", `it got ${writes}`);
+    checkRest(this.#facts, episodes);
+  }
+
+  neverRests() {
+    throw new Violation("a calm cluster comes to rest", "wake-ups go on for days");
+  }
+
+  remembers(memory: string) {
+    checkMemory(this.#facts, memory);
+  }
+}

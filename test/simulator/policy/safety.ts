@@ -1,0 +1,49 @@
+// What must be true whenever a policy touches a machine.
+import { type Call, demand, type Facts, type Repair } from "./facts.ts";
+import type { Machine } from "./machine.ts";
+
+export function checkTouch(facts: Facts, machine: Machine, what: string) {
+  demand(facts.overdueRules(machine).length > 0, "only an overdue fault is repaired", machine, `is ${what}`);
+  demand(!facts.isGuarded(machine), "a guarded machine is left alone", machine, `is ${what}`);
+  const brake = facts.isStopped(machine) ? "Stopped" : facts.outageOf(machine);
+  demand(!brake, `${brake} holds a policy`, machine, `is ${what}`);
+}
+
+export function checkPace(facts: Facts, machine: Machine) {
+  const brake = facts.paceBrakeOn(machine);
+  demand(!brake, `${brake} holds a policy`, machine, "begins a repair");
+}
+
+function checkDrain(facts: Facts, { machine, drainSince = Infinity }: Repair) {
+  const [{ timeouts, whenDrainTimesOut }, left] = [facts.policy, facts.podsInTheWay(machine)];
+  const hasTimedOut = whenDrainTimesOut === "proceed" && facts.world.now > drainSince + timeouts.drain;
+  demand(machine.cordon, "a call follows a cordon and a drain", machine, "is not cordoned");
+  demand(
+    left.length === 0 || hasTimedOut,
+    "a call follows a cordon and a drain",
+    machine,
+    `still has ${left[0]?.name}`,
+  );
+}
+
+export function checkCall(facts: Facts, repair: Repair, call: Call) {
+  const [{ machine, recorded, sent }, { now }] = [repair, facts.world];
+  checkTouch(facts, machine, `sent a ${call}`);
+  checkDrain(facts, repair);
+  demand(recorded[call] === now, "a call is recorded before it is sent", machine, `is sent a ${call}`);
+  demand(!sent.has(call), "no call is sent twice", machine, `is sent a second ${call}`);
+  const isAsked = facts.overdueRules(machine).some(({ steps }) => steps.includes(call));
+  demand(isAsked, "steps follow the rule", machine, `has no overdue rule with ${call}`);
+  if (call === "reboot")
+    return demand(!machine.isRebootFutile, "steps follow the rule", machine, "cannot be helped by a reboot");
+  demand(!facts.mayNotBeTerminated(machine), "a guarded machine is left alone", machine, "is terminated");
+  const isRebootOver =
+    recorded.reboot === undefined ? repair.maySkipReboot : now > recorded.reboot + facts.policy.timeouts.reboot;
+  demand(isRebootOver, "steps follow the rule", machine, "is terminated before a reboot has had its time");
+}
+
+export function checkEnd(facts: Facts, { machine, sent }: Repair) {
+  demand(facts.isWell(machine), "only a well node is let go", machine, "still has a fault");
+  const hasSettled = !sent.has("reboot") || facts.wellFor(machine) >= facts.policy.healthyFor;
+  demand(hasSettled, "only a well node is let go", machine, "has not been well for healthyFor since its reboot");
+}
