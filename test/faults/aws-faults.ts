@@ -10,20 +10,33 @@ import type { Dice } from "./dice.ts";
 const entriesSchema = z.object({ Entries: z.array(z.unknown()) });
 const itemCallSchema = z.object({ Key: z.unknown().optional(), UpdateExpression: z.string().optional() });
 
+const THROTTLED: Record<string, [status: number, type: string]> = {
+  ec2: [503, "RequestLimitExceeded"],
+  autoscaling: [400, "Throttling"],
+};
+
 const json = (status: number, body: object, headers = {}): AwsAnswer => ({
   status,
   headers: { "content-type": "application/x-amz-json-1.1", ...headers },
   body: JSON.stringify(body),
 });
-const failure = (status: number, type: string): AwsAnswer =>
-  json(status, { __type: type, message: "injected" }, { "x-amzn-errortype": type });
+
+/** In the form of the service that was called. */
+function failure({ service }: AwsCall, status: number, type: string): AwsAnswer {
+  const error = `<Error><Code>${type}</Code><Message>injected</Message></Error>`;
+  if (service === "ec2") return { status, headers: {}, body: `<Response><Errors>${error}</Errors></Response>` };
+  if (service === "autoscaling") return { status, headers: {}, body: `<ErrorResponse>${error}</ErrorResponse>` };
+  return json(status, { __type: type, message: "injected" }, { "x-amzn-errortype": type });
+}
 
 function openingOf({ caller, service, method, url, target, body }: AwsCall): Opening {
   const item = service === "dynamodb" ? itemCallSchema.parse(JSON.parse(body)) : undefined;
-  const key = JSON.stringify([caller, method, url, target, item]);
+  const action = /\bAction=(\w+)/.exec(body)?.[1];
+  const key = JSON.stringify([caller, method, url, target, item, action]);
   const kinds: Kind[] = ["aws: throttled", "aws: 5xx", "aws: applied, answer lost", "aws: hang"];
   if (caller === "reconcile") kinds.push("kill: at an AWS call");
   if (service === "events") return { key, kinds: [...kinds, "aws: entries fail under 200"], chance: 0.15 };
+  if (action) return { key, kinds, chance: /^(Reboot|Terminate)/.test(action) ? 0.7 : 0.08 };
   // The budgets are seldom written, and matter most.
   return { key, kinds, chance: body.includes("budget#") ? 0.15 : 0.06 };
 }
@@ -47,9 +60,9 @@ export const awsMeddler =
     if (call.caller === "sandbox") return forward();
     switch (deck.strike(openingOf(call))) {
       case "aws: throttled":
-        return failure(400, "ThrottlingException");
+        return failure(call, ...(THROTTLED[call.service] ?? [400, "ThrottlingException"]));
       case "aws: 5xx":
-        return failure(dice.chance(0.5) ? 500 : 503, "InternalFailure");
+        return failure(call, dice.chance(0.5) ? 500 : 503, "InternalFailure");
       case "aws: applied, answer lost":
         return forward().then(() => undefined);
       case "aws: hang":

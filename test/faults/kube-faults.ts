@@ -18,7 +18,11 @@ function openingOf({ method, url, headers }: Exchange): Opening {
   const isLaterPage = url.searchParams.has("continue");
   const key = `${headers.host} ${method} ${url.pathname} ${isLaterPage}`;
   if (method !== "GET")
-    return { key, kinds: [...ON_ANY, ...ON_WRITES], chance: /remediations|machines\//.test(url.pathname) ? 0.6 : 0.2 };
+    return {
+      key,
+      kinds: [...ON_ANY, ...ON_WRITES],
+      chance: /remediations|machines\/|nodes\/|eviction/.test(url.pathname) ? 0.6 : 0.2,
+    };
   if (isLaterPage) return { key, kinds: [...ON_ANY, "kube: 410 on a page"], chance: 0.05 };
   return { key, kinds: ON_ANY, chance: 0.02 };
 }

@@ -1,16 +1,24 @@
-// `npm run faults [-- --seed N --faults N --log FILE]`. docs/faults.md has the method.
+// `npm run faults [-- --policy --seed N --faults N --log FILE]`. docs/faults.md has the method.
 import { randomInt } from "node:crypto";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import * as z from "zod";
 import { HOW_TO_GET_PROGRAMS, installPrograms } from "../../infra/sandbox/programs.ts";
-import { KINDS } from "./deck.ts";
+import { type Kind, KINDS } from "./deck.ts";
 import { LIMITS } from "./fleet.ts";
 import { judge, timesReached } from "./oracle.ts";
+import { judgePolicy } from "./policy/oracle.ts";
+import { runPolicyFaults } from "./policy/run.ts";
+import { POLICY_LIMITS } from "./policy/world.ts";
 import { runFaults } from "./run.ts";
 
 const { values } = parseArgs({
-  options: { seed: { type: "string" }, faults: { type: "string" }, log: { type: "string" } },
+  options: {
+    policy: { type: "boolean" },
+    seed: { type: "string" },
+    faults: { type: "string" },
+    log: { type: "string" },
+  },
 });
 const { seed, faults, log } = z
   .object({
@@ -27,19 +35,34 @@ process.env.AWS_EC2_METADATA_DISABLED = "true";
 const row = (count: number, what: string): void => console.log(`${String(count).padStart(6)}  ${what}`);
 const record = (line: string): void => (log ? appendFileSync(log, `${line}\n`) : undefined);
 
+function summarize({ history, struck }: { history: { breakdowns: unknown[] }; struck: Kind[] }): void {
+  record(JSON.stringify(history));
+  for (const kind of KINDS) row(struck.filter((each) => each === kind).length, kind);
+  row(struck.length, "faults in all\n");
+  row(history.breakdowns.length, "breakdowns");
+}
+
+async function overChecks() {
+  const { history, struck } = await runFaults({ seed, faults, onLog: record });
+  summarize({ history, struck });
+  for (const step of ["reboot", "reprovision", "replace"])
+    row(history.asks.filter((ask) => ask.step === step).length, `asks to ${step}`);
+  for (const [limit, times] of timesReached(history, LIMITS)) row(times, `starts reached ${limit}`);
+  return judge(history, LIMITS);
+}
+
+async function overPolicy() {
+  const { history, struck, byHand } = await runPolicyFaults({ seed, faults, onLog: record });
+  summarize({ history, struck });
+  for (const action of ["reboot", "terminate"])
+    row(history.calls.filter((call) => call.action === action).length, `calls to ${action}`);
+  row(byHand.length, "terminations left to a person");
+  return judgePolicy(history, POLICY_LIMITS);
+}
+
 console.log(`Seed ${seed}`);
 if (log) writeFileSync(log, "");
-const { history, struck } = await runFaults({ seed, faults, onLog: record });
-record(JSON.stringify(history));
-
-for (const kind of KINDS) row(struck.filter((each) => each === kind).length, kind);
-row(struck.length, "faults in all\n");
-row(history.breakdowns.length, "breakdowns");
-for (const step of ["reboot", "reprovision", "replace"])
-  row(history.asks.filter((ask) => ask.step === step).length, `asks to ${step}`);
-for (const [limit, times] of timesReached(history, LIMITS)) row(times, `starts reached ${limit}`);
-
-const violations = judge(history, LIMITS);
+const violations = await (values.policy ? overPolicy() : overChecks());
 row(violations.length, "violations");
 for (const { broken, detail } of violations) console.log(`${broken}: ${detail}`);
 process.exit(violations.length > 0 ? 1 : 0);

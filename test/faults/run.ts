@@ -1,8 +1,7 @@
-// One run: rounds of faults, then calm until all is mended or it should have been.
+// One run over MachineHealthChecks and NodeHealthChecks.
 import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
 import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
-import { HOUR, MINUTE, SECOND } from "../../shared/values/time.ts";
 import { openProxy, type Proxy } from "../support/proxy.ts";
 import { awsMeddler, courier } from "./aws-faults.ts";
 import { type Deck, deckOf, type Kind } from "./deck.ts";
@@ -10,21 +9,10 @@ import { diceFor } from "./dice.ts";
 import { CLUSTERS, createClusters, ENTRIES, FLEET_FILE, HUB } from "./fleet.ts";
 import type { History } from "./history.ts";
 import { meddleWithKube } from "./kube-faults.ts";
+import { playRounds, type RunOptions } from "./rounds.ts";
 import { narrowTo, redater } from "./view.ts";
 import { type Witness, witnessOf } from "./witness.ts";
 import { worldOf } from "./world.ts";
-
-const FAULTS_A_ROUND = 11;
-/** For the last faults to find a request that suits them. */
-const SPARE_ROUNDS = 100;
-/** The budgets may be spent when the faults stop, and what waits then fits in the next hour's. */
-const TIME_TO_MEND = 3 * HOUR;
-
-export interface RunOptions {
-  seed: number;
-  faults: number;
-  onLog?: (line: string) => void;
-}
 
 export interface Run {
   history: History;
@@ -38,35 +26,11 @@ interface Rig {
   witness: Witness;
 }
 
-async function play({ server, stack, deck, witness }: Rig, { seed, faults }: RunOptions): Promise<Run> {
-  const world = worldOf(server, diceFor(seed, "world"), witness.asks);
-  const gaps = diceFor(seed, "gaps");
-  const now = (): number => stack.now().getTime();
-
-  /** Nodes change only while no pass runs, so the oracle need not excuse any repair as a race. */
-  async function round(after: number, mayBreak: boolean): Promise<void> {
-    stack.advanceTo(now() + after);
-    await world.mend(now());
-    if (mayBreak) await world.breakSome(now());
-    // A sweep may fail while faults last, and the next is its retry.
-    await stack.sweep().catch((error: unknown) => {
-      if (!mayBreak) throw error;
-    });
-    await stack.drain();
-    await witness.allAnswered();
-  }
-
-  for (let rounds = 0; !deck.isSpent(); rounds++) {
-    if (rounds > faults / FAULTS_A_ROUND + SPARE_ROUNDS)
-      throw new Error(`only ${deck.struck.length} of ${faults} faults found a request to strike`);
-    deck.deal(FAULTS_A_ROUND);
-    await round(gaps.between(30 * SECOND, 5 * MINUTE), true);
-  }
-
-  deck.calm();
+async function play({ server, stack, deck, witness }: Rig, options: RunOptions): Promise<Run> {
+  const world = worldOf(server, diceFor(options.seed, "world"), witness.asks);
   const leftOpen = async (): Promise<string[]> => (await world.openAsks()).map(({ node }) => node);
-  const deadline = now() + TIME_TO_MEND;
-  while (now() < deadline && !(world.isWell() && (await leftOpen()).length === 0)) await round(11 * MINUTE, false);
+  const isSettled = async (): Promise<boolean> => world.isWell() && (await leftOpen()).length === 0;
+  await playRounds(stack, deck, { ...world, isSettled, allAnswered: () => witness.allAnswered() }, options);
 
   const unseen = server.writes().length - witness.writesSeen();
   if (unseen !== 0)
@@ -83,7 +47,7 @@ export async function runFaults(options: RunOptions): Promise<Run> {
   const now = (): number => stack?.now().getTime() ?? Date.now();
   const kill = (): void => stack?.kill("reconcile");
   const deck = deckOf(faults, diceFor(seed, "deck"), now);
-  const [dice, witness, redate] = [diceFor(seed, "faults"), witnessOf(now), redater(now)];
+  const [dice, witness, redate] = [diceFor(seed, "faults"), witnessOf(now), redater(now, /remediations(\/|$)/)];
 
   try {
     for (const cluster of [HUB, ...CLUSTERS.map(({ name }) => name)]) {

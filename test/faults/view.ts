@@ -12,8 +12,8 @@ export function narrowTo(cluster: string, { pathname, searchParams }: URL): void
   if (scoped.test(pathname)) searchParams.set("labelSelector", `${CLUSTER_LABEL}=${cluster}`);
 }
 
-/** The server's clock does not jump, so a request is dated from when it was first seen. */
-export function redater(now: () => number): (url: URL, answer: Answer) => Answer {
+/** The server's clock does not jump, so an object whose path matches is dated from when it was first seen. */
+export function redater(now: () => number, paths: RegExp): (url: URL, answer: Answer) => Answer {
   const created = new Map<string, string>();
   function redate(key: string, value: unknown): unknown {
     const uid = key === "metadata" ? digText(value, "uid") : undefined;
@@ -22,7 +22,7 @@ export function redater(now: () => number): (url: URL, answer: Answer) => Answer
     return { ...value, creationTimestamp: created.get(uid) };
   }
   return ({ pathname }, answer) =>
-    answer.status < 300 && /remediations(\/|$)/.test(pathname)
+    answer.status < 300 && paths.test(pathname)
       ? { ...answer, body: JSON.stringify(JSON.parse(String(answer.body), redate)) }
       : answer;
 }

@@ -1,0 +1,115 @@
+// One run over clusters that have no CRD, and are repaired by the policy `standard`.
+import { startApiServer } from "../../../infra/sandbox/api-server.ts";
+import type { AwsAnswer, AwsCall } from "../../../infra/sandbox/aws-gateway.ts";
+import { startEc2 } from "../../../infra/sandbox/ec2/server.ts";
+import * as example from "../../../infra/sandbox/example-clusters.ts";
+import { grantPolicies } from "../../../infra/sandbox/granted.ts";
+import { routeTo } from "../../../infra/sandbox/plain-cluster/cluster.ts";
+import { type Stack, startStack } from "../../../infra/sandbox/stack.ts";
+import { openProxy, type Proxy } from "../../support/proxy.ts";
+import { awsMeddler, courier } from "../aws-faults.ts";
+import { deckOf, type Kind } from "../deck.ts";
+import { diceFor } from "../dice.ts";
+import { meddleWithKube } from "../kube-faults.ts";
+import { playRounds, type RunOptions } from "../rounds.ts";
+import { narrowTo, redater } from "../view.ts";
+import type { Call, PolicyHistory } from "./oracle.ts";
+import { CLUSTERS, createWorld } from "./world.ts";
+
+const ACTIONS: Record<string, Call["action"]> = {
+  RebootInstances: "reboot",
+  TerminateInstanceInAutoScalingGroup: "terminate",
+};
+const FLEET_FILE = {
+  sweep: "3m",
+  brakes: { tooManyInFlight: { atLeast: 4 }, hourlyBudget: { atLeast: 12 } },
+  clusters: CLUSTERS.map((name) => ({ name, kubeconfigSecret: name, mode: "enforce", policies: ["standard"] })),
+};
+
+export async function runPolicyFaults(
+  options: RunOptions,
+): Promise<{ history: PolicyHistory; struck: Kind[]; byHand: string[] }> {
+  const { seed, faults, onLog } = options;
+  const [server, ec2] = await Promise.all([startApiServer(), startEc2()]);
+  const proxies: Proxy[] = [];
+  let stack: Stack | undefined;
+  const now = (): number => stack?.now().getTime() ?? Date.now();
+  const kill = (): void => stack?.kill("reconcile");
+  const deck = deckOf(faults, diceFor(seed, "deck"), now);
+  const [dice, redate] = [diceFor(seed, "faults"), redater(now, /nodes(\/|$)/)];
+  const calls: Call[] = [];
+  const byHand = new Set<string>();
+  const underWay: Promise<unknown>[] = [];
+  const tracked = <T>(request: Promise<T>): Promise<T> => (underWay.push(request), request);
+  ec2.now = now;
+
+  try {
+    const world = await createWorld(server, ec2, diceFor(seed, "world"));
+    const granted = await grantPolicies(server);
+    const secrets: Record<string, string> = {};
+    for (const cluster of CLUSTERS) {
+      const proxy = await openProxy(server, (exchange) => {
+        narrowTo(cluster, exchange.url);
+        const forward = async () => redate(exchange.url, await tracked(exchange.forward()));
+        return meddleWithKube({ ...exchange, forward }, deck, dice, kill);
+      });
+      proxies.push(proxy);
+      secrets[cluster] = granted.replace(server.url, proxy.url);
+    }
+
+    async function witness({ body }: AwsCall, forward: () => Promise<AwsAnswer>): Promise<AwsAnswer> {
+      const params = new URLSearchParams(body);
+      const action = ACTIONS[params.get("Action") ?? ""];
+      if (action) {
+        const [at, node] = [now(), world.nodeOf(params.get("InstanceId.1") ?? params.get("InstanceId") ?? "")];
+        calls.push({
+          node,
+          action,
+          at,
+          isCordoned: (await server.get(example.node(node)))?.spec?.unschedulable === true,
+        });
+      }
+      return forward();
+    }
+    const meddler = awsMeddler(deck, dice, kill);
+    stack = await startStack({
+      fleet: FLEET_FILE,
+      secrets,
+      route: routeTo(ec2),
+      meddle: (call, forward, response) =>
+        meddler(call, (body) => tracked(witness(call, () => forward(body))), response),
+      courier: courier(deck, dice),
+      onLog: (_, line) => onLog?.(line),
+    });
+
+    /** A termination that never reached AWS is not sent again. The topic is told, and a person does it. */
+    const { notifications } = stack;
+    async function mend(at: number): Promise<void> {
+      for (const text of await notifications()) {
+        const node = /gave up the repair of Node ([\w-]+)/.exec(text)?.[1];
+        if (!node || calls.some((call) => call.node === node && call.action === "terminate")) continue;
+        byHand.add(node);
+        world.terminateByHand(node);
+      }
+      await world.mend(at);
+    }
+    await playRounds(
+      stack,
+      deck,
+      { ...world, mend, allAnswered: () => Promise.allSettled(underWay.splice(0)) },
+      options,
+    );
+
+    const unseen = ec2.calls.filter(({ action }) => ACTIONS[action]).length - calls.length;
+    if (unseen !== 0) throw new Error(`the EC2 server's log differs by ${unseen} calls from those that were judged`);
+    return {
+      history: { breakdowns: world.breakdowns, calls, nodes: await world.nodes() },
+      struck: deck.struck,
+      byHand: [...byHand],
+    };
+  } finally {
+    for (const proxy of proxies) proxy.close();
+    ec2.stop();
+    await Promise.all([stack?.stop(), server.stop()]);
+  }
+}

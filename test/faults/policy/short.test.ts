@@ -1,0 +1,13 @@
+import { expect, it } from "vitest";
+import { describeLive } from "../../support/programs.ts";
+import { judgePolicy } from "./oracle.ts";
+import { runPolicyFaults } from "./run.ts";
+import { POLICY_LIMITS } from "./world.ts";
+
+describeLive("a short fault run over a policy", () => {
+  it("reboots and terminates no node twice, and forgets no cordon", { timeout: 300_000 }, async () => {
+    const { history } = await runPolicyFaults({ seed: 5, faults: 50 });
+    expect(history.calls).not.toEqual([]);
+    expect(judgePolicy(history, POLICY_LIMITS)).toEqual([]);
+  });
+});
