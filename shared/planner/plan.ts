@@ -45,7 +45,7 @@ export function plan(
   kinds: readonly CheckKind[] = CHECK_KINDS,
 ): Plan {
   const remembered = withoutStaleFaults(withoutFutureTimes(memory.brakes, now), sweep, now);
-  const snapshot = timedFromFirstSeen(read, remembered, settings);
+  const snapshot = timedFromFirstSeen(read, remembered, settings, now);
   // While the clocks disagree, checks go by the earlier one, and the brakes learn nothing.
   const skew = excessSkew(read, settings);
   const ahead = Math.max(0, -(skew ?? 0));

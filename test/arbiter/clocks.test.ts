@@ -79,3 +79,8 @@ it("does not time a new Node from the fault of the last one of its name", () => 
   cluster.replace(["a-0"], machine("a-0"), node("a-0", "False", -50, { uid: "another", creationTimestamp: at(50) }));
   expect(cluster.pass(60)).toMatchObject({ created: [], wakeUp: 351 });
 });
+
+it("wakes for a condition from the future when it is timed from first sight", () => {
+  const cluster = world([machineCheck(), ...zone("a", 5, [-365 * DAY])], brakeSettings([{ timeFromFirstSeen: true }]));
+  expect(cluster.pass(0).wakeUp).toBe(301);
+});

@@ -24,18 +24,22 @@ export const isTimedFromFirstSeen = ({ layers }: BrakeSettings): boolean =>
   layers?.map((layer) => layer.timeFromFirstSeen).findLast((value) => value !== undefined) === true;
 
 /** With `timeFromFirstSeen`, each Node's timers are set back to when its fault was first seen. */
-export function timedFromFirstSeen(snapshot: Snapshot, { badSince }: BrakeMemory, settings: BrakeSettings): Snapshot {
+export function timedFromFirstSeen(
+  snapshot: Snapshot,
+  { badSince }: BrakeMemory,
+  settings: BrakeSettings,
+  now: number,
+): Snapshot {
   return isTimedFromFirstSeen(settings) && snapshot.nodes
-    ? { ...snapshot, nodes: backdated(snapshot.nodes, badSince) }
+    ? { ...snapshot, nodes: backdated(snapshot.nodes, badSince, now) }
     : snapshot;
 }
 
-function backdated(nodes: Node[], badSince: Times): Node[] {
-  const names = new Set(Object.keys(badSince).map((key) => key.split(" ")[0]));
+function backdated(nodes: Node[], badSince: Times, now: number): Node[] {
   return nodes.map((node) => {
-    if (!names.has(node.metadata.name)) return node;
     const conditions = node.status?.conditions?.map((condition) => {
-      const first = firstSeen(badSince, node, condition.type);
+      // One that is seen for the first time is seen now, whatever its date.
+      const first = Math.min(firstSeen(badSince, node, condition.type), now);
       return first < timeOf(condition.lastTransitionTime)
         ? { ...condition, lastTransitionTime: timestamp(first) }
         : condition;

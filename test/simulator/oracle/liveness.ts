@@ -55,6 +55,6 @@ export function checkMemory({ world }: Facts, memory: string) {
   const present = new Set(world.hosts.flatMap(({ machineName, nodeName }) => [machineName, nodeName]));
   const stale = memory.match(/(machine|node)-\d{3}/g)?.find((name) => !present.has(name));
   if (stale) throw new Violation("memory stays bounded", `${stale} is long gone, but remembered: ${memory}`);
-  if (memory.length > 1000 + 500 * world.hosts.length)
+  if (memory.length > 500 + 400 * world.setup.checks.length + 500 * world.hosts.length)
     throw new Violation("memory stays bounded", `${memory.length} bytes for ${world.hosts.length} machines: ${memory}`);
 }
