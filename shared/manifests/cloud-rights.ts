@@ -2,6 +2,7 @@
 import { ec2Of, type FleetCluster } from "../fleet/fleet.ts";
 import { CLUSTER_NAME_TAGS, CLUSTER_TAG_VALUES, clusterTagKey } from "../objects/cloud.ts";
 import { groupBy } from "../values/collections.ts";
+import { someOf } from "../values/text.ts";
 import {
   allow,
   MOST_MANAGED_POLICIES,
@@ -102,6 +103,12 @@ export const cloudRepairs = (entries: FleetCluster[], nameTags: string[]): State
 function roleStatements(roleArn: string, entries: FleetCluster[]): Statement[] {
   const [, partition, , , account] = roleArn.split(":");
   const served = entries.filter((entry) => hasPolicies(entry) && ec2Of(entry).roleArn === roleArn);
+  // The stack's region is not known here, and a cluster in another region may have the same name.
+  const anywhere = enforced(served).flatMap((entry) => (ec2Of(entry).region ? [] : entry.name));
+  if (anywhere.length > 0)
+    throw new Error(
+      `set ec2.region in fleet.yaml for ${someOf(anywhere)}; without it, ${roleArn} could repair a cluster of the same name in any region`,
+    );
   const clusters = entries.flatMap(({ eks }) =>
     eks?.roleArn === roleArn ? `arn:${partition}:eks:${eks.region ?? "*"}:${account}:cluster/${eks.name}` : [],
   );

@@ -99,16 +99,21 @@ function grantsOf(
     .map((each) => (namesEksClusters ? each : { ...each, name: "*" }));
 
   // Whatever is first stays inline, and Lambda needs the VPC's actions as soon as the role exists.
-  const base = [...(vpc ? [VPC_STATEMENT] : []), ...allow("secretsmanager:GetSecretValue", kubeconfigs)];
+  const network = vpc ? [VPC_STATEMENT] : [];
+  const secrets = allow("secretsmanager:GetSecretValue", kubeconfigs);
   const eksRoles = eks.flatMap(({ roleArn }) => roleArn ?? []);
-  const waysIn = [...base, ...allow("eks:DescribeCluster", ownEks.map(eksArn)), ...allow("sts:AssumeRole", eksRoles)];
+  const waysIn = [
+    ...secrets,
+    ...allow("eks:DescribeCluster", ownEks.map(eksArn)),
+    ...allow("sts:AssumeRole", eksRoles),
+  ];
   const noRepairs = cloudRolesOf(clusters).length > 0 ? [NO_REPAIR_SESSION] : [];
   const simulation = allow(SIMULATE, clusters.some(hasPolicies) ? ["${ReconcileRole.Arn}"] : []);
   return [
-    ["ReconcileRole", [...waysIn, ...cloudReads(clusters), ...cloudRepairs(clusters, nameTags)]],
-    ["InspectRole", [...noRepairs, ...base, ...simulation, ...cloudReads(clusters)]],
-    ["AdmissionRole", [...noRepairs, ...waysIn]],
-    ["PreflightRole", [...noRepairs, ...waysIn]],
+    ["ReconcileRole", [...network, ...waysIn, ...cloudReads(clusters), ...cloudRepairs(clusters, nameTags)]],
+    ["InspectRole", [...network, ...noRepairs, ...secrets, ...simulation, ...cloudReads(clusters)]],
+    ["AdmissionRole", [...network, ...noRepairs, ...waysIn]],
+    ["PreflightRole", [...network, ...noRepairs, ...waysIn]],
   ];
 }
 

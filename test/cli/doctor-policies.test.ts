@@ -178,7 +178,7 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
   });
 
   it("checks a cluster's own role: its trust, its policy, and the session in which it repairs", async () => {
-    const { server, aws, faults } = await setUp({ ec2: { roleArn } });
+    const { server, aws, faults } = await setUp({ ec2: { region: "us-east-1", roleArn } });
     expect(await faults("stack")).toEqual([]);
     expect(new Set(server.calls.map(({ caller }) => caller))).toEqual(new Set(["fleet-medic"]));
     expect(await faults("here")).toEqual([]);
