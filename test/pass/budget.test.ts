@@ -76,7 +76,9 @@ describeLive("the hourly budget", () => {
     expect((await Promise.all(pools.map(({ requests }) => requests()))).flat()).toHaveLength(10);
     expect(await spent()).toBe(10);
     expect(results.flatMap(({ failure }) => failure ?? [])).toEqual([]);
-    const held = results.filter((result) => holdsOf(result).some(({ why }) => why.includes("hourly limit of 10 repairs is used up")));
+    const held = results.filter((result) =>
+      holdsOf(result).some(({ why }) => why.includes("hourly limit of 10 repairs is used up")),
+    );
     expect(held.map(({ wakeUp }) => wakeUp)).toEqual(Array.from({ length: 40 }, () => Date.now() + HOUR));
   });
 
