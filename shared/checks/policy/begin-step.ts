@@ -79,13 +79,14 @@ export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: Judg
   const objection = objectionToTouching(node, context);
   if (objection) return { ...objectionMove(objection, of, context), step: wanted };
   const futile = wanted === "reboot" ? whyRebootIsFutile(instanceOf(node, context.state)) : undefined;
-  const step = futile ? "replace" : wanted;
+  const isSkipped = futile !== undefined || (wanted === "reboot" && !asksFor("reboot", of));
+  const step = isSkipped ? "replace" : wanted;
   if (!progress.steps.includes(step) || !asksFor(step, of))
     return {
       ...blocked(
         futile
           ? `${futile}, so a reboot cannot help, and the rule has no other step`
-          : `no rule for what is wrong with it now has the step ${step}`,
+          : `no rule for what is wrong with it now has the step ${wanted}`,
       ),
       step: wanted,
     };
@@ -104,7 +105,7 @@ export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: Judg
     node,
     {
       ...progress,
-      steps: futile ? [step] : progress.steps,
+      steps: isSkipped ? [step] : progress.steps,
       step,
       drainSince: undefined,
       refused: undefined,

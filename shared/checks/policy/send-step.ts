@@ -8,7 +8,7 @@ import { SECOND, timeOf, timestamp } from "../../values/time.ts";
 import { SLOT_KEPT_FOR } from "../proposal.ts";
 import { announced, beginStep, blocked, type JudgedNode, starting, type StepContext } from "./begin-step.ts";
 import { drainOf } from "./drain.ts";
-import { instanceOf, isKarpenters, nodeClaimOf, objectionToTerminating, whyRebootIsFutile } from "./guards.ts";
+import { instanceOf, isKarpenters, nodeClaimOf, objectionToTerminating } from "./guards.ts";
 import { type Move, waiting } from "./move.ts";
 import { cordonWith, noteProgress, type RepairProgress } from "./progress.ts";
 
@@ -70,11 +70,10 @@ function sendStep(
 export function drainAndSend(progress: RepairProgress, of: JudgedNode, context: StepContext): Move {
   const [{ node, policy }, { state, isDryRun, now }] = [of, context];
   const instance = instanceOf(node, state);
-  const mustBeginAgain = !node.spec?.unschedulable || (progress.step === "reboot" && whyRebootIsFutile(instance));
   // That also says what stands in the way, if anything does.
   const begun = beginStep(progress.step, progress, of, context);
   if (!begun.next) return { ...begun, pausesDrain: true };
-  if (mustBeginAgain) return begun;
+  if (!node.spec?.unschedulable || begun.step !== progress.step) return begun;
 
   const pods = state.pods.get(node.metadata.name) ?? (isDryRun ? { items: [] } : undefined);
   const drainSince = progress.drainSince ?? timestamp(now);

@@ -1,6 +1,7 @@
 // Repairs that something else gets in the way of.
 import { expect, it } from "vitest";
-import { idOf, plainCluster, REPLACE_ONLY, TERMINATED, withFault } from "./plain-cluster.ts";
+import { condition } from "../../support/objects.ts";
+import { idOf, plainCluster, policyOf, REPLACE_ONLY, TERMINATED, withFault } from "./plain-cluster.ts";
 
 it("terminates one at a time the nodes that have waited for hours behind a guard", () => {
   const cluster = plainCluster({ size: 18 });
@@ -72,4 +73,18 @@ it("awaits no replacement for a node that somebody else removes in mid-drain", (
   cluster.finishTermination(0);
   const pass = cluster.pass(10, 2000);
   expect([pass.repair("n-0"), pass.callsPerson]).toEqual([undefined, false]);
+});
+
+it("skips a reboot that is not sent yet when what is wrong by then calls only for a replacement", () => {
+  const rules = [
+    { condition: "KernelDeadlock", status: true, for: "1m", steps: ["reboot", "replace"] },
+    { condition: "Ready", status: false, for: "5m", steps: ["replace"] },
+  ];
+  const cluster = plainCluster({ policies: [policyOf({ rules })] });
+  const report = (...conditions: object[]) => cluster.edit("n-0", { status: { conditions } });
+  report(condition("Ready", "True", 600), condition("KernelDeadlock", "True", 600));
+  expect(cluster.pass(0).repair("n-0")?.step).toBe("reboot");
+  report(condition("Ready", "False", -1), condition("KernelDeadlock", "False", -1));
+  expect(cluster.pass(2, 302, 304).callsPerson).toBe(false);
+  expect(cluster.calls).toEqual([TERMINATED]);
 });

@@ -101,7 +101,9 @@ export class PolicyOracle {
     const facts = this.#facts;
     for (const repair of facts.repairs.filter(({ isOpen, machine }) => isOpen && machine.node)) {
       repair.wasWell ||= repair.recorded.replace === undefined && facts.isWell(repair.machine);
-      repair.maySkipReboot ||= repair.machine.isRebootFutile;
+      const firsts = facts.overdueRules(repair.machine).map(({ steps }) => steps[0]);
+      repair.maySkipReboot ||=
+        repair.machine.isRebootFutile || (firsts.includes("replace") && !firsts.includes("reboot"));
     }
   }
 
