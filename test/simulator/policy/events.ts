@@ -5,7 +5,9 @@ import type { PlainWorld } from "./world.ts";
 
 export function happenToPlain(world: PlainWorld, event: PolicyHappening): void {
   const machine = "host" in event && event.host !== undefined ? world.host(event.host) : undefined;
-  const atEnd = (undo: () => void) => void ("for" in event && event.for && world.after(event.for, undo));
+  function atEnd(undo: () => void) {
+    if ("for" in event && event.for) world.after(event.for, undo);
+  }
   function addUntilEnd<T>(list: T[], item: T) {
     list.push(item);
     machine?.report();
@@ -60,7 +62,8 @@ export function happenToPlain(world: PlainWorld, event: PolicyHappening): void {
       return;
     }
     case "lose-memory":
-      return void world.table.memoryLosses++;
+      world.table.memoryLosses++;
+      return;
     case "trouble":
       return void world.troubles.push({ how: event.how, after: event.after });
     case "unreachable":

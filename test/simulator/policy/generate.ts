@@ -3,7 +3,7 @@ import type { Random } from "../random.ts";
 import { AGAINST_TERMINATING, AGAINST_TOUCHING, CLOUD_TROUBLES } from "./history.ts";
 import type { PolicyEvent, PolicyHappening, PolicyHistory, PolicySetup, Rule, Step } from "./history.ts";
 
-function setupFrom(random: Random, { timeFromFirstSeen: _, ...limits }: Limits): PolicySetup {
+function setupFrom(random: Random, limits: Limits): PolicySetup {
   const both: Step[] = ["reboot", "replace"];
   const rule = (condition: Rule["condition"]): Rule => ({
     condition,
@@ -20,7 +20,7 @@ function setupFrom(random: Random, { timeFromFirstSeen: _, ...limits }: Limits):
       healthyFor: random.pick(30, 120),
     },
     nodeLingers: random.pick(5, 40, 300),
-    limits,
+    limits: { ...limits, timeFromFirstSeen: undefined },
     runsEverySweep: random.chance(0.02),
   };
 }

@@ -5,6 +5,7 @@ import type { Stored } from "../world/api.ts";
 import { type Call, demand, Facts, type Repair } from "./facts.ts";
 import { checkMemory, checkPass, checkRest } from "./liveness.ts";
 import type { Machine, Pod } from "./machine.ts";
+import { watchOrder } from "./order.ts";
 import { checkCall, checkEnd, checkPace, checkTouch } from "./safety.ts";
 import type { PlainWorld } from "./world.ts";
 
@@ -17,10 +18,12 @@ export class PolicyOracle {
   readonly holds: Record<string, number> = {};
   readonly #facts: Facts;
   readonly #log: ((line: string) => void) | undefined;
+  readonly #checkOrder: (report: PassReport) => void;
   #held = new Set<string>();
 
   constructor(world: PlainWorld, log?: (line: string) => void) {
     this.#facts = new Facts(world);
+    this.#checkOrder = watchOrder(this.#facts);
     this.#log = log && ((line) => log(`${world.now} ${line}`));
   }
 
@@ -107,7 +110,9 @@ export class PolicyOracle {
     }
   }
 
-  passEnded({ ended, left, episodes }: PassReport) {
+  passEnded(report: PassReport) {
+    const { ended, left, episodes } = report;
+    this.#checkOrder(report);
     const [facts, { world, policy }] = [this.#facts, this.#facts];
     if (ended !== "well") return this.#log?.(`the pass ended: ${ended}`);
     if (left > 0) throw new Violation("a pass settles", `${left} tasks are left`);

@@ -1,0 +1,38 @@
+// Where slots or budget are short, the oldest fault goes first.
+import type { PassReport } from "../oracle/report.ts";
+import { demand, type Facts } from "./facts.ts";
+import { episodesOf } from "./liveness.ts";
+import type { Machine } from "./machine.ts";
+
+/** Gives what is to be called after each pass. */
+export function watchOrder(facts: Facts) {
+  /** A machine that stays held keeps its place, even if its fault is dated anew. */
+  const earliest = new Map<Machine, number>();
+  let mayHaveLostBudget = false;
+  const onsetsOf = (machine: Machine) =>
+    facts.policy.rules.flatMap(({ condition }) =>
+      machine.shows(condition) ? machine.conditions[condition].since : [],
+    );
+
+  return ({ ended, episodes }: PassReport) => {
+    const { withNodes, now } = facts.world;
+    mayHaveLostBudget ||= ended === "killed" || ended === "failed";
+    if (ended !== "well" || mayHaveLostBudget) return;
+    const holdsOf = (machine: Machine) => episodesOf(episodes, machine).filter(({ type }) => type === "hold");
+    const waiting = withNodes.filter((machine) => {
+      const holds = facts.repairOf(machine) ? [] : holdsOf(machine);
+      return holds.length > 0 && holds.every(({ name }) => name === "TooManyInFlight" || name === "HourlyBudget");
+    });
+    for (const machine of withNodes) {
+      const [since, repair] = [
+        Math.min(earliest.get(machine) ?? Infinity, ...onsetsOf(machine)),
+        facts.repairOf(machine),
+      ];
+      const hasBegun = repair?.since === now && Object.keys(repair.recorded).length === 0;
+      const older = hasBegun && waiting.find((other) => Math.max(...onsetsOf(other)) < since);
+      if (older) demand(false, "the oldest fault goes first", machine, `went before ${older.name}`);
+      if (holdsOf(machine).length > 0) earliest.set(machine, since);
+      else earliest.delete(machine);
+    }
+  };
+}
