@@ -66,7 +66,7 @@ export class Facts {
     const { withNodes, setup, now } = this.world;
     const { clusterBlackout = { percent: 60, atLeast: 3 }, zoneOutage = { percent: 55, atLeast: 3 } } =
       setup.limits ?? {};
-    const counted = withNodes.filter((each) => !each.has("autoscaler"));
+    const counted = withNodes.filter((each) => !(each.has("autoscaler") && each.shows("Ready")));
     function isOut(machines: Machine[], { percent, atLeast }: typeof zoneOutage) {
       const up = machines.filter((each) => !each.shows("Ready")).length;
       const down = machines.filter((each) => each.shows("Ready") && now - each.conditions.Ready.since <= DAY).length;
