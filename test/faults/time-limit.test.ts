@@ -30,7 +30,7 @@ async function deployment(meddle: Meddler) {
   const store = new MemoryStore();
   const services: Services = {
     fleet: fleetSchema.parse({
-      brakes: { clusterBlackout: false, tooManyInFlight: false, hourlyBudget: { atLeast: BROKEN } },
+      brakes: { clusterBlackout: false, tooManyInFlight: false, repairLoop: false, hourlyBudget: { atLeast: BROKEN } },
       clusters: [{ name: "hub", kubeconfigSecret: "hub", mode: "enforce" }],
     }),
     store,
