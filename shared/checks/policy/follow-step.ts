@@ -101,7 +101,7 @@ function dueMove(progress: RepairProgress, of: JudgedNode, context: StepContext)
     return (progress.step === "reboot" ? afterReboot : afterTermination)(progress, of, context);
   }
   if (verdict.state === "healthy")
-    return progress.bootedAt || progress.step === "cordon"
+    return progress.bootId || progress.bootedAt || progress.step === "cordon"
       ? letGoOnceWell(progress, of, context)
       : letGo(progress, node, "it has recovered", context.now);
   if (verdict.state !== "unhealthy")

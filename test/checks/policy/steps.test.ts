@@ -51,6 +51,16 @@ describe("a reboot", () => {
     expect([cluster.calls, cluster.cordoned()]).toEqual([[REBOOTED], []]);
   });
 
+  it("that showed no new boot is still followed by two healthy minutes, if the node recovers in the next step", () => {
+    const cluster = withFault();
+    cluster.pass(0, 2, 603);
+    cluster.setReady("n-0", "True", 604);
+    cluster.pass(605);
+    expect(cluster.cordoned()).toEqual(["n-0"]);
+    cluster.pass(725);
+    expect([cluster.calls, cluster.cordoned()]).toEqual([[REBOOTED], []]);
+  });
+
   it("is not repeated when its call times out", () => {
     const cluster = withFault();
     cluster.callFailure = { why: "no answer", isRefusal: false };
