@@ -74,10 +74,14 @@ export class Oracle implements Witness {
     }
   }
 
-  stored(held?: Held[]) {
+  stored(held?: Held[], endedWell = false) {
     if (this.#facts.isSkewed) return;
     this.#facts.noteFaults(true);
-    for (const rule of this.#rules) rule.stored?.(held?.filter(({ episode }) => episode.name === rule.name));
+    for (const rule of this.#rules)
+      rule.stored?.(
+        held?.filter(({ episode }) => episode.name === rule.name),
+        endedWell,
+      );
   }
 
   saw({ is, ask }: Effect) {
@@ -144,7 +148,7 @@ export class Oracle implements Witness {
           world.hosts.filter(isPaced),
         );
     }
-    this.stored(held);
+    this.stored(held, ended === "well");
   }
 
   #checkFaults() {

@@ -19,7 +19,7 @@ export const pace: RulesOf = (facts) => {
         !(host.exists && facts.isWell("sure", host) && facts.checksOf(host).length > 0 && !ask.owner) &&
         facts.isWithin(bound, ask.at, HOUR)
       );
-    const isAtWork = !ask.isDeleting && !ask.isTimedOut && !(ask.owner && ask.answer);
+    const isAtWork = !ask.isDeleting && !ask.isTimedOut && !(ask.owner && ask.answer) && ask.answer !== "failed";
     const isFollowed = facts.checksOf(host).some(({ kind, name }) => kind === ask.kind && name === (ask.owner ?? name));
     return (
       start !== undefined &&

@@ -84,7 +84,7 @@ export const repairLoop: RulesOf = (facts) => {
           if (host.isReady && !everWell.possible.has(host) && facts.isWell("possible", host))
             everWell.possible.add(host);
       },
-      stored(held) {
+      stored(held, endedWell) {
         for (const host of world.hosts)
           if (
             !everWell.sure.has(host) &&
@@ -95,7 +95,9 @@ export const repairLoop: RulesOf = (facts) => {
         for (const host of placed.keys()) if (facts.checksOf(host).length === 0) placed.delete(host);
         for (const { host, episode } of held ?? []) {
           namedAt.set(episode.place!, world.now);
-          placed.set(host, { place: episode.place!, check: episode.check, at: placed.get(host)?.at ?? world.now });
+          // In a failed pass the hold may rest on a start that never happened, and that places no loop.
+          if (endedWell)
+            placed.set(host, { place: episode.place!, check: episode.check, at: placed.get(host)?.at ?? world.now });
         }
       },
       forgot() {

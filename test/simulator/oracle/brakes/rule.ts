@@ -18,7 +18,7 @@ export interface Rule {
   /** A pass has read the cluster, with a good clock. */
   looked?(): void;
   /** What that pass saw is now in the memory. `held` is absent if the pass has not ended. */
-  stored?(held?: Held[]): void;
+  stored?(held?: Held[], endedWell?: boolean): void;
   unread?(): void;
   forgot?(): void;
 }
