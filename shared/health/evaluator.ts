@@ -24,12 +24,21 @@ export interface ObservedCondition {
   type: string;
   status: string;
   reason?: string | undefined;
+  message?: string | undefined;
   lastTransitionTime?: string | null | undefined;
 }
 
 /** One sign of trouble. Without a timeout it counts at once. */
 export interface Symptom {
-  cause: "annotation" | "failure" | "node-deleted" | "startup" | "node-condition" | "machine-condition";
+  cause:
+    | "annotation"
+    | "failure"
+    | "node-deleted"
+    | "startup"
+    | "node-condition"
+    | "machine-condition"
+    | "flapping"
+    | "order";
   evidence: string;
   since: number;
   timeout?: Duration;

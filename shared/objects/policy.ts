@@ -18,30 +18,45 @@ const badStatus = {
 };
 const statusSchema = z.union([z.boolean(), z.enum(STATUSES)], badStatus);
 const reasonSchema = z.string().min(1);
+/** `notify` repairs nothing, so it is no step of a repair. */
+const RULE_STEPS = ["notify", ...POLICY_STEPS] as const;
+/** The most that are remembered of one condition. */
+export const MOST_TRANSITIONS = 50;
 
 const ruleSchema = z
   .strictObject({
     condition: z.string().min(1).describe("The type of a Node's condition."),
-    status: z.union([statusSchema, z.array(statusSchema).min(1)], badStatus),
+    status: z.union([statusSchema, z.array(statusSchema).min(1)], badStatus).optional(),
     reason: z
       .union([reasonSchema, z.array(reasonSchema).min(1)])
       .optional()
       .describe("Only these reasons. * stands for any text."),
     message: z.string().min(1).optional().describe("Only if the condition's message contains this text."),
     for: lengthSchema.optional().describe("How long the condition must last."),
-    steps: z.array(policyStepSchema).describe("Tried in turn. None ignores the condition."),
+    transitions: z
+      .int()
+      .min(2)
+      .max(MOST_TRANSITIONS)
+      .optional()
+      .describe("In place of a status: the condition has changed this many times within an hour."),
+    steps: z.array(z.enum(RULE_STEPS)).describe("Tried in turn. None ignores the condition."),
   })
-  .superRefine(({ condition, status, steps, for: wait }, context) => {
+  .superRefine((rule, context) => {
+    const { condition, status, steps, transitions } = rule;
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
     if (condition !== "Ready" && /^\W*ready\W*$/i.test(condition.normalize("NFKC")))
       refuse("condition", `would never match as ${JSON.stringify(condition)}; did you mean "Ready"?`);
-    if (steps.length > 0 && wait === undefined) refuse("for", "is required");
-    if (
-      steps.some(
-        (step, index) => index > 0 && POLICY_STEPS.indexOf(step) <= POLICY_STEPS.indexOf(steps[index - 1] ?? step),
-      )
-    )
+    if (transitions === undefined) {
+      if (status === undefined) refuse("status", "is required");
+      if (steps.length > 0 && rule.for === undefined) refuse("for", "is required");
+    } else
+      for (const field of ["status", "reason", "message", "for"] as const)
+        if (rule[field] !== undefined) refuse(field, "cannot be used with transitions, which counts every change");
+    const order = steps.map((step) => RULE_STEPS.indexOf(step));
+    if (steps.includes("notify") && steps.length > 1)
+      refuse("steps", "cannot have notify beside another step; notifyRepairs tells of repairs");
+    else if (order.some((place, index) => place <= (order[index - 1] ?? -1)))
       refuse("steps", "must name each step once, with reboot before replace");
     if (steps.includes("cordon") && steps.length > 1)
       refuse("steps", "cannot have cordon beside another step, since those cordon the node anyway");
@@ -50,7 +65,7 @@ const ruleSchema = z
   });
 
 /** YAML reads a bare `False` as a boolean. */
-export const statusesOf = (status: boolean | string | (boolean | string)[]): string[] =>
+export const statusesOf = (status: boolean | string | (boolean | string)[] = []): string[] =>
   [status].flat().map((each) => (typeof each === "string" ? each : each ? "True" : "False"));
 
 export const policySchema = z.strictObject({
@@ -71,6 +86,12 @@ export const policySchema = z.strictObject({
     .prefault({}),
   whenDrainTimesOut: z.enum(["proceed", "hold"]).default("proceed"),
   healthyFor: lengthSchema.default("2m").describe("How long a rebooted node must be well before it is uncordoned."),
+  skipRebootWithin: z
+    .union([z.literal(false), lengthSchema])
+    .default("24h")
+    .describe(
+      "An instance that fails again this soon after a reboot is replaced without another. false switches it off.",
+    ),
   mayReplace: z
     .strictObject({ controlPlane: z.boolean().default(false), reservedCapacity: z.boolean().default(false) })
     .prefault({})

@@ -9,7 +9,7 @@ import type { Plan } from "../planner/plan.ts";
 import { describeCause, reportRepair, shortNameOf } from "./targets.ts";
 
 export const episodeSchema = z.object({
-  type: z.enum(["repair", "hold", "stop", "invalid", "attention", "unreachable"]),
+  type: z.enum(["repair", "hold", "stop", "invalid", "attention", "unreachable", "order"]),
   check: z.string().optional(),
   /** Such as `Machine web-1`; for a call for attention, its topic. */
   target: z.string().optional(),
@@ -30,6 +30,8 @@ export const episodeSchema = z.object({
   failure: z.string().optional(),
   since: z.number(),
   until: z.number().optional(),
+  /** Who made a stop, or ordered a repair. */
+  by: z.string().optional(),
   /** How it ended. */
   result: z.string().optional(),
 });
@@ -135,14 +137,14 @@ export const malformedChecks = ({ problems }: Plan): SeenEpisode[] =>
 export function episodesIn(plan: Plan): SeenEpisode[] {
   const alerts = plan.ruling.alerts
     .filter(({ isOfHold }) => !isOfHold)
-    .map(({ check, reason, message, topic }): SeenEpisode => ({
+    .map(({ check, reason, message, topic, needsPerson }): SeenEpisode => ({
       type: "attention",
       check: describeObject(check.object),
       target: topic,
       name: reason,
       reason: brief(message),
       would: !isEnforced(check, plan.mode),
-      needsPerson: true,
+      needsPerson,
     }));
   const underRepair = new Set(plan.view.proposals.flatMap(({ running, target }) => (running ? target : [])));
   return [

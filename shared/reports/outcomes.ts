@@ -87,7 +87,10 @@ export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: bo
       would,
       needsPerson: episode.needsPerson && first.what !== "ended",
       // Whoever was called wants to hear of the end too.
-      notify: episode.needsPerson || (notifyRepairs && (type === "RepairStarted" || type === "RepairEscalated")),
+      notify:
+        episode.needsPerson ||
+        type === "AttentionNeeded" ||
+        (notifyRepairs && (type === "RepairStarted" || type === "RepairEscalated")),
       check,
       targets: subjects.slice(0, MOST_TARGETS).map(({ target = "", node }) => ({ target, node })),
       count: subjects.length,

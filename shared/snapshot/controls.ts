@@ -1,15 +1,27 @@
-// What people have ordered: stops, and releases of holds.
+// What people have ordered: stops, releases of holds, and repairs.
 import * as z from "zod";
 
 const text = z.string().optional();
 
-/** A stop, or the release of a hold. With no cluster it is for the whole fleet. */
+/** What a person agreed to when ordering the repair of `scope.node`. */
+export const repairOrderSchema = z.object({
+  instance: z.string(),
+  /** An order that begins with a reboot is void once the node has booted again. */
+  bootId: text,
+  steps: z.array(z.enum(["reboot", "replace"])).min(1),
+});
+export type RepairOrder = z.infer<typeof repairOrderSchema>;
+
+/** A stop, the release of a hold, or an order for one repair. With no cluster it is for the whole fleet. */
 export const controlSchema = z.object({
-  action: z.enum(["stop", "release"]),
+  action: z.enum(["stop", "release", "repair"]),
   scope: z.object({ cluster: text, check: text, node: text, zone: text, pool: text }),
   reason: z.string(),
   at: z.number(),
   until: z.number().optional(),
+  /** Who made it. */
+  by: text,
+  repair: repairOrderSchema.optional(),
 });
 export type Control = z.infer<typeof controlSchema>;
 export type Scope = Control["scope"];
@@ -25,6 +37,6 @@ export function describeScope({ cluster, check, node, zone, pool }: Scope): stri
   return cluster === undefined ? "the fleet" : `${part ? `${part.join(" ")} of ` : ""}cluster ${cluster}`;
 }
 
-/** One scope has at most one stop and one release. */
+/** One scope has at most one control of each action. */
 export const controlKey = ({ action, scope }: Pick<Control, "action" | "scope">): string =>
   JSON.stringify([action, scope.cluster, scope.check, scope.node, scope.zone, scope.pool]);

@@ -13,6 +13,7 @@ import type { Listings } from "../objects/remediation.ts";
 import type { Attempt, Problem } from "../parsing/parse.ts";
 import type { Ledgers } from "./budget.ts";
 import type { Control } from "./controls.ts";
+import type { ClusterFaults } from "./fleet-faults.ts";
 import type { Server } from "./writes.ts";
 
 /** A provider's control-plane object, which only its contract makes readable. */
@@ -90,6 +91,10 @@ export interface Snapshot {
   controls: Attempt<Control>;
   /** Read only once a repair is about to start. */
   ledgers?: Ledgers | undefined;
+  /** Read only while a Ready node of this cluster has a fault. */
+  fleetFaults?: Attempt<ClusterFaults> | undefined;
+  /** By fault: the one cluster that calls a person about its detector. */
+  callers?: ReadonlyMap<string, string> | undefined;
   problems: Problem[];
 }
 

@@ -3,6 +3,7 @@ import { noMemory } from "../planner/memory.ts";
 import type { Episode } from "../reports/episodes.ts";
 import { isWithinTheHour, type Ledger } from "../snapshot/budget.ts";
 import { type Control, controlKey } from "../snapshot/controls.ts";
+import type { ClusterFaults } from "../snapshot/fleet-faults.ts";
 import { isInFuture } from "../values/time.ts";
 import {
   type Claim,
@@ -24,7 +25,8 @@ interface Entry {
 /** The store of a command that runs without the deployed table. It lasts as long as the process. */
 export class MemoryStore implements Store {
   readonly #clusters = new Map<string, Entry>();
-  readonly #enforcers = new Map<string, { cluster: string; until: number }>();
+  readonly #faults = new Map<string, ClusterFaults>();
+  readonly #holders = new Map<string, { cluster: string; until: number }>();
   readonly #controls = new Map<string, Control>();
   readonly #ledgers = new Map<string, Ledger>();
   readonly #history: { cluster: string; at: number; ended: Episode[] }[] = [];
@@ -40,11 +42,27 @@ export class MemoryStore implements Store {
     return { outcome: "claimed", token, state: entry.state };
   }
 
-  async enforcer(server: string, cluster: string, now: number, until: number): Promise<string> {
-    const holder = this.#enforcers.get(server);
+  #hold(key: string, cluster: string, now: number, until: number): string {
+    const holder = this.#holders.get(key);
     if (holder && holder.cluster !== cluster && holder.until >= now) return holder.cluster;
-    this.#enforcers.set(server, { cluster, until });
+    this.#holders.set(key, { cluster, until });
     return cluster;
+  }
+
+  async enforcer(server: string, cluster: string, now: number, until: number): Promise<string> {
+    return this.#hold(`server ${server}`, cluster, now, until);
+  }
+
+  async caller(fault: string, cluster: string, now: number, until: number): Promise<string> {
+    return this.#hold(`fault ${fault}`, cluster, now, until);
+  }
+
+  async faults(): Promise<ClusterFaults[]> {
+    return [...this.#faults.values()];
+  }
+
+  async putFaults(faults: ClusterFaults): Promise<void> {
+    this.#faults.set(faults.cluster, faults);
   }
 
   async save(cluster: string, token: string, state: ClusterState): Promise<void> {

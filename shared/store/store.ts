@@ -4,6 +4,7 @@ import { type Episode, episodeSchema } from "../reports/episodes.ts";
 import { summarySchema } from "../reports/summary.ts";
 import type { Ledger } from "../snapshot/budget.ts";
 import type { Control } from "../snapshot/controls.ts";
+import type { ClusterFaults } from "../snapshot/fleet-faults.ts";
 import { HOUR, MINUTE } from "../values/time.ts";
 
 export const storedWakeUpSchema = z.object({ at: z.number(), via: z.enum(["queue", "schedule"]) });
@@ -69,6 +70,11 @@ export interface Store {
   endClaim(cluster: string, token: string, state: ClusterState, readAt?: number): Promise<void>;
   /** The name under which an API server is enforced: `cluster`, from now until `until`, unless another still holds it. */
   enforcer(server: string, cluster: string, now: number, until: number): Promise<string>;
+  /** Likewise, the cluster that calls a person about a fault that several have. */
+  caller(fault: string, cluster: string, now: number, until: number): Promise<string>;
+  /** Some may be out of date. */
+  faults(): Promise<ClusterFaults[]>;
+  putFaults(faults: ClusterFaults, until: number): Promise<void>;
   clusters(): Promise<ClusterRecord[]>;
   cluster(name: string): Promise<ClusterState | undefined>;
   roster(): Promise<Roster | undefined>;

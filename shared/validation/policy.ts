@@ -1,5 +1,6 @@
 // Policies and rules that can never apply.
-import { matchesPattern, policyFor } from "../checks/policy/rules.ts";
+import { matchesPattern } from "../checks/policy/matching.ts";
+import { policyFor } from "../checks/policy/rules.ts";
 import type { Node } from "../objects/node.ts";
 import { type Policy, statusesOf } from "../objects/policy.ts";
 import { termsOf } from "../objects/selector.ts";
@@ -45,7 +46,7 @@ export const shadowedRules = ({ rules }: Policy): LintFinding[] =>
     const winners = statusesOf(rule.status).flatMap((status) =>
       reasonsOf(rule).map((reason) => rules.findIndex((first) => takes(first, rule, status, reason))),
     );
-    if (winners.includes(index)) return [];
+    if (winners.includes(index) || rule.transitions !== undefined) return [];
     return warning(
       "shadowed-rule",
       ["rules", index],

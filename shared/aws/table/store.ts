@@ -5,6 +5,7 @@ import { noMemory } from "../../planner/memory.ts";
 import type { Episode } from "../../reports/episodes.ts";
 import type { Ledger } from "../../snapshot/budget.ts";
 import { type Control, controlKey, controlSchema } from "../../snapshot/controls.ts";
+import type { ClusterFaults } from "../../snapshot/fleet-faults.ts";
 import {
   type Claim,
   CLAIM_LOST,
@@ -19,6 +20,7 @@ import {
   type Store,
 } from "../../store/store.ts";
 import { FUTURE, HOUR, isInFuture } from "../../values/time.ts";
+import { faultsIn, putFaultsIn } from "./faults.ts";
 import { historyIn, recordIn } from "./history.ts";
 import { readLedger, refundIn, reserveIn } from "./ledger.ts";
 import { packState } from "./packed-state.ts";
@@ -80,8 +82,23 @@ export class TableStore implements Store {
     return { outcome: readAt > notBefore && !isInFuture(readAt, now) ? "covered" : "busy" };
   }
 
-  async enforcer(server: string, cluster: string, now: number, until: number): Promise<string> {
-    const key = { pk: `server#${server}`, sk: "enforcer" };
+  enforcer(server: string, cluster: string, now: number, until: number): Promise<string> {
+    return this.#hold({ pk: `server#${server}`, sk: "enforcer" }, cluster, now, until);
+  }
+
+  caller(fault: string, cluster: string, now: number, until: number): Promise<string> {
+    return this.#hold({ pk: `fault#${digest(32, fault)}`, sk: "caller" }, cluster, now, until);
+  }
+
+  faults(): Promise<ClusterFaults[]> {
+    return faultsIn(this.#table);
+  }
+
+  putFaults(faults: ClusterFaults, until: number): Promise<void> {
+    return putFaultsIn(this.#table, faults, until);
+  }
+
+  async #hold(key: Key, cluster: string, now: number, until: number): Promise<string> {
     const item = await this.#table.update(key, {
       expression: "SET #version = :version, #cluster = :cluster, #until = :until, #expiresAt = :expiresAt",
       condition: "attribute_not_exists(#cluster) OR #cluster = :cluster OR #until < :now",

@@ -1,14 +1,13 @@
 // Which policy a Node belongs to, and what that policy's rules find.
-import { conditionSymptoms, deadlineOf, type ObservedCondition, type Symptom } from "../../health/evaluator.ts";
+import { conditionSymptoms, deadlineOf, type Symptom } from "../../health/evaluator.ts";
 import { findCondition } from "../../objects/conditions.ts";
 import { isControlPlane, type Node } from "../../objects/node.ts";
-import { type Policy, POLICY_STEPS, type PolicyStep, statusesOf } from "../../objects/policy.ts";
+import { type Policy, POLICY_STEPS, type PolicyStep } from "../../objects/policy.ts";
 import { matches } from "../../objects/selector.ts";
 import { duration, seconds } from "../../values/duration.ts";
 import { timeOf } from "../../values/time.ts";
+import { ruleFor } from "./matching.ts";
 import type { RepairProgress } from "./progress.ts";
-
-type PolicyRule = Policy["rules"][number];
 
 export interface RuleMatch {
   symptom: Symptom;
@@ -18,28 +17,6 @@ export interface RuleMatch {
 /** The first that selects it. */
 export const policyFor = (node: Node, policies: readonly Policy[]): Policy | undefined =>
   policies.find(({ selector }) => (selector ? matches(selector, node.metadata.labels) : !isControlPlane(node)));
-
-/** `*` stands for any text. It never backtracks, so no pattern is slow. */
-export function matchesPattern(pattern: string, text: string): boolean {
-  const [first = "", ...rest] = pattern.split("*");
-  const last = rest.pop();
-  if (last === undefined) return text === pattern;
-  let at = text.startsWith(first) ? first.length : -1;
-  for (const part of rest) {
-    const index = at < 0 ? -1 : text.indexOf(part, at);
-    at = index < 0 ? -1 : index + part.length;
-  }
-  return at >= 0 && text.length - last.length >= at && text.endsWith(last);
-}
-
-const applies = (
-  { condition, status, reason, message }: PolicyRule,
-  seen: ObservedCondition & { message?: string | undefined },
-): boolean =>
-  condition === seen.type &&
-  statusesOf(status).includes(seen.status) &&
-  (reason === undefined || [reason].flat().some((pattern) => matchesPattern(pattern, seen.reason ?? ""))) &&
-  (message === undefined || Boolean(seen.message?.includes(message)));
 
 /** The fault that a repair began for lasts until its status changes, even if the agent overwrites its reason. */
 export function lastingMatch(
@@ -71,9 +48,9 @@ export function lastingMatch(
 export const overdueAmong = (matches: RuleMatch[], now: number): RuleMatch[] =>
   matches.filter(({ symptom }) => deadlineOf(symptom) < now);
 
-export function matchingRules(node: Node, { rules }: Policy): RuleMatch[] {
+export function matchingRules(node: Node, policy: Policy): RuleMatch[] {
   return (node.status?.conditions ?? []).flatMap((condition) => {
-    const rule = rules.find((each) => applies(each, condition));
+    const rule = ruleFor(condition, policy);
     if (!rule?.for || rule.steps.length === 0) return [];
     // A condition with no time, or one from before the Node was made, is no older than the Node.
     const created = node.metadata.creationTimestamp;
@@ -82,7 +59,10 @@ export function matchingRules(node: Node, { rules }: Policy): RuleMatch[] {
         ? { ...condition, lastTransitionTime: created }
         : condition;
     const timed = { type: condition.type, status: condition.status, timeout: duration(rule.for) };
-    return conditionSymptoms("Node", [timed], [dated]).map((symptom) => ({ symptom, steps: rule.steps }));
+    return conditionSymptoms("Node", [timed], [dated]).map((symptom) => ({
+      symptom,
+      steps: rule.steps.filter((step) => step !== "notify"),
+    }));
   });
 }
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { brakeSettings } from "../../../shared/arbiter/brakes/list.ts";
-import { matchesPattern } from "../../../shared/checks/policy/rules.ts";
+import { matchesPattern } from "../../../shared/checks/policy/matching.ts";
 import { plan as planObjects } from "../../../shared/exports/planner.ts";
 import { BUILT_IN_POLICIES, findPolicy } from "../../../shared/objects/policy.ts";
 import { noMemory } from "../../../shared/planner/memory.ts";
