@@ -71,6 +71,8 @@ const REASONS: Record<Symptom["cause"], { legacy: string; modern?: string }> = {
   "node-deleted": { legacy: "NodeNotFound", modern: "NodeDeleted" },
   startup: { legacy: "NodeStartupTimeout", modern: "NodeStartupTimeout" },
   "node-condition": { legacy: "UnhealthyNode", modern: "UnhealthyNode" },
+  flapping: { legacy: "UnhealthyNode", modern: "UnhealthyNode" },
+  order: { legacy: "UnhealthyNode", modern: "UnhealthyNode" },
   "machine-condition": { legacy: "UnhealthyMachine", modern: "UnhealthyMachine" },
 };
 

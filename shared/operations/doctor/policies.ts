@@ -49,7 +49,7 @@ export async function* checkPolicies(
   yield* await checkCloud({
     ec2: { ...ec2, region: ec2.region ?? region },
     instances,
-    steps: policies.flatMap(({ rules }) => rules.flatMap(({ steps }) => steps)),
+    steps: policies.flatMap(({ rules }) => rules.flatMap(({ steps }) => steps)).filter((step) => step !== "notify"),
     isEnforced: mode === "enforce",
     reconcileRole,
   });
