@@ -5,7 +5,7 @@ function switchCommand(program: Command, name: string): Command {
   return stackCommand(program, name)
     .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
     .option("--check <name>", "only this check of the cluster")
-    .option("--node <name>", "only this Node or Machine of the cluster");
+    .option("--node <name>", "only this Node, Machine or instance id of the cluster");
 }
 
 export function addOnCallCommands(program: Command): void {
@@ -19,15 +19,16 @@ export function addOnCallCommands(program: Command): void {
   stackCommand(program, "explain")
     .description("say why a node is, or is not, being repaired")
     .argument("<cluster>", "its name in the fleet")
-    .argument("<node>", "a Node or Machine, which need not exist any more")
+    .argument("<node>", "a Node, Machine or instance id, which need not exist any more")
     .action(lazily(async () => (await import("./explain.ts")).explainCommand));
 
   stackCommand(program, "history")
     .description("list repairs and holds, of up to 90 days")
     .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
-    .option("--node <name>", "only this Node or Machine")
+    .option("--node <name>", "only this Node, Machine or instance id")
     .option("--since <when>", "a time, or how long ago", "7d")
     .option("--until <when>", "a time, or how long ago")
+    .option("--summary", "count the repairs by rule and step, with how many cured and the worst instances and pools")
     .action(lazily(async () => (await import("./history.ts")).historyCommand));
 
   switchCommand(program, "stop")
@@ -44,7 +45,7 @@ export function addOnCallCommands(program: Command): void {
   stackCommand(program, "release-hold")
     .description("let a node, zone or pool past the brakes for a while")
     .argument("<cluster>", "its name in the fleet")
-    .option("--node <name>", "a Node or Machine")
+    .option("--node <name>", "a Node, Machine or instance id")
     .option("--zone <name>", "a zone")
     .option("--pool <name>", "a MachineDeployment, control-plane, or else a check")
     .option("--for <duration>", "for this long", "1h")
