@@ -1,14 +1,18 @@
 // Which stops and releases apply to a machine.
 import type { Proposal } from "../checks/proposal.ts";
 import type { Target } from "../checks/target.ts";
+import { instanceIdOf } from "../objects/cloud.ts";
 import { type Control, coversCluster, isInForce, type Scope } from "../snapshot/controls.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { allTargetsOf, type ClusterView } from "./view.ts";
 
-/** A node may be named by its Machine too, since one that never started has no other name. */
+/** A node goes by its Node's name, its instance id, or its Machine's name, which is all that one that never started has. */
+export const namesTarget = (name: string, { nodeName, object, node }: Target): boolean =>
+  name === nodeName || name === object.metadata.name || (node !== undefined && name === instanceIdOf(node));
+
 const covers = ({ check, node, zone, pool }: Scope, target: Target): boolean =>
   (check === undefined || check === target.check.object.metadata.name) &&
-  (node === undefined || node === target.nodeName || node === target.object.metadata.name) &&
+  (node === undefined || namesTarget(node, target)) &&
   (zone ?? target.zone) === target.zone &&
   (pool ?? target.pool) === target.pool;
 
