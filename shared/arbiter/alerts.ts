@@ -1,5 +1,5 @@
 // What the arbiter has to tell people.
-import { causeOf, type Decision, type Hold, type Proposal } from "../checks/proposal.ts";
+import { causeOf, type Decision, type Hold, type Proposal, type Remark } from "../checks/proposal.ts";
 import { type Check, isActive, subjectOf, type Target } from "../checks/target.ts";
 import { knownOnsetOf } from "../health/evaluator.ts";
 import { describeObject } from "../objects/metadata.ts";
@@ -48,6 +48,28 @@ function holdNotes(proposal: Proposal, decision: Decision | undefined, { memory,
 const topicOf = ({ proposal: { target }, reason, hold }: Note): string =>
   [describeObject(target.check.object), reason, hold?.name, hold ? hold.place : subjectOf(target)].join(" ");
 
+/** Beyond this many, targets with the same remark share one alert. */
+const MOST_TOLD_SINGLY = 10;
+
+function remarkAlerts({ remarks, now }: ClusterView): Alert[] {
+  const kindOf = ({ target, reason, about }: Remark): string =>
+    [describeObject(target.check.object), reason, about].join(" ");
+  const due = remarks.filter((remark) => remark.due <= now);
+  return [...groupBy(due, kindOf)].flatMap(([kind, alike]) => {
+    const isShared = alike.length > MOST_TOLD_SINGLY;
+    const subjects = alike.map(({ target }) => subjectOf(target));
+    return alike.slice(0, isShared ? 1 : undefined).map(({ target, reason, text, needsPerson, due: occasion }) => ({
+      check: target.check,
+      reason,
+      isOfHold: false,
+      needsPerson,
+      message: `${isShared ? someOf(subjects) : subjectOf(target)}: ${text}`,
+      topic: isShared ? kind : `${kind} ${subjectOf(target)}`,
+      occasion,
+    }));
+  });
+}
+
 /** Targets that are held alike share one alert, so that an outage does not make thousands. */
 export function alertsOf(
   decisions: ReadonlyMap<Target, Decision>,
@@ -73,15 +95,27 @@ export function alertsOf(
       return { check: target.check, reason, isOfHold, needsPerson, message, topic, occasion };
     }),
   );
-  const times = [brakes.wakeUp, ...notes.flatMap(({ due, hold }) => [due, hold?.until])];
+  const times = [
+    brakes.wakeUp,
+    ...notes.flatMap(({ due, hold }) => [due, hold?.until]),
+    ...view.remarks.flatMap(({ due, until }) => [due, until]),
+  ];
   const check = view.targets.find((target) => isActive(target.check))?.check;
-  const ofCluster = brakes.warnings.flatMap(({ reason, text }) =>
+  const ofCluster = brakes.warnings.flatMap(({ reason, text, about }) =>
     check
-      ? { check, reason, isOfHold: false, needsPerson: true, message: text, topic: reason, occasion: undefined }
+      ? {
+          check,
+          reason,
+          isOfHold: false,
+          needsPerson: true,
+          message: text,
+          topic: about ? `${reason} ${about}` : reason,
+          occasion: undefined,
+        }
       : [],
   );
   return {
-    alerts: [...ofCluster, ...alerts],
+    alerts: [...ofCluster, ...alerts, ...remarkAlerts(view)],
     wakeUp: earliest(times.filter((time) => time !== undefined && time > now)),
   };
 }

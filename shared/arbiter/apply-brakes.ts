@@ -1,7 +1,7 @@
 // Runs every brake over one cluster's proposals, for the length of one decision.
 import { type Hold, isUnderWay, type Proposal } from "../checks/proposal.ts";
 import type { Reservation } from "../snapshot/budget.ts";
-import { type Brake, clear, type Reading, SWITCHED_OFF, type Warning } from "./brakes/brake.ts";
+import { type Brake, clear, type PreparedBrake, type Reading, SWITCHED_OFF, type Warning } from "./brakes/brake.ts";
 import { BRAKES } from "./brakes/list.ts";
 import type { BrakeMemory } from "./memory/schema.ts";
 import { recallFor, targetKey } from "./memory/times.ts";
@@ -15,7 +15,7 @@ export interface AppliedBrakes {
   /** A repair that starts leaves less room for the next. */
   countStart(proposal: Proposal): Reservation | undefined;
   readingsOf(this: void, proposal: Proposal): NamedReading[];
-  warnings: Warning[];
+  warnings: NonNullable<PreparedBrake["warnings"]>;
   /** When a way through the brakes opens by itself. */
   wakeUp: number | undefined;
   warningsOn(this: void, proposal: Proposal): Warning[];
@@ -62,7 +62,7 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
       return holds;
     },
     readingsOf: (proposal) => considered.get(proposal)?.readings ?? named(read(proposal)),
-    warnings: brakes.flatMap(({ run }) => run?.warning ?? []),
+    warnings: brakes.flatMap(({ run }) => run?.warnings ?? []),
     wakeUp: releases.annotationFreeAt,
     warningsOn: (proposal) => brakes.flatMap(({ run }) => run?.warnOf?.(proposal) ?? []),
     remember() {

@@ -1,23 +1,27 @@
 import type { Proposals } from "../checks/kind.ts";
 import { reportControlPlane } from "../control-plane/report.ts";
 import { HOUR } from "../values/time.ts";
+import { sightingsIn } from "./brakes/broken-detector.ts";
 import { loopWindow } from "./brakes/repair-loop.ts";
 import { rememberFaults } from "./memory/first-seen.ts";
+import { flappingRemarks, rememberTransitions } from "./memory/flapping.ts";
 import { rememberRepairs } from "./memory/past-repairs.ts";
 import { countClusterNodes } from "./node-counts.ts";
 import type { ClusterView } from "./view.ts";
 
-type Sources = Omit<ClusterView, "nodeCounts" | "controlPlane" | "proposals" | "otherRepairs">;
+type Sources = Omit<ClusterView, "nodeCounts" | "controlPlane" | "proposals" | "otherRepairs" | "remarks">;
 
 /** Counts the nodes, and brings the memory of repairs and faults up to date with what the checks see. */
 export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[]): ClusterView {
-  const { snapshot, settings, memory, now } = sources;
+  const { snapshot, settings, memory, targets, now } = sources;
   const proposals = proposed.flatMap((each) => each.proposals);
   const controlPlane = snapshot.clusterApi?.controlPlane;
   const keptFor = Math.max(HOUR, loopWindow(settings));
   const nodeCounts = countClusterNodes(sources);
+  const transitions = rememberTransitions(memory.transitions, targets, settings, now);
   return {
     ...sources,
+    remarks: [...proposed.flatMap((each) => each.remarks ?? []), ...flappingRemarks(transitions, targets)],
     proposals,
     otherRepairs: proposed.flatMap((each) => each.otherRepairs ?? []),
     nodeCounts,
@@ -28,6 +32,8 @@ export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[
       badSince: rememberFaults(memory.badSince, proposals, now),
       downSince: snapshot.nodes && nodeCounts.downSince,
       seenAt: now,
+      transitions,
+      sightings: sightingsIn(sources),
     },
   };
 }

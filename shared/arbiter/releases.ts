@@ -21,6 +21,8 @@ export interface Releases {
 
 export const isAnnotated = ({ verdict }: Proposal): boolean => hasCause(verdict, "annotation");
 
+export const isOrdered = ({ restsOn = [] }: Proposal): boolean => restsOn.some(({ cause }) => cause === "order");
+
 /** Some providers set the annotation by themselves, on every Machine of an outage, so it is trusted once an hour. */
 export function releasesIn(view: ClusterView): Releases {
   const { proposals, memory, now } = view;
@@ -30,6 +32,7 @@ export function releasesIn(view: ClusterView): Releases {
   return {
     annotationFreeAt: ends.length > 0 && proposals.some(isAnnotated) ? Math.max(...ends) : undefined,
     of(proposal) {
+      if (isOrdered(proposal)) return { of: "node", why: "a person ordered this repair" };
       if (isAnnotated(proposal) && !isAnnotationSpent) return { of: "node", why: "a person asked for this repair" };
       const scopes = controlsOn(proposal, "release", view).map(({ scope }) => scope);
       const scope = scopes.find(({ node }) => node !== undefined) ?? scopes[0];

@@ -8,7 +8,7 @@ import { writeKey } from "../snapshot/writes.ts";
 import { groupBy, indexBy } from "../values/collections.ts";
 import { timeOf } from "../values/time.ts";
 import { hasSafeguards } from "./brakes/setting.ts";
-import { isAnnotated } from "./releases.ts";
+import { isAnnotated, isOrdered } from "./releases.ts";
 import type { ClusterView } from "./view.ts";
 
 export interface Repairers {
@@ -36,7 +36,7 @@ const byRunning = (a: Proposal, b: Proposal): number =>
 /** Upstream's check goes first, since it acts whatever we decide. Then comes the repair that a person asked for. */
 const byStart = (a: Proposal, b: Proposal): number =>
   Number(a.target.check.handedOver) - Number(b.target.check.handedOver) ||
-  Number(isAnnotated(b)) - Number(isAnnotated(a)) ||
+  Number(isAnnotated(b) || isOrdered(b)) - Number(isAnnotated(a) || isOrdered(a)) ||
   Number(a.next?.replacesMachine) - Number(b.next?.replacesMachine);
 
 function failureOf({ next }: Proposal, failed: Snapshot["failedWrites"]): Cause | undefined {

@@ -1,9 +1,10 @@
 // A kind of check judges, proposes and records. It never starts a repair: only the arbiter does.
 import type { Verdict } from "../health/evaluator.ts";
+import type { KnownTransitions } from "../health/transitions.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { ClusterEvent, Upkeep } from "../snapshot/writes.ts";
-import type { KnownCheck, Replacement } from "./known-checks.ts";
-import type { Decision, OtherRepair, Proposal } from "./proposal.ts";
+import type { KnownCheck, KnownInstance, Replacement } from "./known-checks.ts";
+import type { Decision, OtherRepair, Proposal, Remark } from "./proposal.ts";
 import type { Check, Gate, Target } from "./target.ts";
 
 export interface CheckKind {
@@ -16,6 +17,9 @@ export interface CheckContext {
   /** False under `--no-brakes`, where a check keeps to upstream's rules even if they are less safe. */
   safeguards: boolean;
   knownChecks: readonly KnownCheck[];
+  transitions: KnownTransitions | undefined;
+  /** The faults that the last pass took for a broken detector's. */
+  suspects: readonly string[];
 }
 
 export interface JudgedChecks {
@@ -26,6 +30,7 @@ export interface JudgedChecks {
 export interface Proposals {
   proposals: Proposal[];
   otherRepairs?: OtherRepair[];
+  remarks?: Remark[];
   /** There is no decision on a target that asked for nothing, or whose repair simply goes on. */
   record(decisionOn: (target: Target) => Decision | undefined): CheckRecord[];
 }
@@ -65,6 +70,7 @@ export interface CheckRecord {
   /** The kinds of request that the next pass must still read for this check. */
   requestTypes?: KnownCheck["requestTypes"];
   replacements?: Replacement[];
+  instances?: KnownInstance[] | undefined;
 }
 
 export const NO_CHECKS: JudgedChecks = { targets: [], propose: () => ({ proposals: [], record: () => [] }) };

@@ -33,12 +33,24 @@ const replacementSchema = z.object({
 });
 export type Replacement = z.infer<typeof replacementSchema>;
 
+/** What has lately been done to an instance. */
+const knownInstanceSchema = z.object({
+  id: z.string(),
+  /** When it last booted after a reboot of ours, and after one that was for a fault. */
+  bootedAt: z.number().optional(),
+  rebootedForFaultAt: z.number().optional(),
+  /** The last order that was carried out on it. */
+  order: z.object({ at: z.number(), until: z.number() }).optional(),
+});
+export type KnownInstance = z.infer<typeof knownInstanceSchema>;
+
 export const knownCheckSchema = z.object({
   ref: z.object({ ...typeShape, namespace: z.string().optional(), name: z.string() }),
   handedOver: z.boolean(),
   /** `usedAt` is when the check last named the kind, or had a request of it. */
   requestTypes: z.array(z.object({ ...typeShape, usedAt: z.number() })),
   replacements: z.array(replacementSchema).optional(),
+  instances: z.array(knownInstanceSchema).optional(),
 });
 export type KnownCheck = z.infer<typeof knownCheckSchema>;
 type RequestTypes = KnownCheck["requestTypes"];

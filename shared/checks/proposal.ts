@@ -1,5 +1,5 @@
 // What a check asks of the arbiter, and the answer that it gets.
-import { type Verdict, wakeUpFor } from "../health/evaluator.ts";
+import { type Symptom, type Verdict, wakeUpFor } from "../health/evaluator.ts";
 import type { KubeObject } from "../objects/metadata.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Write, writeKey } from "../snapshot/writes.ts";
@@ -62,6 +62,22 @@ export interface Proposal {
   running?: Repair | undefined;
   next?: Start | undefined;
   blockedBy?: Cause | undefined;
+  /** The symptoms that call for `next`, if not all of the check's own do. */
+  restsOn?: Symptom[] | undefined;
+}
+
+/** Something to tell people of a target, whatever its verdict. */
+export interface Remark {
+  target: Target;
+  reason: string;
+  /** The condition that it is about. */
+  about: string;
+  text: string;
+  needsPerson: boolean;
+  /** It is told from this time on. */
+  due: number;
+  /** Set if time alone ends it. */
+  until?: number;
 }
 
 /** A repair that no proposal shows: one that no check asked for, or one that cannot be ruled out. */

@@ -20,6 +20,10 @@ export interface Check {
   handedOver: boolean;
   /** How many targets it has. */
   size: number;
+  /** The Node conditions that it acts on. One with no status counts in any. */
+  watches?: readonly { type: string; status?: string | undefined }[];
+  /** No upstream controller has its kind, so nobody relies on a new brake being off for it. */
+  isOwnKind?: boolean;
 }
 
 export const isActive = ({ standing }: { standing: Standing }): boolean =>

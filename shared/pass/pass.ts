@@ -50,7 +50,7 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
   try {
     const controls = readControls(store);
     const read = readSnapshot(
-      { ...destination, knownChecks: async () => memory.checks },
+      { ...destination, recall: async () => ({ memory, controls }) },
       (workloads) => (result.workloads = workloads),
     );
     reading = await pTimeout(read, {

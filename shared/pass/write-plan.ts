@@ -5,6 +5,7 @@ import { plan, type Settings } from "../planner/plan.ts";
 import { isRepair, type Order, type OrderResult, runRounds, type Settled } from "../planner/rounds.ts";
 import type { Destination, ReadResult } from "../read/snapshot.ts";
 import type { Task } from "../snapshot/writes.ts";
+import { chooseCallers, shareFaults } from "../store/fleet-faults.ts";
 import { readControls, readLedgers, refundBudget, reserveBudget } from "../store/stops-and-budgets.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../values/text.ts";
@@ -39,6 +40,10 @@ export async function writePlan(
         const ledgers = order.withLedgers && { ledgers: await readLedgers(store, name) };
         return { read: { ...ledgers, controls: await readControls(store) } };
       }
+      case "share-faults":
+        return { read: { fleetFaults: await shareFaults(store, { cluster: name, faults: order.faults }, now) } };
+      case "choose-callers":
+        return { read: { callers: await chooseCallers(store, name, order.faults, settings, now) } };
       case "reserve": {
         const { reserved, failure } = await reserveBudget(store, name, order.reservations);
         return { reserved, read: failure === undefined ? undefined : { ledgers: { failure } } };

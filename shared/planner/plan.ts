@@ -50,7 +50,14 @@ export function plan(
   const skew = excessSkew(read, settings);
   const ahead = Math.max(0, -(skew ?? 0));
 
-  const context = { snapshot, now: now - ahead, safeguards: hasSafeguards(settings), knownChecks: memory.checks };
+  const context = {
+    snapshot,
+    now: now - ahead,
+    safeguards: hasSafeguards(settings),
+    knownChecks: memory.checks,
+    transitions: remembered.transitions,
+    suspects: remembered.suspects ?? [],
+  };
   const judgements = kinds.map((kind) => kind.judge(context));
   const targets = judgements.flatMap((judgement) => judgement.targets);
   const overlap = findOverlap(targets);

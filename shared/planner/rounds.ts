@@ -1,7 +1,9 @@
 // The one loop of a pass: write, fold the results into the snapshot, and plan again until nothing is left.
 // It does no I/O itself. It yields orders, which are carried out on a real cluster or in a dry run.
 import { hasSafeguards } from "../arbiter/brakes/setting.ts";
+import { faultsToShare } from "../arbiter/memory/sightings.ts";
 import type { Reservation } from "../snapshot/budget.ts";
+import type { FaultTimes } from "../snapshot/fleet-faults.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Task, writeKey } from "../snapshot/writes.ts";
 import { indexBy } from "../values/collections.ts";
@@ -18,6 +20,8 @@ const MOST_RESERVATIONS = 3;
 
 export type Order =
   | { to: "read-controls"; withLedgers: boolean }
+  | { to: "share-faults"; faults: FaultTimes }
+  | { to: "choose-callers"; faults: string[] }
   | { to: "reserve"; reservations: Reservation[] }
   | { to: "refund"; reservations: Reservation[] }
   | { to: "remember"; memory: Memory }
@@ -25,7 +29,7 @@ export type Order =
 
 export interface OrderResult {
   /** What was read anew. */
-  read?: Partial<Pick<Snapshot, "controls" | "ledgers">>;
+  read?: Partial<Pick<Snapshot, "controls" | "ledgers" | "fleetFaults" | "callers">>;
   reserved?: Reservation[];
   results?: WriteResult[];
 }
@@ -106,6 +110,12 @@ export function* runRounds(
       budget.add((yield* order({ to: "reserve", reservations })).reserved ?? []);
     }
   }
+
+  // Each cluster tells before it reads, so of several that see a fault at once, the last sees all.
+  const faults = faultsToShare(first.memory.brakes);
+  if (faults) yield* order({ to: "share-faults", faults });
+  const { suspects } = plan.memory.brakes;
+  if (suspects) yield* order({ to: "choose-callers", faults: suspects });
 
   for (let round = 0; round < MOST_ROUNDS; round++) {
     if (due().some((task) => isRepair(task) && isInTime(task))) yield* prepareRepairs();

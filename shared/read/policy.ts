@@ -1,9 +1,13 @@
 // Pods and the cloud are read only for nodes that are not healthy or are under repair, so a settled pass reads neither.
 import pLimit from "p-limit";
 import type { KnownCheck } from "../checks/known-checks.ts";
+import { diagnosesOf } from "../checks/policy/diagnose.ts";
+import { knownInstances } from "../checks/policy/instances.ts";
+import { ordersIn } from "../checks/policy/orders.ts";
 import { readableProgress } from "../checks/policy/progress.ts";
-import { matchingRules, policyFor } from "../checks/policy/rules.ts";
+import { isForRepair, policyFor } from "../checks/policy/rules.ts";
 import type { Ec2 } from "../fleet/access.ts";
+import type { KnownTransitions } from "../health/transitions.ts";
 import { zoneOf } from "../health/zones.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
 import { type CloudFacts, instanceIdOf } from "../objects/cloud.ts";
@@ -11,6 +15,7 @@ import type { Node } from "../objects/node.ts";
 import { drainedPodSchema, type Pod, POD } from "../objects/pod.ts";
 import type { Policy } from "../objects/policy.ts";
 import type { Attempt } from "../parsing/parse.ts";
+import type { Control } from "../snapshot/controls.ts";
 import type { PolicyState } from "../snapshot/snapshot.ts";
 import { indexBy } from "../values/collections.ts";
 import type { Cloud, CloudQuestion } from "./cloud.ts";
@@ -20,11 +25,32 @@ const PARALLEL_READS = 8;
 /** Protection takes a call for each instance. It is read in any case before one is terminated. */
 const MOST_PREVIEWED = 20;
 
-export function cloudQuestion(nodes: Node[], policies: Policy[], known: KnownCheck[]): CloudQuestion {
+/** What can call for the repair of a node that looks well. */
+export interface NodeHistory {
+  cluster: string;
+  controls: Attempt<Control>;
+  transitions: KnownTransitions | undefined;
+  now: number;
+}
+
+export function cloudQuestion(
+  nodes: Node[],
+  policies: Policy[],
+  known: KnownCheck[],
+  { cluster, controls, transitions, now }: NodeHistory,
+): CloudQuestion {
+  const context = {
+    instances: knownInstances(known, nodes, policies, now),
+    orders: ordersIn(controls, cluster, now),
+    transitions,
+    now,
+  };
   let previewed = 0;
   const ofNodes = nodes.flatMap((node) => {
     const [progress, policy] = [readableProgress(node), policyFor(node, policies)];
-    const isWanted = progress ? progress.replacedBy === undefined : policy && matchingRules(node, policy).length > 0;
+    const isWanted = progress
+      ? progress.replacedBy === undefined
+      : policy && diagnosesOf(node, policy, context).some(isForRepair);
     const id = isWanted ? instanceIdOf(node) : undefined;
     return id
       ? {
@@ -55,8 +81,9 @@ export async function readPolicyState(
   policies: Policy[],
   ec2: Ec2 | undefined,
   known: KnownCheck[],
+  history: NodeHistory,
 ): Promise<{ state: PolicyState; cloud: Cloud | undefined }> {
-  const question = cloudQuestion(nodes, policies, known);
+  const question = cloudQuestion(nodes, policies, known, history);
   const isAsked = question.instances.length + question.groups.length > 0;
   const cloud = ec2 && isAsked ? (await import("../aws/ec2/cloud.ts")).openCloud(ec2) : undefined;
   const podsOn = async ({ metadata: { name } }: Node): Promise<[string, Attempt<Pod>]> => [

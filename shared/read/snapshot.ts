@@ -5,6 +5,9 @@ import type { KubeApi } from "../kubernetes/api.ts";
 import { V1BETA1, V1BETA2 } from "../objects/cluster-api.ts";
 import { NODE_HEALTH_CHECK } from "../objects/node-health-check.ts";
 import { type Policy, POLICY } from "../objects/policy.ts";
+import type { Attempt } from "../parsing/parse.ts";
+import type { Memory } from "../planner/memory.ts";
+import type { Control } from "../snapshot/controls.ts";
 import { emptySnapshot, isInitialized, type Snapshot } from "../snapshot/snapshot.ts";
 import type { Server } from "../snapshot/writes.ts";
 import type { Cloud } from "./cloud.ts";
@@ -24,8 +27,8 @@ export interface Destination {
   policies?: Policy[] | undefined;
   /** Where its instances are. Without it no step can be taken. */
   ec2?: Ec2 | undefined;
-  /** The checks that earlier passes saw, whose requests are read even if they have changed or gone. */
-  knownChecks?(cluster: string): Promise<KnownCheck[]>;
+  /** What earlier passes and people have left, since it bears on what must be read. */
+  recall?(cluster: string): Promise<{ memory: Memory; controls: Promise<Attempt<Control>> }>;
 }
 
 export type Servers = Partial<Record<Server, KubeApi>> & { cloud?: Cloud | undefined };
@@ -71,7 +74,8 @@ async function readObjects(
 ): Promise<ReadResult> {
   const { name, namespace } = destination;
   const api = await destination.open();
-  const knownChecks = (await destination.knownChecks?.(name)) ?? [];
+  const recalled = await destination.recall?.(name);
+  const knownChecks = recalled?.memory.checks ?? [];
   const snapshot = emptySnapshot(name);
   const { problems } = snapshot;
 
@@ -103,6 +107,9 @@ async function readObjects(
   if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
   if (namespace) return { snapshot, servers: { workload: api } };
   const read = await readWorkload(api, snapshot, knownChecks, hasPolicies);
-  const policy = hasPolicies ? await readPolicyState(api, read.nodes ?? [], policies, ec2, knownPolicies) : undefined;
-  return { snapshot: { ...read, policy: policy?.state }, servers: { workload: api, cloud: policy?.cloud } };
+  if (!hasPolicies) return { snapshot: read, servers: { workload: api } };
+  const controls = (await recalled?.controls) ?? snapshot.controls;
+  const past = { cluster: name, controls, transitions: recalled?.memory.brakes.transitions, now: Date.now() };
+  const { state, cloud } = await readPolicyState(api, read.nodes ?? [], policies, ec2, knownPolicies, past);
+  return { snapshot: { ...read, policy: state }, servers: { workload: api, cloud } };
 }

@@ -2,20 +2,25 @@
 import { type Memory, noMemory } from "../planner/memory.ts";
 import type { Destination } from "../read/snapshot.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import { readFaults } from "./fleet-faults.ts";
 import { readControls, readLedgers } from "./stops-and-budgets.ts";
 import type { Store } from "./store.ts";
 
 export async function recall(snapshot: Snapshot, store: Store): Promise<{ snapshot: Snapshot; memory: Memory }> {
   const { name } = snapshot;
-  const [controls, ledgers, state] = await Promise.all([
+  const [fleetFaults, controls, ledgers, state] = await Promise.all([
+    readFaults(store),
     readControls(store),
     readLedgers(store, name),
     store.cluster(name),
   ]);
-  return { snapshot: { ...snapshot, controls, ledgers }, memory: state?.memory ?? noMemory() };
+  return { snapshot: { ...snapshot, controls, ledgers, fleetFaults }, memory: state?.memory ?? noMemory() };
 }
 
-export const withKnownChecks = (destination: Destination, store: Store): Destination => ({
+export const withRecall = (destination: Destination, store: Store): Destination => ({
   ...destination,
-  knownChecks: async (name) => (await store.cluster(name))?.memory.checks ?? [],
+  recall: async (name) => ({
+    controls: readControls(store),
+    memory: (await store.cluster(name))?.memory ?? noMemory(),
+  }),
 });

@@ -20,7 +20,7 @@ it("shows a healthy node's check, gate and brakes", () => {
   expect(checks).toMatchObject([
     { enforced: true, verdict: "healthy", gate: { open: true }, next: { what: "nothing; it is healthy" } },
   ]);
-  expect(checks[0]?.brakes.map(({ lifts }) => lifts)).toEqual(down(10).map(() => undefined));
+  expect(checks[0]?.brakes.map(({ lifts }) => lifts)).toEqual(down(11).map(() => undefined));
 });
 
 it("says when a pending node turns unhealthy", () => {
@@ -33,6 +33,7 @@ it("gives every brake of a held node with its numbers, and the way out", () => {
   const [cover] = explained(checked(...zone("a", 4, down(3)), ...zone("b", 16)), "a-0").checks;
   expect(Object.fromEntries(cover!.brakes.map(({ name, why }) => [name, why]))).toEqual({
     Stopped: "nobody has stopped it",
+    BrokenDetector: expect.stringContaining("everyCheck is not set"),
     ClockSkew: expect.stringContaining("not known to be over 1m off"),
     NodeLeaving: "nobody is removing it",
     ControlPlaneChanging: "no control-plane object is known",

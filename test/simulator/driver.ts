@@ -120,6 +120,9 @@ export class Driver {
           this.#access.stop();
         } else if (!order.withLedgers) return {};
         return { read: { controls: this.#controls(), ...(order.withLedgers && { ledgers: this.#ledgers() }) } };
+      case "share-faults":
+      case "choose-callers":
+        return {};
       case "reserve": {
         const refusedAt = order.reservations.findIndex(({ id, isReleased, ...limits }) =>
           (["fleet", "cluster"] as const).some((ledger) => {

@@ -30,7 +30,7 @@ export interface PreparedBrake {
   read(proposal: Proposal): Reading;
   countStart?(proposal: Proposal, isReleased: boolean): Reservation | undefined;
   /** Of the cluster as a whole, and of one target. */
-  warning?: Warning;
+  warnings?: (Warning & { about?: string })[];
   warnOf?(proposal: Proposal): Warning | undefined;
   /** Its part of the next pass's memory, given the holds on each repair that was ready to start. */
   remember?(holds: ReadonlyMap<Proposal, Hold[]>): Partial<BrakeMemory>;

@@ -33,7 +33,7 @@ export const clockSkew = {
     const why = `our clock is ${span(Math.abs(skew))} ${skew < 0 ? "ahead of" : "behind"} the API server's`;
     return {
       read: () => ({ why, lifts: `the clocks agree to within ${written.atMost}` }),
-      warning: { reason: "ClockSkew", text: `${why}, so no repair starts` },
+      warnings: [{ reason: "ClockSkew", text: `${why}, so no repair starts` }],
     };
   },
 } satisfies Brake;

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { flapping } from "../memory/flapping.ts";
 import type { Brake } from "./brake.ts";
+import { brokenDetector } from "./broken-detector.ts";
 import { clockSkew } from "./clock-skew.ts";
 import { controlPlaneChanging } from "./control-plane-changing.ts";
 import { hourlyBudget } from "./hourly-budget.ts";
@@ -20,22 +22,24 @@ export const BRAKES = [
   clusterBlackout,
   zoneOutage,
   recovering,
+  brokenDetector,
   tooManyInFlight,
   hourlyBudget,
   repairLoop,
 ] as const;
 
-const settings = BRAKES.flatMap((brake: Brake) => brake.setting ?? []);
+const settings = [...BRAKES.flatMap((brake: Brake) => brake.setting ?? []), flapping];
 
 export const brakesSchema = z.strictObject({
   ...Object.fromEntries(settings.map(({ key, schema }) => [key, schema])),
+
   timeFromFirstSeen: z
     .boolean()
     .optional()
     .describe("Time a fault from when it was first seen, though its timestamp moves."),
 });
 
-type AnySetting = Extract<(typeof BRAKES)[number], { setting: unknown }>["setting"];
+type AnySetting = Extract<(typeof BRAKES)[number], { setting: unknown }>["setting"] | typeof flapping;
 export type WrittenBrakes = { [S in AnySetting as S["key"]]?: z.infer<S["schema"]> } & z.infer<typeof brakesSchema>;
 
 export const fleetBudgetSchema = z

@@ -25,12 +25,16 @@ const limit = setting(
 /** Releasing a node or a pool ends its loop, and starts its count afresh. */
 function afterReleases({ memory, snapshot }: ClusterView): Pick<BrakeMemory, "loops" | "repairs"> {
   const releases = controlsOf("release", snapshot);
-  const isReleased = (of: Loop["of"], name: string | undefined, time: number): boolean =>
-    name !== undefined && releases.some(({ scope, at }) => scope[of] === name && at >= time);
+  const isReleased = (of: Loop["of"], name: string | undefined, time: number, providerId?: string): boolean =>
+    name !== undefined &&
+    releases.some(
+      ({ scope, at }) =>
+        scope[of] !== undefined && [name, providerId?.split("/").at(-1)].includes(scope[of]) && at >= time,
+    );
   return {
-    loops: memory.loops.filter(({ of, name, since }) => !isReleased(of, name, since)),
+    loops: memory.loops.filter(({ of, name, since, providerId }) => !isReleased(of, name, since, providerId)),
     repairs: memory.repairs.map((past) =>
-      isReleased("node", past.node, past.at) || isReleased("pool", past.failedStart?.pool, past.at)
+      isReleased("node", past.node, past.at, past.providerId) || isReleased("pool", past.failedStart?.pool, past.at)
         ? { ...past, isForgiven: true }
         : past,
     ),

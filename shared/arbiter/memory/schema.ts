@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { knownTransitionsSchema } from "../../health/transitions.ts";
 
 const pastRepairSchema = z.object({
   /** What it was charged to the budgets as. */
@@ -41,6 +42,15 @@ const pastOutageSchema = z.object({
 });
 export type PastOutage = z.infer<typeof pastOutageSchema>;
 
+/** A fault that appeared on a Ready node. It counts for a while after it has gone, as by the node's repair. */
+const sightingSchema = z.object({
+  fault: z.string(),
+  node: z.string(),
+  at: z.number(),
+  isGone: z.boolean().optional(),
+});
+export type Sighting = z.infer<typeof sightingSchema>;
+
 const timesSchema = z.record(z.string(), z.number());
 export type Times = z.infer<typeof timesSchema>;
 
@@ -59,5 +69,9 @@ export const brakeMemorySchema = z.object({
   downSince: timesSchema.optional(),
   /** By pool: when the newest Machine that has been seen healthy was made. */
   goodStarts: timesSchema.default({}),
+  transitions: knownTransitionsSchema.optional(),
+  sightings: z.array(sightingSchema).optional(),
+  /** The faults that are taken for a broken detector's, until no node shows them. */
+  suspects: z.array(z.string()).optional(),
 });
 export type BrakeMemory = z.infer<typeof brakeMemorySchema>;

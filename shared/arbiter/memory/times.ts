@@ -37,5 +37,6 @@ export function withoutFutureTimes(memory: BrakeMemory, now: number): BrakeMemor
     badSince: allPast(memory.badSince),
     downSince: memory.downSince && allPast(memory.downSince),
     seenAt: memory.seenAt && past(memory.seenAt),
+    sightings: memory.sightings?.map((sighting) => ({ ...sighting, at: past(sighting.at) })),
   };
 }

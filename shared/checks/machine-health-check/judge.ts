@@ -88,6 +88,7 @@ export function judgeMachineChecks(
       standing: standingOf(object, settings, cluster),
       handedOver: isHandedOver(object),
       size: selected.length,
+      watches: settings.nodeRules,
       settings,
       remediator: settings.template && remediatorOf(listings, settings.template),
     };

@@ -111,6 +111,7 @@ export function judgeNodeChecks(context: NodeContext): JudgedNodeCheck[] {
       server: "workload" as const,
       handedOver: rival === undefined,
       size: selected.length,
+      watches: settings.rules,
       settings,
       disabled,
     };

@@ -9,6 +9,7 @@ import type { Snapshot } from "../../snapshot/snapshot.ts";
 import type { Write } from "../../snapshot/writes.ts";
 import { HOUR, MINUTE, timeOf, timestamp } from "../../values/time.ts";
 import { blockedBy } from "../proposal.ts";
+import type { DiagnosisContext } from "./diagnose.ts";
 import {
   type GuardContext,
   instanceOf,
@@ -18,6 +19,7 @@ import {
   objectionToTouching,
   whyRebootIsFutile,
 } from "./guards.ts";
+import { type KnownInstances, whyRebootFailedBefore } from "./instances.ts";
 import { LOOK_EVERY, type Move } from "./move.ts";
 import { cordonWith, readableProgress, type RepairProgress } from "./progress.ts";
 import type { Replacements } from "./replacements.ts";
@@ -30,6 +32,9 @@ const READS_GET = 5 * MINUTE;
 
 export interface StepContext extends GuardContext, Pick<Snapshot, "failedWrites"> {
   replacements: Replacements;
+  instances: KnownInstances;
+  orders: DiagnosisContext["orders"];
+  suspects: readonly string[];
 }
 
 export interface JudgedNode {
@@ -74,12 +79,22 @@ export const starting = (action: string, step: PolicyStep, writes: Write[]): Mov
 });
 
 /** Cordons the node for a step, or for the first after it that can help. */
-export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: JudgedNode, context: StepContext): Move {
+export function beginStep(
+  wanted: PolicyStep,
+  progress: RepairProgress,
+  of: JudgedNode,
+  context: StepContext,
+  failedBefore?: string,
+): Move {
   const { node, policy } = of;
   const objection = objectionToTouching(node, context);
   if (objection) return { ...objectionMove(objection, of, context), step: wanted };
   const futile = wanted === "reboot" ? whyRebootIsFutile(instanceOf(node, context.state)) : undefined;
-  const isSkipped = futile !== undefined || (wanted === "reboot" && !asksFor("reboot", of));
+  // Where it may not be terminated, another reboot is still better than nothing.
+  const mayBeReplaced =
+    failedBefore && progress.steps.includes("replace") && !objectionToTerminating(node, policy, false, context);
+  const whySkipped = futile ?? (wanted === "reboot" && mayBeReplaced ? failedBefore : undefined);
+  const isSkipped = whySkipped !== undefined || (wanted === "reboot" && !asksFor("reboot", of));
   const step = isSkipped ? "replace" : wanted;
   if (!progress.steps.includes(step) || !asksFor(step, of))
     return {
@@ -96,7 +111,7 @@ export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: Judg
   const unchecked = context.isDryRun ? notChecked(node, context) : [];
   const action = [
     step === "cordon" ? "cordon it" : `cordon, drain and ${step} it`,
-    futile && `, since ${futile}`,
+    whySkipped && `, since ${whySkipped}`,
     unchecked.length > 0 && ` (not checked: ${unchecked.join(", ")})`,
   ]
     .filter(Boolean)
@@ -118,20 +133,27 @@ export function beginStep(wanted: PolicyStep, progress: RepairProgress, of: Judg
   ]);
 }
 
-export function beginRepair({ symptom, steps }: RuleMatch, of: JudgedNode, context: StepContext): Move {
+/** With `earlier`, it takes the place of the repair that the Node records. */
+export function beginRepair(match: RuleMatch, of: JudgedNode, context: StepContext, earlier?: RepairProgress): Move {
+  const [{ symptom }, { node, policy }] = [match, of];
+  const order = symptom.cause === "order" ? context.orders.get(node.metadata.name) : undefined;
+  const steps = order?.repair.steps ?? match.steps;
   const [step = "cordon"] = steps;
-  const [instance, since] = [instanceIdOf(of.node) ?? "", timestamp(context.now)];
-  const seen = findCondition(of.node.status?.conditions, symptom.condition?.type ?? "");
+  const instance = instanceIdOf(node) ?? "";
+  const type = symptom.cause === "node-condition" ? symptom.condition?.type : undefined;
+  const seen = findCondition(node.status?.conditions, type ?? "");
   const progress = {
     version: 1 as const,
     condition: seen && { type: seen.type, status: seen.status, since: seen.lastTransitionTime ?? undefined },
-    policy: of.policy.name,
+    order: order && { at: order.at, until: order.until },
+    policy: policy.name,
     instance,
-    since,
+    since: timestamp(context.now),
     diagnosis: symptom.evidence.slice(0, 500),
     steps,
     step,
-    isOurCordon: false,
+    isOurCordon: Boolean(earlier?.isOurCordon && node.spec?.unschedulable),
   };
-  return beginStep(step, progress, of, context);
+  const failedBefore = order ? undefined : whyRebootFailedBefore(context.instances.get(instance), symptom, policy);
+  return beginStep(step, progress, of, context, failedBefore);
 }

@@ -1,14 +1,15 @@
 import { evaluate, notJudged, untilSeenWell, type Verdict } from "../../health/evaluator.ts";
 import { byName, hasAnnotation } from "../../objects/metadata.ts";
 import type { Node } from "../../objects/node.ts";
-import { findPolicy, type Policy, POLICY } from "../../objects/policy.ts";
+import { findPolicy, type Policy, POLICY, statusesOf } from "../../objects/policy.ts";
 import type { PolicyState } from "../../snapshot/snapshot.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
 import type { KnownCheck } from "../known-checks.ts";
 import { type Check, machineOfNode, type Standing, type Target } from "../target.ts";
+import { diagnosesOf, type DiagnosisContext } from "./diagnose.ts";
 import { poolOf } from "./guards.ts";
 import { PROGRESS, readableProgress } from "./progress.ts";
-import { lastingMatch, matchingRules, policyFor, type RuleMatch, watchedConditions } from "./rules.ts";
+import { isForRepair, policyFor, type RuleMatch, watchedConditions } from "./rules.ts";
 
 export interface PolicyCheck extends Check {
   policy: Policy;
@@ -20,6 +21,8 @@ export interface PolicyTarget extends Target {
   /** False for a Node that is only here because a repair of it is recorded. */
   isSelected: boolean;
   diagnoses: RuleMatch[];
+  /** The matches of rules that only notify. */
+  reports: RuleMatch[];
 }
 
 const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck => ({
@@ -28,6 +31,11 @@ const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck 
   standing,
   handedOver: true,
   size,
+  watches: policy.rules.flatMap(({ condition: type, status, steps }) => {
+    if (steps.length === 0) return [];
+    return status === undefined ? { type } : statusesOf(status).map((each) => ({ type, status: each }));
+  }),
+  isOwnKind: true,
   policy,
 });
 
@@ -36,7 +44,7 @@ function verdictOn(node: Node, policy: Policy, diagnoses: RuleMatch[], now: numb
   const symptoms = [
     ...indexBy(
       diagnoses.map(({ symptom }) => symptom),
-      ({ condition }) => condition?.type,
+      ({ cause, condition }) => `${cause} ${condition?.type}`,
     ).values(),
   ];
   const verdict = evaluate(symptoms, now);
@@ -53,7 +61,7 @@ export function judgePolicies(
   { policies }: PolicyState,
   nodes: Node[],
   known: KnownCheck[],
-  now: number,
+  context: DiagnosisContext,
 ): { checks: PolicyCheck[]; targets: PolicyTarget[] } {
   const selected = groupBy(nodes.toSorted(byName), (node) => policyFor(node, policies));
   const gone = known.slice(0, policies.length > 0 ? 0 : 1).flatMap(({ ref }) => {
@@ -72,19 +80,17 @@ export function judgePolicies(
   ];
 
   function targetOf(check: PolicyCheck, node: Node, isSelected: boolean): PolicyTarget {
-    const progress = readableProgress(node);
-    const diagnoses = isSelected
-      ? [...matchingRules(node, check.policy), ...(progress ? lastingMatch(node, check.policy, progress) : [])]
-      : [];
+    const matches = isSelected ? diagnosesOf(node, check.policy, context) : [];
+    const diagnoses = matches.filter(isForRepair);
     return {
       check,
       ...machineOfNode(node),
       pool: poolOf(node, check.policy.name),
       countsByPool: true,
-
-      ownVerdict: verdictOn(node, check.policy, diagnoses, now),
+      ownVerdict: verdictOn(node, check.policy, diagnoses, context.now),
       isSelected,
       diagnoses,
+      reports: matches.filter((match) => !isForRepair(match)),
     };
   }
   const unselected = (selected.get(undefined) ?? []).flatMap((node) => {

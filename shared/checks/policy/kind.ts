@@ -5,17 +5,21 @@ import { lazy } from "../../values/lazy.ts";
 import { type CheckKind, NO_CHECKS } from "../kind.ts";
 import { knownOfKind } from "../known-checks.ts";
 import { needsDecision } from "../proposal.ts";
+import { knownInstances } from "./instances.ts";
 import { checkNamed, judgePolicies } from "./judge.ts";
-import { proposeFor, proposeForGone } from "./propose.ts";
+import { ordersIn } from "./orders.ts";
+import { proposeFor, proposeForGone, remarksOn } from "./propose.ts";
 import { recordPolicy } from "./record.ts";
 import { followReplacements } from "./replacements.ts";
 
 export const policies: CheckKind = {
-  judge({ snapshot, knownChecks, now }) {
+  judge({ snapshot, knownChecks, transitions, suspects, now }) {
     const { policy: state, nodes, failedWrites, isDryRun = false } = snapshot;
     if (!state || !nodes) return NO_CHECKS;
     const known = knownOfKind(knownChecks, POLICY.kind);
-    const { checks, targets } = judgePolicies(state, nodes, known, now);
+    const instances = knownInstances(known, nodes, state.policies, now);
+    const orders = ordersIn(snapshot.controls, snapshot.name, now);
+    const { checks, targets } = judgePolicies(state, nodes, known, { instances, orders, transitions, now });
     return {
       targets,
       propose(verdictOf) {
@@ -26,7 +30,7 @@ export const policies: CheckKind = {
           nodes,
           guards,
         );
-        const context = { ...guards, failedWrites, replacements };
+        const context = { ...guards, failedWrites, replacements, instances, orders, suspects };
         const ofGone = replacements.open.flatMap((replacement) => {
           const check =
             guards.nodesOf(replacement.instance).length === 0 ? checkNamed(replacement.policy, checks) : undefined;
@@ -39,10 +43,14 @@ export const policies: CheckKind = {
         ];
         return {
           proposals: proposals.filter(needsDecision),
+          remarks: targets.flatMap(remarksOn),
+          // An instance may pass from one policy to another, so the first remembers all.
           record: (decisionOn) =>
-            checks.flatMap((check) =>
-              recordPolicy(check, byCheck.get(check) ?? [], awaited.get(check) ?? [], decisionOn),
-            ),
+            checks
+              .flatMap((check) => recordPolicy(check, byCheck.get(check) ?? [], awaited.get(check) ?? [], decisionOn))
+              .map((record, index) =>
+                index === 0 && instances.size > 0 ? { ...record, instances: [...instances.values()] } : record,
+              ),
         };
       },
     };

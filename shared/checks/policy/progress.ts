@@ -18,6 +18,8 @@ const progressSchema = z.object({
   /** Chosen when the repair began, and kept even if the condition's reason changes. */
   diagnosis: z.string(),
   condition: z.object({ type: z.string(), status: z.string(), since: timestampSchema.optional() }).optional(),
+  /** When a person ordered it, and when that order expires. */
+  order: z.object({ at: z.number(), until: z.number() }).optional(),
   steps: z.array(policyStepSchema).min(1),
   step: policyStepSchema,
   isOurCordon: z.boolean(),

@@ -6,13 +6,17 @@ import { type Policy, POLICY_STEPS, type PolicyStep } from "../../objects/policy
 import { matches } from "../../objects/selector.ts";
 import { duration, seconds } from "../../values/duration.ts";
 import { timeOf } from "../../values/time.ts";
-import { ruleFor } from "./matching.ts";
+import { type PolicyRule, ruleFor } from "./matching.ts";
 import type { RepairProgress } from "./progress.ts";
 
 export interface RuleMatch {
   symptom: Symptom;
+  /** None if the rule only notifies. */
   steps: PolicyStep[];
 }
+
+export const repairSteps = ({ steps }: PolicyRule): PolicyStep[] => steps.filter((step) => step !== "notify");
+export const isForRepair = ({ steps }: RuleMatch): boolean => steps.length > 0;
 
 /** The first that selects it. */
 export const policyFor = (node: Node, policies: readonly Policy[]): Policy | undefined =>
@@ -61,7 +65,7 @@ export function matchingRules(node: Node, policy: Policy): RuleMatch[] {
     const timed = { type: condition.type, status: condition.status, timeout: duration(rule.for) };
     return conditionSymptoms("Node", [timed], [dated]).map((symptom) => ({
       symptom,
-      steps: rule.steps.filter((step) => step !== "notify"),
+      steps: repairSteps(rule),
     }));
   });
 }
@@ -73,5 +77,6 @@ const gravity = ({ steps }: RuleMatch): number =>
 export const gravestOf = (diagnoses: RuleMatch[], now: number): RuleMatch | undefined =>
   overdueAmong(diagnoses, now).sort((a, b) => gravity(b) - gravity(a))[0];
 
+/** Those whose rules repair. */
 export const watchedConditions = ({ rules }: Policy): { type: string }[] =>
-  rules.flatMap(({ condition, steps }) => (steps.length > 0 ? { type: condition } : []));
+  rules.flatMap((rule) => (repairSteps(rule).length > 0 ? { type: rule.condition } : []));

@@ -3,7 +3,7 @@ import { type ClusterOutline, outlineSnapshot } from "../../reports/outline.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import { withOneEnforcer } from "../../store/enforcer.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
-import { recall, withKnownChecks } from "../../store/recall.ts";
+import { recall, withRecall } from "../../store/recall.ts";
 import { MINUTE } from "../../values/time.ts";
 import { type ClusterOptions, type EachCluster, ownCluster, readEach } from "../own-cluster.ts";
 import { type PassOptions, setUpPass } from "../pass-setup.ts";
@@ -48,7 +48,7 @@ export async function planClusters(
   }
   const enforcers = new MemoryStore();
   const clusters = await readEach(
-    withKnownChecks({ ...ownCluster(request)(), policies, ec2 }, store),
+    withRecall({ ...ownCluster(request)(), policies, ec2 }, store),
     eachCluster,
     async (read) => outline(await withOneEnforcer(read, enforcers, { mode: "enforce", sweep: MINUTE }, Date.now())),
     (name, why) => ({ name, failure: `cannot be read, so nothing is judged: ${why}`, checks: [], problems: [] }),

@@ -8,7 +8,7 @@ import { readSnapshot } from "../../read/snapshot.ts";
 import { compare, type Comparison } from "../../reports/compare.ts";
 import { explain, type Explanation } from "../../reports/explain.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
-import { recall, withKnownChecks } from "../../store/recall.ts";
+import { recall, withRecall } from "../../store/recall.ts";
 import type { Store } from "../../store/store.ts";
 import { diagnoseDeployed } from "../doctor/deployed.ts";
 import type { Diagnosis } from "../doctor/diagnosis.ts";
@@ -25,7 +25,7 @@ export type Answer = Diagnosis | Comparison | Explanation;
 
 async function planNow(cluster: string, access: FleetAccess, store: Store): Promise<[Snapshot, Plan]> {
   const [member, now] = [memberOf(access.fleet, cluster), Date.now()];
-  const reading = await readSnapshot(withKnownChecks(destinationOf(member, access.open), store), () => {});
+  const reading = await readSnapshot(withRecall(destinationOf(member, access.open), store), () => {});
   const { snapshot, memory } = await recall(reading.snapshot, store);
   return [snapshot, plan(snapshot, memory, settingsOf(access.fleet, member), now)];
 }

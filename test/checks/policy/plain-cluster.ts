@@ -47,6 +47,8 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
     /** Every eviction, reboot, termination and deletion. */
     calls: [] as string[],
     questions: 0,
+    /** What the other clusters of the fleet have seen. */
+    fleet: {} as Pick<Snapshot, "fleetFaults" | "callers">,
   };
 
   function add(index: number, born = -90_000, ready = "True") {
@@ -72,9 +74,21 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
   for (let index = 0; index < size; index++) add(index);
   const edit = (name: string, change: object) => void nodes.set(name, mergePatch(nodes.get(name), change));
 
-  function read(): Snapshot {
+  function report(name: string, type: string, status: string, since: number, reason?: string) {
+    const others = nodes.get(name)!.status!.conditions!.filter((each) => each.type !== type);
+    edit(name, {
+      status: { conditions: [{ ...condition(type, status, -since), ...(reason && { reason }) }, ...others] },
+    });
+  }
+
+  function read(now = NOW): Snapshot {
     const all = [...nodes.values()];
-    const question = cloudQuestion(all, state.policies, state.memory.checks);
+    const question = cloudQuestion(all, state.policies, state.memory.checks, {
+      cluster: "shop",
+      controls: { items: state.controls },
+      transitions: state.memory.brakes.transitions,
+      now,
+    });
     state.questions += question.instances.length;
     const lookup = (id: string): Lookup<Instance> =>
       state.lookups.get(id) ??
@@ -118,7 +132,11 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
   function pass(after: number, mayWrite = () => true) {
     const planFor = (snapshot: Snapshot, memory: Memory) =>
       plan(snapshot, memory, { mode: "enforce", sweep: 60_000, brakes }, NOW + after * 1000);
-    const rounds = runRounds(read(), state.memory, { plan: planFor, isWritten: () => true, isInTime: () => true });
+    const rounds = runRounds(read(NOW + after * 1000), state.memory, {
+      plan: planFor,
+      isWritten: () => true,
+      isInTime: () => true,
+    });
     let step = rounds.next();
     while (!step.done) {
       const [order, results] = [step.value, [] as WriteResult[]];
@@ -131,7 +149,13 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
           if (!mayWrite()) return undefined;
         }
       step = rounds.next(
-        order.to === "write" ? { results } : order.to === "reserve" ? { reserved: order.reservations } : {},
+        order.to === "write"
+          ? { results }
+          : order.to === "reserve"
+            ? { reserved: order.reservations }
+            : order.to === "share-faults"
+              ? { read: state.fleet }
+              : {},
       );
     }
     const last = step.value.plan;
@@ -140,6 +164,7 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
     return {
       left: step.value.left,
       repair: (name: string) => targets.findLast((target) => target.name === name)?.repair,
+      alerts: episodesIn(last).filter(({ type }) => type === "attention"),
       callsPerson: episodesIn(last).some(({ needsPerson }) => needsPerson),
       wakeUp: last.wakeUp === undefined ? undefined : (last.wakeUp - NOW) / 1000,
     };
@@ -155,8 +180,8 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
     /** A pass at each of these seconds. Gives the last. */
     pass: (...times: number[]) => times.map((after) => pass(after)!).at(-1)!,
     instance: (index: number) => instances.get(idOf(index))!,
-    setReady: (name: string, status: string, since: number) =>
-      edit(name, { status: { conditions: [condition("Ready", status, -since)] } }),
+    report,
+    setReady: (name: string, status: string, since: number) => report(name, "Ready", status, since),
     boot: (name: string) => edit(name, { status: { nodeInfo: { bootID: "second" } } }),
     cordoned: () => [...nodes.values()].filter(({ spec }) => spec?.unschedulable).map(({ metadata }) => metadata.name),
     addPod: (

@@ -124,7 +124,15 @@ export function accessToPlain(world: PlainWorld, oracle: PolicyOracle): Access {
   return {
     read(memory) {
       const nodes = world.workload.list("Node") as Node[];
-      const cloud = describe(world, cloudQuestion(nodes, policies, memory.checks));
+      const cloud = describe(
+        world,
+        cloudQuestion(nodes, policies, memory.checks, {
+          cluster: "shop",
+          controls: { items: [] },
+          transitions: memory.brakes.transitions,
+          now: 0,
+        }),
+      );
       const drained = nodes.filter(isBeingDrained).map(({ metadata }) => machineOf(metadata.name));
       const pods = new Map(drained.map((machine) => [machine.name, { items: podsOf(machine) }]));
       return { ...emptySnapshot("shop"), nodes, policy: { policies, cluster: "shop", cloud, pods } };
