@@ -5,6 +5,8 @@ import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import { wellFor } from "../../shared/checks/node-health-check/repair/relapse.ts";
 import { progressOf } from "../../shared/checks/policy/progress.ts";
 import { memorySchema } from "../../shared/planner/memory.ts";
+import { controlSchema } from "../../shared/snapshot/controls.ts";
+import { faultTimesSchema } from "../../shared/snapshot/fleet-faults.ts";
 import { stateSchema } from "../../shared/store/store.ts";
 import { nodesOnly, time, world, zone } from "../arbiter/world.ts";
 import { withFault } from "../checks/policy/plain-cluster.ts";
@@ -56,4 +58,13 @@ it("finishes the replacement that a policy's annotation and memory record, and t
   cluster.finishTermination(0);
   cluster.add(20, 700);
   expect(cluster.pass(720).repair("n-0")).toBeUndefined();
+});
+
+it("opens what is kept of instances, transitions, faults and orders whole", () => {
+  const { memory, order, annotations, faults } = sample("diagnosis");
+  expect([memorySchema.parse(memory), controlSchema.parse(order)]).toEqual([memory, order]);
+  expect(faultTimesSchema.parse(faults.faults)).toEqual(faults.faults);
+  const cluster = withFault();
+  cluster.edit("n-1", { metadata: { annotations } });
+  expect(progressOf(cluster.nodes.get("n-1")!)).toEqual(JSON.parse(annotations["fleet-medic/repair"]));
 });
