@@ -1,13 +1,16 @@
+import { withMessage } from "../../shared/health/evaluator.ts";
 import { explainNode } from "../../shared/operations/on-call/explain.ts";
 import type { SelectingCheck, Explanation } from "../../shared/reports/explain.ts";
+import type { SavedEvidence } from "../../shared/reports/saved-evidence.ts";
 import { plain } from "../../shared/values/text.ts";
-import { span } from "../../shared/values/time.ts";
+import { span, timestamp } from "../../shared/values/time.ts";
 import type { StackFlags } from "../options.ts";
 import { renderTable } from "../table.ts";
 import { colour, EXIT, printResult } from "../terminal.ts";
 import { ENTRY_HEAD, entryCells, outlineEntry } from "./history.ts";
 
 const MOST_ENTRIES = 20;
+const MOST_CONSOLE_LINES = 40;
 
 function renderSelectingCheck(
   { check, target, standing, enforced, verdict, evidence, gate, brakes, repair, next }: SelectingCheck,
@@ -44,10 +47,32 @@ function renderNow({ at, exists, checks }: Explanation): string[] {
   ];
 }
 
-export async function explainCommand(cluster: string, node: string, flags: StackFlags): Promise<number> {
-  const { live, history } = await explainNode(cluster, node, flags);
+function renderConsole(read: SavedEvidence["console"]): string[] {
+  if ("failure" in read) return [`  The console could not be read: ${plain(read.failure)}`];
+  if (read.output === "") return ["  The console output was empty."];
+  const lines = read.output.trimEnd().split(/\r*\n/);
+  const age = read.isLive ? "" : ", as of its last start, reboot or stop";
+  const more = lines.length > MOST_CONSOLE_LINES ? `; -o json has all ${lines.length} lines` : "";
+  return [
+    `  The end of the console output${age}${more}:`,
+    ...lines.slice(-MOST_CONSOLE_LINES).map((line) => `    | ${plain(line)}`),
+  ];
+}
 
-  printResult(flags, { cluster, node, ...live, history: history.map(outlineEntry) }, [
+const renderSaved = ({ instance, at, conditions, console: read }: SavedEvidence): string[] => [
+  "",
+  colour.bold(plain(`Saved at ${timestamp(at)}, when the replacement of ${instance} began`)),
+  ...conditions.map(({ type, status, reason, message, since }) =>
+    plain(withMessage(`  ${type}=${status}${reason ? ` (${reason})` : ""}${since ? ` since ${since}` : ""}`, message)),
+  ),
+  ...renderConsole(read),
+];
+
+export async function explainCommand(cluster: string, node: string, flags: StackFlags): Promise<number> {
+  const { live, history, savedEvidence } = await explainNode(cluster, node, flags);
+  const saved = savedEvidence.map((each) => ({ ...each, at: timestamp(each.at) }));
+
+  printResult(flags, { cluster, node, ...live, history: history.map(outlineEntry), savedEvidence: saved }, [
     colour.bold(plain(`${node} in ${cluster}`)),
     ...("failure" in live
       ? [`${colour.red("error:")} the cluster cannot be read now, so nothing is judged: ${plain(live.failure)}`]
@@ -56,6 +81,7 @@ export async function explainCommand(cluster: string, node: string, flags: Stack
     ...(history.length > 0
       ? renderTable(ENTRY_HEAD, history.slice(-MOST_ENTRIES).map(entryCells))
       : ["No repair or hold in the last 90 days."]),
+    ...savedEvidence.slice(-1).flatMap(renderSaved),
   ]);
   return "failure" in live ? EXIT.failed : EXIT.ok;
 }

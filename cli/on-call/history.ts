@@ -1,18 +1,22 @@
+import { withMessage } from "../../shared/health/evaluator.ts";
 import { type Entry, historyBetween, isAbout } from "../../shared/operations/on-call/history.ts";
 import { UsageError } from "../../shared/operations/usage-error.ts";
 import { didYouMean } from "../../shared/parsing/issues.ts";
+import { FAILS_AGAIN_WITHIN, summarizeRepairs } from "../../shared/reports/repair-summary.ts";
 import { plain } from "../../shared/values/text.ts";
 import { span, timestamp } from "../../shared/values/time.ts";
 import { pastMoment } from "../flags.ts";
 import type { StackFlags } from "../options.ts";
 import { withProgress } from "../progress.ts";
 import { renderTable } from "../table.ts";
-import { EXIT, print, printJson } from "../terminal.ts";
+import { EXIT, print, printJson, printResult } from "../terminal.ts";
+import { renderSummary } from "./history-summary.ts";
 
 interface HistoryFlags extends StackFlags {
   node?: string;
   since: string;
   until?: string;
+  summary?: boolean;
 }
 
 export const outlineEntry = ({ since, until, ...rest }: Entry): object => ({
@@ -24,6 +28,7 @@ export const outlineEntry = ({ since, until, ...rest }: Entry): object => ({
 
 export function describeEntry({ type, name, would, action, isGivenUp }: Entry): string {
   if (type === "stop") return "stop";
+  if (type === "order") return action ? `order: ${action}` : "order";
   if (type === "hold") return `${would ? "would hold" : "hold"}: ${name}`;
   return `${would ? "would repair" : "repair"}: ${action}${isGivenUp ? ", given up" : ""}`;
 }
@@ -31,9 +36,12 @@ export function describeEntry({ type, name, would, action, isGivenUp }: Entry): 
 export const ENTRY_HEAD = ["BEGAN", "LASTED", "CLUSTER", "TARGET", "WHAT", "ENDED", "REASON"];
 
 export function entryCells(entry: Entry): string[] {
-  const { since, until, cluster, target = "", result, reason } = entry;
+  const { since, until, cluster, target = "", result, reason, message, by } = entry;
+  const what = `${describeEntry(entry)}${by ? `, by ${by}` : ""}`;
   const lasted = span((until ?? Date.now()) - since);
-  return [timestamp(since), lasted, cluster, target, describeEntry(entry), result ?? "goes on", reason].map(plain);
+  return [timestamp(since), lasted, cluster, target, what, result ?? "goes on", withMessage(reason, message)].map(
+    plain,
+  );
 }
 
 export async function historyCommand(cluster: string | undefined, flags: HistoryFlags): Promise<number> {
@@ -41,10 +49,13 @@ export async function historyCommand(cluster: string | undefined, flags: History
   const from = pastMoment("--since", flags.since);
   const to = flags.until === undefined ? Infinity : pastMoment("--until", flags.until);
   if (to < from) throw new UsageError(`--until is before --since, which is ${flags.since}`);
-  const found = await historyBetween(from, to, cluster, flags, withProgress);
+  const found = await historyBetween(from, flags.summary ? to + FAILS_AGAIN_WITHIN : to, cluster, flags, withProgress);
   const entries = found.filter((entry) => node === undefined || isAbout(entry, node));
 
-  if (flags.output === "json") printJson({ version: 1, entries: entries.map(outlineEntry) });
+  if (flags.summary) {
+    const summary = summarizeRepairs(entries, to);
+    printResult(flags, { since: timestamp(from), ...summary }, renderSummary(summary));
+  } else if (flags.output === "json") printJson({ version: 1, entries: entries.map(outlineEntry) });
   else if (entries.length > 0) print(renderTable(ENTRY_HEAD, entries.map(entryCells)));
   else {
     const nodes = found.flatMap((entry) => entry.node ?? []);

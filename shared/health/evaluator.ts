@@ -1,5 +1,6 @@
 import { findCondition, hasStatus } from "../objects/conditions.ts";
 import { isReady, type Node } from "../objects/node.ts";
+import { cut } from "../values/cut.ts";
 import type { Duration } from "../values/duration.ts";
 import { describeTime, SECOND, timeOf } from "../values/time.ts";
 
@@ -117,6 +118,20 @@ export function evidenceOf(verdict: Verdict): string[] {
   if (verdict.state === "healthy") return [];
   return verdict.state === "not-judged" ? [verdict.why] : verdict.symptoms.map(({ evidence }) => evidence);
 }
+
+const LONGEST_MESSAGE = 300;
+
+/** A condition's message as people are shown it. It is no part of `evidence`, which is also written to clusters. */
+export const shownMessage = (condition: Pick<ObservedCondition, "message"> | undefined): string | undefined =>
+  condition?.message ? cut(condition.message, LONGEST_MESSAGE) : undefined;
+
+export function evidenceWithMessages(verdict: Verdict): string[] {
+  if (!("symptoms" in verdict)) return evidenceOf(verdict);
+  return verdict.symptoms.map(({ evidence, condition }) => withMessage(evidence, shownMessage(condition)));
+}
+
+export const withMessage = (text: string, message: string | undefined): string =>
+  message ? `${text}; message: ${message}` : text;
 
 export const wakeUpFor = (verdict: Verdict): number | undefined =>
   verdict.state === "pending" ? justAfter(verdict.deadline) : undefined;

@@ -26,6 +26,7 @@ export const DESCRIBE_ACTIONS = [
 ] as const;
 export const REBOOT = "ec2:RebootInstances";
 export const TERMINATE = "autoscaling:TerminateInstanceInAutoScalingGroup";
+export const READ_CONSOLE = "ec2:GetConsoleOutput";
 export const SIMULATE = "iam:SimulatePrincipalPolicy";
 
 /** Several functions assume a cluster's role. It repairs only in a session of this name, which only `reconcile` may start. */
@@ -59,14 +60,14 @@ function describeStatement(sites: Site[]): Statement {
 }
 
 /**
- * IAM reads the instance's tags for a reboot, and the group's for a termination. It requires every key of a condition,
- * so each tag has a statement of its own; naming the region by a condition, not in ARNs, keeps those short.
+ * IAM reads the instance's tags for a reboot or its console, and the group's for a termination. It requires every key
+ * of a condition, so each tag has a statement of its own; naming the region by a condition keeps those short.
  */
 function repairStatements(sites: Site[], nameTags: string[]): Statement[] {
   return [...groupBy(sites, ({ region }) => region)].flatMap(([region, inOne]) => {
     const tagged = (key: string, values: string[]): Statement => ({
       Effect: "Allow",
-      Action: [REBOOT, TERMINATE],
+      Action: [REBOOT, TERMINATE, READ_CONSOLE],
       Resource: "*",
       Condition: { StringEquals: { ...inRegion(region), [`aws:ResourceTag/${key}`]: values } },
     });

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { openCloud } from "../aws/ec2/cloud.ts";
 import { findCluster, settingsOf } from "../fleet/lookup.ts";
 import { destinationOf, namesOf } from "../read/members.ts";
 import { joined } from "../store/roster.ts";
@@ -9,6 +10,7 @@ import { logPass } from "./log.ts";
 import { tellChanges } from "./outcomes.ts";
 import { runPass, stateAfter } from "./pass.ts";
 import { type Prompt, promptFor } from "./prompt.ts";
+import { saveEvidence } from "./save-evidence.ts";
 import type { Services } from "./services.ts";
 import { nextPassAt, storeWakeUp } from "./wake-up.ts";
 
@@ -40,15 +42,18 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
 
   let { state } = claim;
   let readAt: number | undefined;
+  let saving: Promise<void> | undefined;
   try {
+    const destination = destinationOf(member, services.open);
     const result = await runPass({
-      destination: destinationOf(member, services.open),
+      destination,
       settings: settingsOf(fleet, member),
       store,
       memory: state.memory,
       saveMemory: (memory) => store.save(cluster, claim.token, { ...claim.state, memory }),
       deadline: killedAt - TIME_TO_FINISH,
     });
+    saving = saveEvidence(state.episodes ?? [], result, destination.ec2 && openCloud(destination.ec2), services);
     logPass(log, result);
     services.measure(result);
     state = await tellChanges(stateAfter(state, result), result, services);
@@ -60,7 +65,7 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
     state.wakeUp = await storeWakeUp(prompter, cluster, nextPassAt(result, state.wakeUp?.at, Date.now()), state.wakeUp);
     readAt = result.now;
   } finally {
-    await store.endClaim(cluster, claim.token, state, readAt);
+    await store.endClaim(cluster, claim.token, state, readAt).finally(() => saving);
   }
 }
 

@@ -15,6 +15,14 @@ export interface Cloud {
   reboot(instance: string, deadline: number): Promise<void>;
   /** Through the instance's group, which keeps its size. */
   terminate(instance: string, deadline: number): Promise<void>;
+  /** It may hold secrets. Throws if it cannot be read. */
+  consoleOutput(instance: string, signal: AbortSignal): Promise<ConsoleOutput>;
+}
+
+export interface ConsoleOutput {
+  output: string;
+  /** False if it is only what EC2 stored at the last start, reboot or stop. */
+  isLive: boolean;
 }
 
 export class CloudError extends Error {

@@ -7,8 +7,8 @@ import type { Memory } from "../planner/memory.ts";
 import type { Plan } from "../planner/plan.ts";
 import { indexBy } from "../values/collections.ts";
 import { MINUTE } from "../values/time.ts";
-import { brief, type Episode, episodesIn, keyOf, malformedChecks } from "./episodes.ts";
-import { shortNameOf } from "./targets.ts";
+import { brief, type Episode, episodesIn, keyOf, malformedChecks, REMEDIATE, type SeenEpisode } from "./episodes.ts";
+import { instanceOfTarget, shortNameOf } from "./targets.ts";
 
 export interface Change {
   what: "began" | "escalated" | "given-up" | "ended" | "forgotten";
@@ -23,17 +23,27 @@ export interface Changes {
 /** One failed read is no news: it is tried again within seconds. */
 const UNREACHABLE_AFTER = MINUTE;
 
+type Ending = Pick<Change, "what"> & Pick<Episode, "result" | "ending">;
+
+/** Its last step asked for another machine, or left the choice to the Machine's owner. */
+const asksForReplacement = ({ steps, isUnsent }: Episode): boolean =>
+  !isUnsent && ["replace", REMEDIATE].includes(steps?.at(-1) ?? "");
+
 /** How an episode that the pass did not see has ended. Nothing if it goes on unseen. */
-function endingIn(plan: Plan): (episode: Episode) => { what: Change["what"]; result: string } | undefined {
+function endingIn(plan: Plan): (episode: Episode) => Ending | undefined {
   const checks = indexBy(plan.checks, ({ ref }) => describeRef(ref));
   const malformed = new Set(malformedChecks(plan).map(({ check }) => check));
   const indexes = new Map<string, Map<string, TargetPlan>>();
-  const ended = (result: string) => ({ what: "ended" as const, result });
-
-  return ({ type, check: name = "", target = "", would }) => {
+  return (episode) => {
+    const { type, check: name = "", target = "", would } = episode;
+    const ended = (result: string, ending?: Episode["ending"]): Ending => ({
+      what: "ended",
+      result,
+      ...(type === "repair" && { ending }),
+    });
     const check = checks.get(name);
     if (type !== "repair" && type !== "hold") return ended("over");
-    if (!check) return malformed.has(name) ? undefined : ended("its check is gone");
+    if (!check) return malformed.has(name) ? undefined : ended("its check is gone", "check-gone");
     if (!isActive(check)) return type === "hold" ? ended(`its check is ${check.standing.state}`) : undefined;
     if (would === isEnforced(check, plan.mode))
       return { what: "forgotten", result: `its check is now ${would ? "enforced" : "only observed"}` };
@@ -46,13 +56,29 @@ function endingIn(plan: Plan): (episode: Episode) => { what: Change["what"]; res
         check.ref.kind === POLICY.kind
           ? "it is replaced or gone, or no longer selected"
           : "it is gone, or no longer selected",
+        asksForReplacement(episode) ? "replaced" : "gone",
       );
     // A policy's repair lasts until its node is let go.
     if (type === "repair" && report.step && report.progress) return undefined;
-    if (report.verdict.state === "healthy") return ended("it is healthy again");
+    if (report.verdict.state === "healthy")
+      return ended("it is healthy again", hasNewInstance(episode, report, plan) ? "replaced" : "healthy");
     // A timer that has restarted lifts nothing: the same hold would be announced again when it runs out.
     return type === "hold" && report.verdict.state === "unhealthy" ? ended("lifted") : undefined;
   };
+}
+
+/** A new Node may have the old one's name. */
+function hasNewInstance({ instance }: Episode, { target }: TargetPlan, plan: Plan): boolean {
+  const present = instanceOfTarget(target, plan);
+  return instance !== undefined && present !== undefined && instance !== present;
+}
+
+/** Why an episode began stays, though the agent may overwrite its condition and the Node may go. */
+function continued(earlier: Episode, current: SeenEpisode): Episode {
+  const { since, reason, message, action, step, steps, rule = current.rule, instance = current.instance } = earlier;
+  // What was asked for says more than how the request stands now.
+  const isSameStep = step === current.step && (!steps || steps.at(-1) === current.steps?.at(-1));
+  return { ...current, since, reason, message, rule, instance, ...(action && isSameStep && { action }) };
 }
 
 /** Without a plan the cluster could not be read, and all that was going on is taken to go on. */
@@ -78,15 +104,13 @@ export function changesSince(before: Episode[], plan: Plan | undefined, { unreac
   const result: Changes = { open: [], changes: [] };
   const endingOf = endingIn(plan);
   for (const episode of before.filter((each) => !seen.has(keyOf(each)))) {
-    const ending = endingOf(episode);
-    if (ending) result.changes.push({ what: ending.what, episode: { ...episode, until: now, result: ending.result } });
+    const { what, ...how } = endingOf(episode) ?? {};
+    if (what) result.changes.push({ what, episode: { ...episode, until: now, ...how } });
     else result.open.push(episode);
   }
   for (const [key, current] of seen) {
     const earlier = known.get(key);
-    const episode = { ...current, since: earlier?.since ?? now, reason: earlier?.reason ?? current.reason };
-    // What was asked for says more than how the request stands now.
-    if (earlier?.action && earlier.step === episode.step) episode.action = earlier.action;
+    const episode = earlier ? continued(earlier, current) : { ...current, since: now };
     result.open.push(episode);
     if (episode.isGivenUp && !earlier?.isGivenUp) result.changes.push({ what: "given-up", episode });
     else if (!earlier) result.changes.push({ what: "began", episode });

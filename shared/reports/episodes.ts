@@ -1,12 +1,14 @@
 // What is going on in a cluster, as stretches of time. People are told when one begins, changes or ends.
 import * as z from "zod";
+import { readableProgress } from "../checks/policy/progress.ts";
 import { type Cause, causeOf } from "../checks/proposal.ts";
 import { isActive, type Target } from "../checks/target.ts";
-import { evidenceOf } from "../health/evaluator.ts";
+import { evidenceOf, shownMessage, type Symptom } from "../health/evaluator.ts";
 import { describeObject, describeRef } from "../objects/metadata.ts";
 import { type CheckPlan, isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
-import { describeCause, reportRepair, shortNameOf } from "./targets.ts";
+import { cut } from "../values/cut.ts";
+import { describeCause, instanceOfTarget, reportRepair, shortNameOf } from "./targets.ts";
 
 export const episodeSchema = z.object({
   type: z.enum(["repair", "hold", "stop", "invalid", "attention", "unreachable", "order"]),
@@ -14,11 +16,15 @@ export const episodeSchema = z.object({
   /** Such as `Machine web-1`; for a call for attention, its topic. */
   target: z.string().optional(),
   node: z.string().optional(),
+  instance: z.string().optional(),
+  pool: z.string().optional(),
   /** The brake of a hold, or the cause of a call for attention. */
   name: z.string().optional(),
   /** The zone, pool, node or stop that a hold is about, if not the whole cluster. */
   place: z.string().optional(),
   reason: z.string(),
+  /** Of the condition that a repair or hold is for. */
+  message: z.string().optional(),
   /** It is only observed: the repair or the hold is what enforcing would do. */
   would: z.boolean(),
   needsPerson: z.boolean(),
@@ -26,14 +32,21 @@ export const episodeSchema = z.object({
   step: z.int().optional(),
   action: z.string().optional(),
   isGivenUp: z.boolean().optional(),
+  /** What a repair began for, such as `Ready=False (KubeletNotReady)`. It is the same for all faults of one sort. */
+  rule: z.string().optional(),
+  /** The steps that have begun, in order. */
+  steps: z.array(z.string()).optional(),
+  /** The reboot or termination of the last step has not been sent. */
+  isUnsent: z.boolean().optional(),
   /** Why a policy gave it up. */
   failure: z.string().optional(),
   since: z.number(),
   until: z.number().optional(),
   /** Who made a stop, or ordered a repair. */
   by: z.string().optional(),
-  /** How it ended. */
+  /** How it ended: in words, and of a repair also for programs. */
   result: z.string().optional(),
+  ending: z.enum(["healthy", "replaced", "gone", "check-gone"]).optional(),
 });
 export type Episode = z.infer<typeof episodeSchema>;
 
@@ -44,9 +57,25 @@ export const keyOf = ({ type, check, target, name, would }: SeenEpisode): string
   JSON.stringify([type, check, target, name, would]);
 
 const LONGEST_REASON = 500;
-export const brief = (text: string): string => text.slice(0, LONGEST_REASON);
+export const brief = (text: string): string => cut(text, LONGEST_REASON);
 
-type About = Pick<Episode, "check" | "target" | "node" | "would">;
+type About = Pick<Episode, "check" | "target" | "node" | "instance" | "pool" | "message" | "would">;
+
+/** The one step of a Machine that is left to its owner or to one remediator. */
+export const REMEDIATE = "remediate";
+
+/** The symptom that a policy's repair began for, or else the first. */
+function diagnosisOf({ target: { node }, verdict }: TargetPlan): Symptom | undefined {
+  if (!("symptoms" in verdict)) return undefined;
+  const type = node && readableProgress(node)?.condition?.type;
+  return verdict.symptoms.find(({ condition }) => condition?.type === type) ?? verdict.symptoms[0];
+}
+
+function ruleOf({ cause, condition }: Symptom): string {
+  if (!condition || cause === "order") return cause;
+  const { type, status, reason } = condition;
+  return brief(cause === "flapping" ? `${type} flapping` : `${type}=${status}${reason ? ` (${reason})` : ""}`);
+}
 
 /** Without the verdict "unhealthy" nothing moves, so what was last seen of the repair stands. */
 function repairOf(plan: TargetPlan, about: About, isAskedFor: boolean): SeenEpisode[] {
@@ -61,6 +90,8 @@ function repairOf(plan: TargetPlan, about: About, isAskedFor: boolean): SeenEpis
   const isGivenUp = state === "given-up";
   const action = ladder[step] ? `${ladder[step].kind} (step ${step + 1} of ${ladder.length})` : detail;
   const reason = brief(evidenceOf(plan.verdict).join("; "));
+  const diagnosis = diagnosisOf(plan);
+  const progress = repair.step && plan.target.node ? readableProgress(plan.target.node) : undefined;
   return [
     {
       type: "repair",
@@ -70,6 +101,9 @@ function repairOf(plan: TargetPlan, about: About, isAskedFor: boolean): SeenEpis
       step,
       action,
       isGivenUp,
+      rule: diagnosis && ruleOf(diagnosis),
+      steps: ladder.length > 0 ? ladder.slice(0, step + 1).map(({ kind }) => kind) : [REMEDIATE],
+      isUnsent: progress && progress.step !== "cordon" && !progress.sentAt,
       failure: isGivenUp && repair.step ? brief(detail) : undefined,
     },
   ];
@@ -102,7 +136,8 @@ function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): S
   ];
 }
 
-function episodesOfCheck(plan: CheckPlan, { mode }: Plan, underRepair: Set<Target>): SeenEpisode[] {
+function episodesOfCheck(plan: CheckPlan, whole: Plan, underRepair: Set<Target>): SeenEpisode[] {
+  const { mode } = whole;
   const { ref, standing, handedOver, targets } = plan;
   const [check, would] = [describeRef(ref), !isEnforced(plan, mode)];
   const found: SeenEpisode[] = [];
@@ -114,7 +149,15 @@ function episodesOfCheck(plan: CheckPlan, { mode }: Plan, underRepair: Set<Targe
     found.push({ type: "attention", check, name: "AdoptedButObserved", reason, would: false, needsPerson: true });
   }
   for (const each of isActive(plan) ? targets.filter(({ decision, progress }) => decision ?? progress) : []) {
-    const about = { check, target: shortNameOf(each.target), node: each.target.nodeName, would };
+    const about = {
+      check,
+      target: shortNameOf(each.target),
+      node: each.target.nodeName,
+      instance: instanceOfTarget(each.target, whole),
+      pool: each.target.pool,
+      message: shownMessage(diagnosisOf(each)?.condition),
+      would,
+    };
     found.push(...repairOf(each, about, underRepair.has(each.target)), ...holdsOf(each, plan, about));
   }
   return found;

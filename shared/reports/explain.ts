@@ -1,13 +1,14 @@
 // Why one node is, or is not, being repaired. `explain -o json` prints this.
 import * as z from "zod";
 import { isActive } from "../checks/target.ts";
+import { instanceIdOf } from "../objects/cloud.ts";
 import { describeRef } from "../objects/metadata.ts";
 import { nearest } from "../parsing/issues.ts";
 import { type CheckPlan, isEnforced } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { timestamp } from "../values/time.ts";
-import { optionalTimestamp, reportTarget, type TargetReport } from "./targets.ts";
+import { instanceOfTarget, optionalTimestamp, reportTarget, type TargetReport } from "./targets.ts";
 
 const text = z.string().optional();
 
@@ -33,6 +34,7 @@ export const explanationSchema = z.object({
   /** Of a name that is neither a Node's nor a Machine's: the nearest that is. */
   nearest: text,
   isKnown: z.boolean(),
+  instance: text,
   checks: z.array(selectingCheckSchema),
 });
 export type Explanation = z.infer<typeof explanationSchema>;
@@ -68,11 +70,13 @@ function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan):
   return { what: words[state] };
 }
 
-/** The name is a Node's or a Machine's. */
+/** The name is a Node's, a Machine's or an instance's. */
 export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: string): Explanation {
   const checks = plan.checks.flatMap((check) =>
     check.targets
-      .filter(({ target }) => target.object.metadata.name === name || target.nodeName === name)
+      .filter(({ target }) =>
+        [target.object.metadata.name, target.nodeName, instanceOfTarget(target, plan)].includes(name),
+      )
       .map((planned): SelectingCheck => {
         const target = reportTarget(planned);
         const { kind, verdict, evidence, repair } = target;
@@ -107,11 +111,13 @@ export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: strin
     ...machines.flatMap(({ metadata, status }) => [metadata.name, status?.nodeRef?.name ?? metadata.name]),
   ];
   const nodeName = machines.find(({ metadata }) => metadata.name === name)?.status?.nodeRef?.name ?? name;
-  const isKnown = names.includes(name);
+  const node = nodes?.find((each) => each.metadata.name === nodeName || instanceIdOf(each) === name);
+  const isKnown = names.includes(name) || node !== undefined || checks.length > 0;
   return {
     at: timestamp(plan.now),
-    exists: nodeNames?.includes(nodeName),
+    exists: nodes && node !== undefined,
     isKnown,
+    instance: node && instanceIdOf(node),
     nearest: isKnown ? undefined : nearest(name, names),
     checks,
   };

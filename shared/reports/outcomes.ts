@@ -1,4 +1,5 @@
 // The events that go on the bus. Fields may be added, but none may change or go.
+import { withMessage } from "../health/evaluator.ts";
 import { groupBy } from "../values/collections.ts";
 import { plain, someOf } from "../values/text.ts";
 import { span, timestamp } from "../values/time.ts";
@@ -31,11 +32,13 @@ export interface Outcome {
     notify: boolean;
     check?: string | undefined;
     /** The first hundred, of `count`. */
-    targets: { target: string; node?: string | undefined }[];
+    targets: { target: string; node?: string | undefined; instance?: string | undefined }[];
     count: number;
     name?: string | undefined;
     action?: string | undefined;
     reason: string;
+    /** Of the first target's condition. */
+    message?: string | undefined;
     result?: string | undefined;
     text: string;
   };
@@ -47,7 +50,8 @@ const typeOf = ({ what, episode }: Change): OutcomeType | undefined =>
   new Map<string, OutcomeType>(Object.entries(TYPES)).get(`${episode.type} ${what}`);
 
 function describeFinding(type: OutcomeType, episode: Episode, who: string, now: number): string {
-  const { would, check, name, action, reason, result, since } = episode;
+  const { would, check, name, action, result, since } = episode;
+  const reason = withMessage(episode.reason, episode.message);
   const either = (done: string, observed: string): string => (would ? `would ${observed}` : done);
   const words: Record<OutcomeType, string> = {
     RepairStarted: `${either("started", "start")} the repair of ${who}: ${action}. Why: ${reason}`,
@@ -77,7 +81,7 @@ export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: bo
     const type = first && typeOf(first);
     if (!first || !type) return [];
     const { episode } = first;
-    const { would, check, name, action, reason, result } = episode;
+    const { would, check, name, action, reason, message, result } = episode;
     const subjects = episode.type === "repair" || episode.type === "hold" ? alike.map((change) => change.episode) : [];
     const detail = {
       version: 1 as const,
@@ -92,11 +96,12 @@ export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: bo
         type === "AttentionNeeded" ||
         (notifyRepairs && (type === "RepairStarted" || type === "RepairEscalated")),
       check,
-      targets: subjects.slice(0, MOST_TARGETS).map(({ target = "", node }) => ({ target, node })),
+      targets: subjects.slice(0, MOST_TARGETS).map(({ target = "", node, instance }) => ({ target, node, instance })),
       count: subjects.length,
       name,
       action,
       reason,
+      message,
       result,
       // The topic gets this as a JSON string, where double quotes would show their backslashes.
       text: plain(

@@ -1,8 +1,10 @@
 // What a pass leaves in the store for people to read.
 import * as z from "zod";
+import { evidenceOf } from "../health/evaluator.ts";
 import { describeRef } from "../objects/metadata.ts";
 import { isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
+import { cut } from "../values/cut.ts";
 import { isLeftToAnother, reportTarget } from "./targets.ts";
 
 const faultSchema = z.object({
@@ -39,8 +41,8 @@ export function summarize({ now, mode, checks, view }: Plan): Summary {
     check.targets
       .filter(({ verdict, decision, progress }) => verdict.state !== "healthy" || (decision ?? progress))
       .map((plan) => {
-        const { kind, name, node, verdict, evidence, repair } = reportTarget(plan);
-        const detail = (repair?.detail ?? evidence.join("; ")).slice(0, LONGEST_DETAIL);
+        const { kind, name, node, verdict, repair } = reportTarget(plan);
+        const detail = cut(repair?.detail ?? evidenceOf(plan.verdict).join("; "), LONGEST_DETAIL);
         const fault: Fault = {
           check: describeRef(check.ref),
           kind,

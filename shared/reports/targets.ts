@@ -2,9 +2,11 @@
 import type { StepProgress } from "../checks/kind.ts";
 import { type Cause, causeOf, type Hold } from "../checks/proposal.ts";
 import type { Target } from "../checks/target.ts";
-import { evidenceOf, type Verdict } from "../health/evaluator.ts";
+import { evidenceWithMessages, type Verdict } from "../health/evaluator.ts";
+import { instanceIdOf } from "../objects/cloud.ts";
 import { describeObject } from "../objects/metadata.ts";
 import type { TargetPlan } from "../planner/check-plan.ts";
+import type { Plan } from "../planner/plan.ts";
 import { timestamp } from "../values/time.ts";
 
 export interface HoldReport extends Pick<Hold, "name" | "why" | "lifts"> {
@@ -74,7 +76,7 @@ export function reportTarget(plan: TargetPlan): TargetReport {
     name: object.metadata.name,
     node: nodeName,
     verdict: verdict.state,
-    evidence: evidenceOf(verdict),
+    evidence: evidenceWithMessages(verdict),
     deadline: verdict.state === "pending" ? timestamp(verdict.deadline) : undefined,
     repair: reportRepair(plan),
   };
@@ -82,6 +84,13 @@ export function reportTarget(plan: TargetPlan): TargetReport {
 
 /** Such as `Machine web-1`. */
 export const shortNameOf = ({ object }: Target): string => `${object.kind} ${object.metadata.name}`;
+
+/** Once the Node has gone, it is known only while a policy waits for its replacement. */
+export function instanceOfTarget({ node, nodeName }: Target, { memory }: Plan): string | undefined {
+  if (node) return instanceIdOf(node);
+  return memory.checks.flatMap(({ replacements = [] }) => replacements).find((each) => each.node === nodeName)
+    ?.instance;
+}
 
 /** Such a target is spoken of under the other check. */
 export const isLeftToAnother = ({ decision }: TargetPlan): boolean => causeOf(decision)?.is === "left-to";

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { noMemory } from "../planner/memory.ts";
 import type { Episode } from "../reports/episodes.ts";
+import type { SavedEvidence } from "../reports/saved-evidence.ts";
 import { isWithinTheHour, type Ledger } from "../snapshot/budget.ts";
 import { type Control, controlKey } from "../snapshot/controls.ts";
 import type { ClusterFaults } from "../snapshot/fleet-faults.ts";
@@ -30,6 +31,7 @@ export class MemoryStore implements Store {
   readonly #controls = new Map<string, Control>();
   readonly #ledgers = new Map<string, Ledger>();
   readonly #history: { cluster: string; at: number; ended: Episode[] }[] = [];
+  readonly #evidence = new Map<string, SavedEvidence>();
   #roster: Roster | undefined;
 
   async claim({ cluster, notBefore, now, until }: ClaimRequest): Promise<Claim> {
@@ -98,6 +100,14 @@ export class MemoryStore implements Store {
 
   async history(cluster: string, from: number): Promise<Episode[]> {
     return this.#history.filter((entry) => entry.cluster === cluster && entry.at >= from).flatMap(({ ended }) => ended);
+  }
+
+  async putEvidence(cluster: string, evidence: SavedEvidence): Promise<void> {
+    this.#evidence.set(`${cluster} ${evidence.instance}`, evidence);
+  }
+
+  async evidence(cluster: string, instance: string): Promise<SavedEvidence | undefined> {
+    return this.#evidence.get(`${cluster} ${instance}`);
   }
 
   async controls(): Promise<Control[]> {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { memorySchema } from "../planner/memory.ts";
 import { type Episode, episodeSchema } from "../reports/episodes.ts";
+import type { SavedEvidence } from "../reports/saved-evidence.ts";
 import { summarySchema } from "../reports/summary.ts";
 import type { Ledger } from "../snapshot/budget.ts";
 import type { Control } from "../snapshot/controls.ts";
@@ -83,6 +84,9 @@ export interface Store {
   record(cluster: string, ended: Episode[], now: number): Promise<void>;
   /** The episodes recorded from that second on, in order. */
   history(cluster: string, from: number): Promise<Episode[]>;
+  /** Takes the place of any earlier evidence of that instance. */
+  putEvidence(cluster: string, evidence: SavedEvidence): Promise<void>;
+  evidence(cluster: string, instance: string): Promise<SavedEvidence | undefined>;
 
   /** Some may have expired. */
   controls(): Promise<Control[]>;

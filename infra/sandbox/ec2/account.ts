@@ -16,6 +16,8 @@ export interface Ec2Instance {
   /** False while reads have yet to catch up with its launch. */
   isVisible: boolean;
   disableApiTermination: boolean;
+  /** What its console shows now, which only a Nitro instance can give, and what it showed at its last boot. */
+  console: { live: string | undefined; posted: string };
   capacityReservationId?: string;
   lifecycle?: "spot" | "capacity-block";
   /** The service that operates it. Such an instance is hidden unless it is asked for. */
@@ -61,6 +63,7 @@ export interface Nodegroup {
   repairsNodes?: boolean;
 }
 
+const BOOT_LOG = "[    0.000000] Booting Linux\r\n[    9.120000] Started kubelet.service\r\n";
 const STAYING = /^(Pending|InService)/;
 
 /** An event comes when the thing happens, which is some time after the call that asked for it. */
@@ -99,6 +102,7 @@ export class Account extends EventEmitter<Record<"launch" | "reboot" | "terminat
       guestStatus: "ok",
       isVisible: true,
       disableApiTermination: false,
+      console: { live: `${BOOT_LOG}login: `, posted: BOOT_LOG },
       lifecycleState: "InService",
       isProtectedFromScaleIn: false,
       ...given,

@@ -123,6 +123,21 @@ export const EC2_ACTIONS: Record<string, Action> = {
     },
   },
 
+  GetConsoleOutput: {
+    takes: ["InstanceId", "Latest", "DryRun"],
+    run(account, { InstanceId = "", Latest }) {
+      failIfDark(account, [InstanceId]);
+      const [instance] = named(account, [InstanceId]);
+      const text = instance?.console[Latest === "true" ? "live" : "posted"];
+      if (text === undefined)
+        throw new AwsError("UnsupportedOperation", "This instance type has no live console output");
+      const output = Buffer.from(text)
+        .subarray(-64 * 1024)
+        .toString("base64");
+      return { instanceId: InstanceId, timestamp: new Date(account.now()).toISOString(), output };
+    },
+  },
+
   RebootInstances: {
     takes: ["InstanceId", "DryRun"],
     run(account, params) {

@@ -11,5 +11,7 @@ export function openCloud(ec2: Ec2): Cloud {
     },
     reboot: async (instance, deadline) => (await import("./repair.ts")).reboot(ec2, instance, deadline),
     terminate: async (instance, deadline) => (await import("./repair.ts")).terminate(ec2, instance, deadline),
+    consoleOutput: async (instance, signal) =>
+      (await import("./console-output.ts")).consoleOutput(ec2, instance, signal),
   };
 }

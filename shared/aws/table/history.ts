@@ -6,8 +6,8 @@ import { HISTORY_KEPT_FOR } from "../../store/store.ts";
 import { type Episode, episodeSchema } from "../../reports/episodes.ts";
 import { expiry, ITEM_VERSION, pack, readItem, type Table, unpack } from "./table.ts";
 
-/** An item holds 400 kB, and an episode is under 2. */
-const PER_ITEM = 200;
+/** An item holds 400 kB, and an episode is under 4. */
+const PER_ITEM = 100;
 
 const itemSchema = z.object({ version: z.literal(ITEM_VERSION), episodes: z.instanceof(Uint8Array) });
 

@@ -22,7 +22,11 @@ const withoutHints: Cut = (state) =>
 
 const withoutReasons: Cut = (state) => ({
   ...state,
-  episodes: state.episodes?.map((episode) => ({ ...episode, reason: "not kept: too much went on at once" })),
+  episodes: state.episodes?.map((episode) => ({
+    ...episode,
+    reason: "not kept: too much went on at once",
+    message: undefined,
+  })),
 });
 
 /** Older repairs no longer count towards a loop. The budgets are items of their own. */

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { digest } from "../../objects/metadata.ts";
 import { noMemory } from "../../planner/memory.ts";
 import type { Episode } from "../../reports/episodes.ts";
+import type { SavedEvidence } from "../../reports/saved-evidence.ts";
 import type { Ledger } from "../../snapshot/budget.ts";
 import { type Control, controlKey, controlSchema } from "../../snapshot/controls.ts";
 import type { ClusterFaults } from "../../snapshot/fleet-faults.ts";
@@ -20,6 +21,7 @@ import {
   type Store,
 } from "../../store/store.ts";
 import { FUTURE, HOUR, isInFuture } from "../../values/time.ts";
+import { evidenceIn, putEvidenceIn } from "./evidence.ts";
 import { faultsIn, putFaultsIn } from "./faults.ts";
 import { historyIn, recordIn } from "./history.ts";
 import { readLedger, refundIn, reserveIn } from "./ledger.ts";
@@ -162,6 +164,14 @@ export class TableStore implements Store {
 
   history(cluster: string, from: number): Promise<Episode[]> {
     return historyIn(this.#table, cluster, from);
+  }
+
+  putEvidence(cluster: string, evidence: SavedEvidence): Promise<void> {
+    return putEvidenceIn(this.#table, cluster, evidence);
+  }
+
+  evidence(cluster: string, instance: string): Promise<SavedEvidence | undefined> {
+    return evidenceIn(this.#table, cluster, instance);
   }
 
   /** Throws if one cannot be read, since it may be a stop of any cluster. */

@@ -1,6 +1,7 @@
 import type { StackLocation } from "../../aws/stack.ts";
 import { didYouMean } from "../../parsing/issues.ts";
 import { type Explanation, explanationSchema } from "../../reports/explain.ts";
+import { replacedIn, type SavedEvidence } from "../../reports/saved-evidence.ts";
 import { messageOf } from "../../values/text.ts";
 import { openFleet } from "../deployed-fleet.ts";
 import { clusterNamed, UsageError } from "../usage-error.ts";
@@ -11,7 +12,7 @@ export async function explainNode(
   cluster: string,
   node: string,
   place: StackLocation,
-): Promise<{ live: Explanation | { failure: string }; history: Entry[] }> {
+): Promise<{ live: Explanation | { failure: string }; history: Entry[]; savedEvidence: SavedEvidence[] }> {
   const { store, ask, members } = await openFleet(place);
   const { state } = clusterNamed(cluster, members);
   const [live, past] = await Promise.all([
@@ -29,5 +30,7 @@ export async function explainNode(
     const unread = live.exists === undefined ? `; ${cluster} has no check, so its Nodes are not read` : "";
     throw new UsageError(`no node "${node}" is known in ${cluster}${didYouMean(node, names) || managed || unread}`);
   }
-  return { live, history };
+  const replaced = new Set(history.flatMap((entry) => replacedIn(entry) ?? []));
+  const saved = await Promise.all([...replaced].map((instance) => store.evidence(cluster, instance)));
+  return { live, history, savedEvidence: saved.filter((each) => each !== undefined) };
 }

@@ -9,7 +9,7 @@ import { withManaged } from "../usage-error.ts";
 
 export type Entry = Episode & { cluster: string };
 
-/** The repairs, holds and ended stops that lasted into the time from `from` on, oldest first. */
+/** The repairs, holds, orders and ended stops that lasted into the time from `from` on, oldest first. */
 export async function historyOf(
   store: Store,
   cluster: string,
@@ -24,8 +24,8 @@ export async function historyOf(
   return [...once.values()].map((episode) => ({ cluster, ...episode })).sort((a, b) => a.since - b.since);
 }
 
-export const isAbout = ({ node, target }: Episode, name: string): boolean =>
-  node === name || target === `Machine ${name}`;
+export const isAbout = ({ node, instance, target }: Episode, name: string): boolean =>
+  node === name || instance === name || target === `Machine ${name}`;
 
 async function readHistory(
   store: Store,
