@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { lazily, stackCommand } from "../options.ts";
 
 function switchCommand(program: Command, name: string): Command {
@@ -51,4 +51,20 @@ export function addOnCallCommands(program: Command): void {
     .option("--for <duration>", "for this long", "1h")
     .option("--reason <text>", "why")
     .action(lazily(async () => (await import("./controls.ts")).releaseHoldCommand));
+
+  stackCommand(program, "repair")
+    .description("order one repair of a node under its policy, even if it looks healthy")
+    .argument("<cluster>", "its name in the fleet")
+    .argument("<node>", "a Node or instance id")
+    .addOption(
+      new Option("--step <step>", "only this step (default: those of the rule that matches, or else reboot)").choices([
+        "reboot",
+        "replace",
+      ]),
+    )
+    .option("--reason <text>", "why, for the history; required unless cancelling")
+    .option("--for <duration>", "the order expires after this long", "1h")
+    .option("--yes", "do not ask first")
+    .addOption(new Option("--cancel", "withdraw the node's order").conflicts(["step", "for"]))
+    .action(lazily(async () => (await import("./repair.ts")).repairCommand));
 }

@@ -5,6 +5,7 @@ import {
   resumeRepairs,
   stopRepairs,
 } from "../../shared/operations/on-call/controls.ts";
+import { whoAsks } from "../../shared/operations/on-call/identity.ts";
 import { UsageError } from "../../shared/operations/usage-error.ts";
 import { type Control, describeScope, type Scope } from "../../shared/snapshot/controls.ts";
 import { plain } from "../../shared/values/text.ts";
@@ -26,10 +27,14 @@ function scopeOf(cluster: string | undefined, { check, node, zone, pool }: Contr
   return { cluster, check, node, zone, pool };
 }
 
-function controlOf(action: Control["action"], cluster: string | undefined, flags: ControlFlags): Control {
+async function controlOf(
+  action: Control["action"],
+  cluster: string | undefined,
+  flags: ControlFlags,
+): Promise<Control> {
   const [scope, at] = [scopeOf(cluster, flags), Date.now()];
   const until = flags.for === undefined ? undefined : at + lengthOf("--for", flags.for);
-  return { action, scope, reason: flags.reason ?? "", at, until };
+  return { action, scope, reason: flags.reason ?? "", at, until, by: await whoAsks(flags, complain) };
 }
 
 export const outlineControl = ({ at, until, ...rest }: Control): object => ({
@@ -39,7 +44,7 @@ export const outlineControl = ({ at, until, ...rest }: Control): object => ({
 });
 
 export async function stopCommand(cluster: string | undefined, flags: ControlFlags): Promise<number> {
-  const control = controlOf("stop", cluster, flags);
+  const control = await controlOf("stop", cluster, flags);
   const running = await stopRepairs(control, flags, complain);
 
   printResult(flags, { stop: outlineControl(control), running }, [
@@ -69,7 +74,7 @@ export async function resumeCommand(cluster: string | undefined, flags: ControlF
 
 export async function releaseHoldCommand(cluster: string, flags: ControlFlags): Promise<number> {
   if ((flags.node ?? flags.zone ?? flags.pool) === undefined) throw new UsageError("name a --node, --zone or --pool");
-  const control = controlOf("release", cluster, flags);
+  const control = await controlOf("release", cluster, flags);
   await placeControl(control, flags, complain);
   const brakes =
     flags.node === undefined

@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
 import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
@@ -6,6 +8,7 @@ import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import type { Moto } from "../../infra/sandbox/moto.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import type { Table } from "../../shared/aws/table/table.ts";
+import { dig } from "../../shared/parsing/parse.ts";
 import { HOUR } from "../../shared/values/time.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
 import { fleetMedic, type Outcome } from "../support/command.ts";
@@ -76,6 +79,7 @@ describeLive("the commands that use the deployed table", () => {
       reason: "drill",
       at: stop?.at,
       until: (stop?.at ?? 0) + 2 * HOUR,
+      by: expect.stringMatching(/^arn:aws:/),
     });
     const { code, stdout } = await run("resume hub");
     expect([code, stdout]).toEqual([1, expect.stringContaining("Still, the fleet is stopped until")]);
@@ -87,6 +91,35 @@ describeLive("the commands that use the deployed table", () => {
     await table.put({ pk: "cluster", sk: "edge", version: 99 });
     expect(await run("stop --reason drill")).toEqual(failure(1, "the fleet is stopped"));
     expect(await store.controls()).toMatchObject([{ action: "stop" }]);
+  });
+
+  it("stop repairs even when STS does not answer", async () => {
+    const silent = createServer();
+    await once(silent.listen(0, "127.0.0.1"), "listening");
+    const env = { ...moto.env, AWS_ENDPOINT_URL_STS: `http://127.0.0.1:${Number(dig(silent.address(), "port"))}` };
+    const outcome = await fleetMedic(`stop --reason drill --stage ${stage} --region us-east-1`.split(" "), { env });
+    silent.close().closeAllConnections();
+    expect(outcome).toMatchObject({ code: 0, stderr: expect.stringContaining("STS did not say who you are") });
+    expect((await store.controls()).map(({ action, by }) => [action, by])).toEqual([["stop", undefined]]);
+  });
+
+  it("cancel an order with no way to the cluster, and keep that in the history", async () => {
+    const [scope, repair] = [
+      { cluster: "hub", node: "web-1" },
+      { instance: "i-0123456789abcdef0", steps: ["reboot" as const] },
+    ];
+    await store.putControl({
+      action: "repair",
+      scope,
+      reason: "slow",
+      at: Date.now(),
+      until: Date.now() + HOUR,
+      repair,
+    });
+    expect((await run("repair hub web-2 --cancel")).code).toBe(1);
+    expect(await json(`repair hub ${repair.instance} --cancel`)).toMatchObject({ cancelled: { scope } });
+    expect(await store.controls()).toEqual([]);
+    expect(await store.history("hub", 0)).toMatchObject([{ type: "order", node: "web-1", result: "cancelled" }]);
   });
 
   it("release a hold for an hour unless told otherwise", async () => {
@@ -106,6 +139,10 @@ describeLive("the commands that use the deployed table", () => {
     ["stop --reason drill --for soon", "--for must be"],
     ["release-hold hub", "name a --node, --zone or --pool"],
     ["release-hold hub --zone a --pool b", "at a time"],
+    ["repair hub web-1 --yes", "say why with --reason"],
+    ["repair hub web-1 --yes --reason slow --step cordon", "reboot, replace"],
+    ["repair hub web-1 --cancel --step reboot", "cannot be used with"],
+    ["repair hubb web-1 --cancel", 'did you mean "hub"?'],
     ["reconcile --enforce", "--stage needs --cluster"],
     ["reconcile --enforce --cluster hubb", 'did you mean "hub"?'],
   ])("refuse %s and store nothing", async (line, said) => {

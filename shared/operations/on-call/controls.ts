@@ -19,7 +19,7 @@ import { timestamp } from "../../values/time.ts";
 import { openStore } from "../deployed-store.ts";
 import { clusterNamed, unknownName } from "../usage-error.ts";
 
-type Warn = (message: string) => void;
+export type Warn = (message: string) => void;
 
 export const describeExpiry = ({ until }: Control): string =>
   `until ${until === undefined ? "resumed" : timestamp(until)}`;
@@ -29,14 +29,21 @@ export const describeStop = (stop: Control): string =>
 export const stopsInForce = (controls: Control[]): Control[] =>
   controls.filter((control) => control.action === "stop" && isInForce(control, Date.now()));
 
+/** The summary has no instance ids, but the open repairs and holds do. */
+function isNamed({ name, node }: Fault, given: string, { episodes = [] }: ClusterRecord["state"]): boolean {
+  const names = [given, ...episodes.flatMap((episode) => (episode.instance === given && episode.node) || [])];
+  return names.some((each) => each === name || each === node);
+}
+
 /** A slip in a name would leave a person believing that repairs have stopped. */
 function checkNames({ cluster, check, node, zone }: Scope, records: ClusterRecord[], warn: Warn): void {
-  const summary = cluster === undefined ? undefined : clusterNamed(cluster, records).state.summary;
-  if (!summary) return;
+  const state = cluster === undefined ? undefined : clusterNamed(cluster, records).state;
+  if (!state?.summary) return;
+  const { summary } = state;
   const [checks, zones] = [summary.checks.map(({ name }) => name), summary.zones.map(({ name }) => name)];
   if (check !== undefined && !checks.includes(check)) throw unknownName("check", check, checks);
   if (zone !== undefined && !zones.includes(zone)) throw unknownName("zone", zone, zones);
-  if (node !== undefined && !summary.faults.some((fault) => fault.name === node || fault.node === node))
+  if (node !== undefined && !summary.faults.some((fault) => isNamed(fault, node, state)))
     warn(`note: the last pass saw no fault on ${node}; check the name`);
 }
 
@@ -49,7 +56,8 @@ export async function placeControl(control: Control, place: StackLocation, warn:
   return store;
 }
 
-function runningUnder({ check, node }: Scope, { cluster, state: { summary } }: ClusterRecord): Fault[] {
+function runningUnder({ check, node }: Scope, { cluster, state }: ClusterRecord): Fault[] {
+  const { summary } = state;
   // A check is cluster-scoped, or lives in its Cluster's namespace.
   const stopped = summary?.checks
     .filter(({ name }) => name === check)
@@ -60,7 +68,7 @@ function runningUnder({ check, node }: Scope, { cluster, state: { summary } }: C
     );
   return (summary?.faults ?? [])
     .filter((fault) => isHandedOn(fault) && (check === undefined || stopped?.includes(fault.check)))
-    .filter((fault) => node === undefined || [fault.name, fault.node].includes(node));
+    .filter((fault) => node === undefined || isNamed(fault, node, state));
 }
 
 /** Answers with the repairs that already run, which a stop does not withdraw. */
@@ -90,7 +98,7 @@ export async function resumeRepairs(
     await store.removeControl(own);
     const [until, result] = [Date.now(), `resumed${reason ? `: ${reason}` : ""}`];
     const about = { target: describeScope(scope), node: scope.node, would: false, needsPerson: false };
-    const episode: Episode = { type: "stop", ...about, reason: own.reason, since: own.at, until, result };
+    const episode: Episode = { type: "stop", ...about, reason: own.reason, since: own.at, until, by: own.by, result };
     await store.record(scope.cluster ?? WHOLE_FLEET, [episode], until);
   }
   return { own, others: stops.filter((stop) => stop !== own) };

@@ -1,0 +1,38 @@
+import { drainOf } from "../../checks/policy/drain.ts";
+import type { KubeApi } from "../../kubernetes/api.ts";
+import { pathOf } from "../../objects/metadata.ts";
+import { drainedPodSchema, POD } from "../../objects/pod.ts";
+import { listAttempt } from "../../read/listings.ts";
+import type { FleetAccess } from "../../read/members.ts";
+import { draftOrder, type OrderPreview, previewOf } from "../../reports/order-preview.ts";
+import type { Control, RepairOrder } from "../../snapshot/controls.ts";
+import type { Store } from "../../store/store.ts";
+import { HOUR } from "../../values/time.ts";
+import { planNow } from "./plan-now.ts";
+
+async function podsToEvict(api: KubeApi, node: string): Promise<string[] | undefined> {
+  const { items } = await listAttempt(api, POD, { fieldSelector: `spec.nodeName=${node}` }, drainedPodSchema);
+  return items && drainOf(items, true).evictions.map(({ ref }) => pathOf(ref));
+}
+
+/** The cluster is read twice: the order is made from the Node, and the cloud is read only for a Node that has one. */
+export async function previewOrder(
+  { cluster, node, step }: { cluster: string; node: string; step?: RepairOrder["steps"][number] | undefined },
+  access: FleetAccess,
+  store: Store,
+): Promise<OrderPreview> {
+  const draft = await planNow(cluster, access, store).then(({ snapshot, plan }) =>
+    draftOrder(snapshot, plan, node, step),
+  );
+  if (draft.is !== "possible") return draft;
+
+  const [scope, at] = [{ cluster, node: draft.node }, Date.now()];
+  const order: Control = { action: "repair", scope, reason: "preview", at, until: at + HOUR, repair: draft.repair };
+  const { snapshot, servers, plan } = await planNow(cluster, access, store, order);
+  if (snapshot.controls.failure !== undefined)
+    throw new Error(`the stops cannot be read: ${snapshot.controls.failure}`);
+  const preview = previewOf(draft, plan);
+  return preview.is === "possible" && servers.workload
+    ? { ...preview, pods: await podsToEvict(servers.workload, draft.node) }
+    : preview;
+}

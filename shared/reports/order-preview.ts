@@ -1,0 +1,90 @@
+// What an order to repair one node would lead to. `repair -o json` prints this.
+import * as z from "zod";
+import { readableProgress } from "../checks/policy/progress.ts";
+import { policyFor } from "../checks/policy/rules.ts";
+import { stepsToOrder } from "../checks/policy/orders.ts";
+import type { Cause } from "../checks/proposal.ts";
+import { instanceIdOf } from "../objects/cloud.ts";
+import { POLICY } from "../objects/policy.ts";
+import { nearest } from "../parsing/issues.ts";
+import type { TargetPlan } from "../planner/check-plan.ts";
+import type { Plan } from "../planner/plan.ts";
+import { type RepairOrder, repairOrderSchema } from "../snapshot/controls.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { describeCause } from "./targets.ts";
+
+const possibleSchema = z.object({
+  is: z.literal("possible"),
+  node: z.string(),
+  policy: z.string(),
+  repair: repairOrderSchema,
+  /** How the repair begins, such as "cordon, drain and reboot it". */
+  action: z.string().optional(),
+  /** What is in the way for now. */
+  waitsFor: z.array(z.string()),
+  /** Those that the drain evicts. Absent if they cannot be listed. */
+  pods: z.array(z.string()).optional(),
+});
+export type PossibleOrder = z.infer<typeof possibleSchema>;
+
+export const orderPreviewSchema = z.discriminatedUnion("is", [
+  possibleSchema,
+  z.object({ is: z.literal("refused"), why: z.string() }),
+  z.object({ is: z.literal("machine"), name: z.string(), namespace: z.string() }),
+  z.object({ is: z.literal("unknown"), nearest: z.string().optional() }),
+]);
+export type OrderPreview = z.infer<typeof orderPreviewSchema>;
+
+const refused = (why: string): OrderPreview => ({ is: "refused", why });
+
+const underPolicy = ({ checks }: Plan, node: string): TargetPlan | undefined =>
+  checks
+    .flatMap(({ ref, targets }) => (ref.kind === POLICY.kind ? targets : []))
+    .find(({ target }) => target.node?.metadata.name === node);
+
+/** The order for a Node, Machine or instance, from a plan that does not have it yet. */
+export function draftOrder(
+  { nodes, clusterApi, policy: state }: Snapshot,
+  plan: Plan,
+  name: string,
+  step: RepairOrder["steps"][number] | undefined,
+): OrderPreview {
+  const node = nodes?.find((each) => each.metadata.name === name) ?? nodes?.find((each) => instanceIdOf(each) === name);
+  const nodeName = node?.metadata.name ?? name;
+  const machines = clusterApi?.machines ?? [];
+  const machine = machines.find(({ metadata, status }) => metadata.name === name || status?.nodeRef?.name === nodeName);
+  if (machine)
+    return { is: "machine", name: machine.metadata.name, namespace: machine.metadata.namespace ?? "default" };
+  if (!nodes) return refused("its cluster has no policy");
+  if (!node) {
+    const names = [...nodes, ...machines].map(({ metadata }) => metadata.name);
+    return { is: "unknown", nearest: nearest(name, names) };
+  }
+
+  const [policy, instance] = [policyFor(node, state?.policies ?? []), instanceIdOf(node)];
+  if (!policy) return refused("no policy selects it");
+  if (plan.mode !== "enforce") return refused("its cluster is in observe mode, so nothing would happen");
+  if (instance === undefined) return refused("its providerID names no EC2 instance");
+  const repair = { instance, bootId: node.status?.nodeInfo?.bootID, steps: stepsToOrder(node, policy, step) };
+  const [progress, planned] = [readableProgress(node), underPolicy(plan, nodeName)];
+  const stage = planned?.progress?.state;
+  if (progress?.sentAt && progress.step === "replace") return refused("its termination has already been sent");
+  if (progress?.sentAt && repair.steps[0] === "reboot" && (stage === "running" || stage === "recovering"))
+    return refused(`a reboot was sent at ${progress.sentAt}, and that repair has not ended`);
+  return { is: "possible", node: nodeName, policy: policy.name, repair, waitsFor: [] };
+}
+
+/** These end with nobody's help. */
+const PASSING: Cause["is"][] = ["others-at-work", "cloud-unread", "control-plane-turn"];
+
+/** Completes a draft from a plan that has the order among its controls. */
+export function previewOf(draft: PossibleOrder, plan: Plan): OrderPreview {
+  const planned = underPolicy(plan, draft.node);
+  const decision = planned?.decision;
+  if (!decision) return refused("it would not be acted on; explain says how the node is judged");
+  if (decision.is === "blocked" && !PASSING.includes(decision.cause.is)) return refused(describeCause(decision.cause));
+  const action = plan.view.proposals.find(({ target }) => target === planned.target)?.next?.action;
+  if (decision.is === "blocked") return { ...draft, action, waitsFor: [describeCause(decision.cause)] };
+  const holds = decision.is === "held" ? decision.by : [];
+  return { ...draft, action, waitsFor: holds.map(({ name, why, lifts }) => `${name}: ${why}. Lifted when ${lifts}`) };
+}
