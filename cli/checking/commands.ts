@@ -42,6 +42,12 @@ export function addCheckingCommands(program: Command): void {
     .option("--cluster <name>", "also lint the policies of this cluster of the fleet")
     .action(lazily(async () => (await import("./lint.ts")).lintCommand));
 
+  program
+    .command("policy")
+    .description("print a built-in policy as YAML, to copy into fleet.yaml and edit")
+    .argument("[name]", "such as eks-agent (default: list the names)")
+    .action(lazily(async () => (await import("./policy.ts")).policyCommand));
+
   withKubeconfig(program.command("preflight"))
     .description("check that each component of an install tolerates the taints of some node")
     .argument("[spec...]", "Troubleshoot Preflight specs (default: one taint check)")

@@ -15,6 +15,9 @@ export interface ListOptions {
 }
 
 const PAGE_SIZE = 500;
+/** A page is in memory three times over while it is parsed. So after one over `longest`, pages of `wanted` are asked for. */
+const PAGE_LENGTH = { longest: 8e6, wanted: 2e6 };
+const SMALLEST_PAGE = 50;
 const MOST_PAGES = 400;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
@@ -105,21 +108,27 @@ export class KubeApi {
     const path = await this.#collection(type, namespace);
     const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...selectors });
     const objects: T[] = [];
+    const onLength = (length: number): void => {
+      if (length <= PAGE_LENGTH.longest) return;
+      const fitting = Math.floor((Number(query.get("limit")) * PAGE_LENGTH.wanted) / length);
+      query.set("limit", String(Math.max(SMALLEST_PAGE, fitting)));
+    };
     const readPage = async (): Promise<string | undefined> => {
       const { items, metadata } = this.#expect(
         pageSchema,
-        await this.transport.send("GET", `${path}?${query.toString()}`),
+        await this.transport.send("GET", `${path}?${query.toString()}`, undefined, { onLength }),
         path,
       );
       for (const object of items.map(narrow)) if (object !== undefined) objects.push(object);
       return metadata.continue;
     };
-    for (let page = 0; page < MOST_PAGES; page++) {
+    for (let asked = 0; asked < MOST_PAGES * PAGE_SIZE;) {
+      asked += Number(query.get("limit"));
       const next = await readPage();
       if (!next) return objects;
       query.set("continue", next);
     }
-    throw new KubeError(`GET ${this.transport.server}${path}: more than ${MOST_PAGES} pages`);
+    throw new KubeError(`GET ${this.transport.server}${path}: more than ${MOST_PAGES} pages of ${PAGE_SIZE}`);
   }
 
   async #pathOf(ref: ObjectRef, subresource?: string): Promise<string> {

@@ -15,6 +15,8 @@ export interface SendOptions {
   accept?: string | undefined;
   /** No try begins at or after this time. */
   deadline?: number;
+  /** Told the length of the answer's text. */
+  onLength?: (length: number) => void;
 }
 
 /** JSON requests to one API server over kept-alive connections. */
@@ -85,6 +87,7 @@ async function exchange(
   body: object | undefined,
   timeout: number,
   onDate: (date: string | undefined) => void,
+  onLength: SendOptions["onLength"],
 ): Promise<unknown> {
   const what = `${options.method} ${url.origin}${url.pathname}`;
   const signal = AbortSignal.timeout(timeout);
@@ -114,6 +117,7 @@ async function exchange(
   }
 
   const { statusCode: status = 0 } = response;
+  onLength?.(text.length);
   const answer = parseJson(text);
   if (status >= 200 && status < 300) {
     if (answer === undefined) throw new KubeError(`${what}: the answer was cut off, or is not JSON`);
@@ -146,7 +150,7 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
     method: Method,
     path: string,
     body: object | undefined,
-    { accept, deadline = Infinity }: SendOptions,
+    { accept, deadline = Infinity, onLength }: SendOptions,
   ): Promise<unknown> => {
     if (!session || session.until < Date.now()) {
       endSession();
@@ -157,7 +161,7 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
       if (isRetired) closeIdleSockets(options);
       if (Date.now() >= deadline) throw new DeadlineError(`${method} ${server}${path}: not sent, since time ran out`);
       const headers = Object.assign({}, options.headers, accept && { accept });
-      return await exchange(new URL(server + path), { ...options, headers, method }, body, timeout, onDate);
+      return await exchange(new URL(server + path), { ...options, headers, method }, body, timeout, onDate, onLength);
     } catch (error) {
       if (hasHttpStatus(error, 401) || !(error instanceof KubeError)) endSession();
       throw error;

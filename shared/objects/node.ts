@@ -12,6 +12,10 @@ const nodeConditionSchema = z.object({
   message: z.string().optional(),
   lastTransitionTime: timestampSchema.nullish(),
 });
+export type NodeCondition = z.infer<typeof nodeConditionSchema> & {
+  /** Set once the message has been cut: the text that the matching rule found in all of it. Rules go by this alone. */
+  textsInWholeMessage?: readonly string[];
+};
 
 /** The few hundred bytes of a Node's ten thousand that decide anything. Items of a list carry no type. */
 export const nodeSchema = z.object({

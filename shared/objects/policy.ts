@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { didYouMean } from "../parsing/issues.ts";
 import { lengthSchema } from "../values/duration.ts";
+import { EKS_AGENT_RULES, NODE_PROBLEM_DETECTOR_RULES } from "./agent-rules.ts";
 import { selectorFault, selectorSchema } from "./selector.ts";
 
 export const POLICY = { apiVersion: "fleet-medic/v1", kind: "Policy" };
@@ -17,7 +18,10 @@ const badStatus = {
     `must be True, False or Unknown, not ${JSON.stringify(input)}${typeof input === "string" ? didYouMean(input, STATUSES) : ""}`,
 };
 const statusSchema = z.union([z.boolean(), z.enum(STATUSES)], badStatus);
-const reasonSchema = z.string().min(1);
+/** With these, the time that matching takes grows only with the length of the conditions. */
+export const PATTERN_LIMITS = { rules: 500, length: 200, reasons: 1000, wildcards: 50, messageCharacters: 4000 };
+const patternSchema = z.string().min(1).max(PATTERN_LIMITS.length);
+const patternsSchema = z.union([patternSchema, z.array(patternSchema).min(1)]);
 /** `notify` repairs nothing, so it is no step of a repair. */
 const RULE_STEPS = ["notify", ...POLICY_STEPS] as const;
 /** The most that are remembered of one condition. */
@@ -27,11 +31,8 @@ const ruleSchema = z
   .strictObject({
     condition: z.string().min(1).describe("The type of a Node's condition."),
     status: z.union([statusSchema, z.array(statusSchema).min(1)], badStatus).optional(),
-    reason: z
-      .union([reasonSchema, z.array(reasonSchema).min(1)])
-      .optional()
-      .describe("Only these reasons. * stands for any text."),
-    message: z.string().min(1).optional().describe("Only if the condition's message contains this text."),
+    reason: patternsSchema.optional().describe("Only these reasons. * stands for any text."),
+    message: patternsSchema.optional().describe("Only if the condition's message contains this text, or one of these."),
     for: lengthSchema.optional().describe("How long the condition must last."),
     transitions: z
       .int()
@@ -64,6 +65,25 @@ const ruleSchema = z
       refuse("status", "cannot be True for Ready, since that would repair every healthy node");
   });
 
+export type WrittenRule = z.input<typeof ruleSchema>;
+
+const rulesSchema = z
+  .array(ruleSchema)
+  .min(1)
+  .max(PATTERN_LIMITS.rules)
+  .superRefine((rules, context) => {
+    const [reasons, texts] = [
+      rules.flatMap(({ reason }) => reason ?? []),
+      rules.flatMap(({ message }) => message ?? []),
+    ];
+    const limit = (count: number, most: number, what: string): void => {
+      if (count > most) context.addIssue({ code: "custom", message: `may have ${most} ${what} in all, not ${count}` });
+    };
+    limit(reasons.length, PATTERN_LIMITS.reasons, "reasons");
+    limit(reasons.join("").split("*").length - 1, PATTERN_LIMITS.wildcards, "wildcards (*)");
+    limit(texts.join("").length, PATTERN_LIMITS.messageCharacters, "characters of message text");
+  });
+
 /** YAML reads a bare `False` as a boolean. */
 export const statusesOf = (status: boolean | string | (boolean | string)[] = []): string[] =>
   [status].flat().map((each) => (typeof each === "string" ? each : each ? "True" : "False"));
@@ -76,7 +96,7 @@ export const policySchema = z.strictObject({
     })
     .optional()
     .describe("The Nodes to watch. If left out, every Node outside the control plane."),
-  rules: z.array(ruleSchema).min(1).max(500).describe("For each condition, the first rule that matches wins."),
+  rules: rulesSchema.describe("For each condition, the first rule that matches wins."),
   timeouts: z
     .strictObject({
       drain: lengthSchema.default("10m"),
@@ -99,8 +119,17 @@ export const policySchema = z.strictObject({
 });
 export type Policy = z.infer<typeof policySchema> & { name: string };
 
+const NOT_READY: WrittenRule = {
+  condition: "Ready",
+  status: ["False", "Unknown"],
+  for: "5m",
+  steps: ["reboot", "replace"],
+};
+
 export const BUILT_IN_POLICIES: Record<string, z.input<typeof policySchema>> = {
-  standard: { rules: [{ condition: "Ready", status: ["False", "Unknown"], for: "5m", steps: ["reboot", "replace"] }] },
+  standard: { rules: [NOT_READY] },
+  "eks-agent": { rules: [NOT_READY, ...EKS_AGENT_RULES] },
+  "node-problem-detector": { rules: [NOT_READY, ...NODE_PROBLEM_DETECTOR_RULES] },
 };
 
 /** One of the fleet's own, or else a built-in one. */

@@ -37,20 +37,18 @@ async function fleetOf({ fleet: file, cluster }: PassOptions): Promise<Fleet | u
   return fleet;
 }
 
-const namedPolicies = (names: string[], fleet: Fleet | undefined): Policy[] =>
-  [...new Set(names)].map((name) => {
-    const policy = findPolicy(name, fleet?.policies);
-    if (policy) return policy;
-    throw new UsageError(
-      `there is no policy "${name}"${didYouMean(name, Object.keys({ ...BUILT_IN_POLICIES, ...fleet?.policies }))}`,
-    );
-  });
+export function policyNamed(name: string, fleet?: Fleet): Policy {
+  const policy = findPolicy(name, fleet?.policies);
+  if (policy) return policy;
+  const known = Object.keys({ ...BUILT_IN_POLICIES, ...fleet?.policies });
+  throw new UsageError(`there is no policy "${name}"${didYouMean(name, known)}`);
+}
 
 export function chosenPolicies(
   { policy, cluster }: Pick<PassOptions, "policy" | "cluster">,
   fleet: Fleet | undefined,
 ): Policy[] {
-  if (policy) return namedPolicies(policy, fleet);
+  if (policy) return [...new Set(policy)].map((name) => policyNamed(name, fleet));
   return (fleet && cluster !== undefined ? findCluster(fleet, cluster)?.policies : undefined) ?? [];
 }
 

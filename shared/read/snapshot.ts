@@ -44,6 +44,7 @@ async function readWorkload(
   snapshot: Snapshot,
   knownChecks: KnownCheck[],
   hasPolicies = false,
+  policies: Policy[] = [],
 ): Promise<Snapshot> {
   const { clusterApi, problems } = snapshot;
   const known = knownOfKind(knownChecks, NODE_HEALTH_CHECK.kind);
@@ -53,7 +54,7 @@ async function readWorkload(
   return {
     ...snapshot,
     medik8s,
-    ...(await readNodes(api, [...ofMachines, ...(medik8s ? nodesStillNamed(medik8s, known) : [])], problems)),
+    ...(await readNodes(api, [...ofMachines, ...(medik8s ? nodesStillNamed(medik8s, known) : [])], problems, policies)),
   };
 }
 
@@ -106,7 +107,7 @@ async function readObjects(
   if (namespace && workloads.length === 0) note(`has no Cluster in namespace ${namespace}`);
   if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
   if (namespace) return { snapshot, servers: { workload: api } };
-  const read = await readWorkload(api, snapshot, knownChecks, hasPolicies);
+  const read = await readWorkload(api, snapshot, knownChecks, hasPolicies, policies);
   if (!hasPolicies) return { snapshot: read, servers: { workload: api } };
   const controls = (await recalled?.controls) ?? snapshot.controls;
   const past = { cluster: name, controls, transitions: recalled?.memory.brakes.transitions, now: Date.now() };

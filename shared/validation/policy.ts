@@ -1,9 +1,10 @@
 // Policies and rules that can never apply.
-import { matchesPattern } from "../checks/policy/matching.ts";
+import { matchesPattern, reasonsOf, textsOf } from "../checks/policy/matching.ts";
 import { policyFor } from "../checks/policy/rules.ts";
 import type { Node } from "../objects/node.ts";
-import { type Policy, statusesOf } from "../objects/policy.ts";
+import { BUILT_IN_POLICIES, type Policy, statusesOf } from "../objects/policy.ts";
 import { termsOf } from "../objects/selector.ts";
+import { groupBy } from "../values/collections.ts";
 import { someOf } from "../values/text.ts";
 import { type LintFinding, warning } from "./finding.ts";
 
@@ -32,19 +33,19 @@ export function shadowedPolicy(policy: Policy, earlier: Policy[], nodes: Node[])
   );
 }
 
-const reasonsOf = ({ reason = "*" }: Rule): string[] => [reason].flat();
-
 /** Read as text, a pattern's own `*` can only be matched by a `*`, and so stands for anything here too. */
-const takes = (first: Rule, later: Rule, status: string, reason: string): boolean =>
+const takes = (first: Rule, later: Rule, status: string, reason: string, text: string): boolean =>
   first.condition === later.condition &&
   statusesOf(first.status).includes(status) &&
   reasonsOf(first).some((pattern) => matchesPattern(pattern, reason)) &&
-  (later.message ?? "").includes(first.message ?? "");
+  (first.message === undefined || textsOf(first).some((own) => text.includes(own)));
 
 export const shadowedRules = ({ rules }: Policy): LintFinding[] =>
   rules.flatMap((rule, index) => {
     const winners = statusesOf(rule.status).flatMap((status) =>
-      reasonsOf(rule).map((reason) => rules.findIndex((first) => takes(first, rule, status, reason))),
+      reasonsOf(rule).flatMap((reason) =>
+        [rule.message ?? ""].flat().map((text) => rules.findIndex((first) => takes(first, rule, status, reason, text))),
+      ),
     );
     if (winners.includes(index) || rule.transitions !== undefined) return [];
     return warning(
@@ -55,17 +56,26 @@ export const shadowedRules = ({ rules }: Policy): LintFinding[] =>
     );
   });
 
-/** It is misspelt, or the agent that sets it is not installed. Each is told of once. */
+/** The conditions that one agent sets. Which of them a node has depends on its hardware and the agent's settings. */
+const AGENTS = Object.values(BUILT_IN_POLICIES).map(({ rules }) =>
+  rules.map(({ condition }) => condition).filter((condition) => condition !== "Ready"),
+);
+
+/** It is misspelt, or the agent that sets it is not installed. Each condition or known agent is told of once. */
 export function unseenConditions({ rules }: Policy, nodes: Node[]): LintFinding[] {
   const seen = new Set(nodes.flatMap(({ status }) => status?.conditions?.map(({ type }) => type) ?? []));
   const watched = rules.map(({ condition }) => condition);
-  return [...new Set(seen.size > 0 ? watched : [])]
-    .filter((condition) => !seen.has(condition))
-    .map((condition) =>
+  const byAgent = groupBy(
+    [...new Set(seen.size > 0 ? watched : [])],
+    (condition) => AGENTS.find((conditions) => conditions.includes(condition)) ?? condition,
+  );
+  return [...byAgent.values()]
+    .filter((conditions) => !conditions.some((condition) => seen.has(condition)))
+    .map((conditions) =>
       warning(
         "unseen-condition",
-        ["rules", watched.indexOf(condition), "condition"],
-        `none of its nodes has the condition ${condition}; they have ${someOf([...seen], 12)}`,
+        ["rules", watched.findIndex((condition) => conditions.includes(condition)), "condition"],
+        `none of its nodes has ${conditions.length > 1 ? "any of the conditions" : "the condition"} ${someOf(conditions)}; they have ${someOf([...seen], 12)}`,
         "correct the name, or install the agent that sets it",
       ),
     );

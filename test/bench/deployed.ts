@@ -8,9 +8,9 @@ import type { Site } from "./site.ts";
 export const [WARM_UP, ROUNDS] = [10, 15];
 
 /** The packaged functions, enforcing one site. */
-export async function deployFor(site: Site) {
+export async function deployFor(site: Site, entry: object = {}) {
   let latest: Usage;
-  const fleet = { clusters: [{ name: "site", kubeconfigSecret: "site", mode: "enforce" }] };
+  const fleet = { clusters: [{ name: "site", kubeconfigSecret: "site", mode: "enforce", ...entry }] };
   const stack = await startStack({
     fleet,
     secrets: { site: site.server.kubeconfig() },

@@ -7,6 +7,7 @@ import { benchCost } from "./cost.ts";
 import { report } from "./figures.ts";
 import { benchFleet } from "./fleet.ts";
 import { benchFunction } from "./function.ts";
+import { benchMatching, benchMessages } from "./messages.ts";
 import { benchPreflight } from "./preflight.ts";
 import type { Kind } from "./site.ts";
 import { benchStartUp } from "./start-up.ts";
@@ -17,6 +18,8 @@ const PARTS: Record<string, () => Promise<void>> = {
   "start-up": benchStartUp,
   command: forBothKinds(benchCommand),
   function: forBothKinds(benchFunction),
+  messages: benchMessages,
+  matching: async () => benchMatching(),
   fleet: benchFleet,
   cost: forBothKinds(benchCost),
   async preflight() {

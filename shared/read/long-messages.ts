@@ -1,0 +1,38 @@
+// Agents add to a condition's message without limit, and a pass holds every Node at once.
+import { firstMatch, LONGEST_REASON } from "../checks/policy/matching.ts";
+import { policyFor } from "../checks/policy/rules.ts";
+import type { Node, NodeCondition } from "../objects/node.ts";
+import type { Policy } from "../objects/policy.ts";
+
+const [HEAD, TAIL] = [300, 200];
+const GAP = " [...] ";
+const NO_TEXTS: readonly string[] = [];
+
+/** In V8 a slice keeps the whole string alive. */
+const copyOf = (text: string): string => Buffer.from(text).toString();
+
+const isLong = ({ reason = "", message = "" }: NodeCondition): boolean =>
+  reason.length > LONGEST_REASON || message.length > HEAD + GAP.length + TAIL;
+
+function cut(condition: NodeCondition, policy: Policy | undefined): NodeCondition {
+  const { message = "" } = condition;
+  const reason = condition.reason && copyOf(condition.reason.slice(0, LONGEST_REASON));
+  if (!isLong({ ...condition, reason })) return { ...condition, reason };
+  const text = policy && firstMatch(condition, policy)?.text;
+  const [head, tail] = [message.slice(0, HEAD), message.slice(-TAIL)];
+  const middle = text === undefined || head.includes(text) || tail.includes(text) ? [] : [text];
+  return {
+    ...condition,
+    reason,
+    message: copyOf([head, ...middle, tail].join(GAP)),
+    textsInWholeMessage: text === undefined ? NO_TEXTS : [text],
+  };
+}
+
+/** The Node's policy is matched before the cut, so the cut can neither lose a match nor make one. */
+export function withShortMessages(node: Node, policies: readonly Policy[]): Node {
+  if (!node.status?.conditions?.some(isLong)) return node;
+  const policy = policyFor(node, policies);
+  const conditions = node.status.conditions.map((each) => (isLong(each) ? cut(each, policy) : each));
+  return { ...node, status: { ...node.status, conditions } };
+}
