@@ -1,5 +1,14 @@
 // The rules of the built-in policies for agents that report on a node's health. docs/agents.md gives the reasons.
-import type { WrittenRule } from "./policy.ts";
+
+/** The part of a rule that these use. The policy's schema imports this file, and checks them. */
+interface AgentRule {
+  condition: string;
+  status: boolean;
+  reason?: string | string[];
+  message?: string | string[];
+  for?: string;
+  steps: ("notify" | "cordon" | "reboot" | "replace")[];
+}
 
 const REPLACE_XIDS = [64, 74, 79, 119, 120, 142, 151];
 const REBOOT_XIDS = [46, 48, 54, 62, 63, 95, 109, 110, 136, 140, 143, 155, 156, 158];
@@ -12,18 +21,18 @@ const asMessage = (xid: number): string => `XID-${xid} on`;
 const accelerator = { condition: "AcceleratedHardwareReady", status: false };
 
 /** The latest fault overwrites the reason but only adds to the message, so a fault is looked for in both. */
-const inEither = (reason: string[], message: string[], steps: WrittenRule["steps"]): WrittenRule[] => [
+const inEither = (reason: string[], message: string[], steps: AgentRule["steps"]): AgentRule[] => [
   { ...accelerator, reason, for: "10m", steps },
   { ...accelerator, message, for: "10m", steps },
 ];
 
-const byReason = (condition: string, reason: string[]): WrittenRule[] => [
+const byReason = (condition: string, reason: string[]): AgentRule[] => [
   { condition, status: false, reason, for: "30m", steps: ["replace"] },
   { condition, status: false, for: "30m", steps: ["notify"] },
 ];
 
 /** The first rule that matches wins, so the gravest come first. */
-export const EKS_AGENT_RULES: WrittenRule[] = [
+export const EKS_AGENT_RULES: AgentRule[] = [
   ...inEither(
     [
       ...REPLACE_XIDS.map(asReason),
@@ -71,16 +80,16 @@ export const EKS_AGENT_RULES: WrittenRule[] = [
   { condition: "StorageReady", status: false, for: "30m", steps: ["replace"] },
 ];
 
-const rebootFor = (condition: string, reason?: string): WrittenRule => ({
+const rebootFor = (condition: string, reason?: string): AgentRule => ({
   condition,
   status: true,
   ...(reason && { reason }),
   for: "10m",
   steps: ["reboot", "replace"],
 });
-const notifyOf = (condition: string): WrittenRule => ({ condition, status: true, for: "10m", steps: ["notify"] });
+const notifyOf = (condition: string): AgentRule => ({ condition, status: true, for: "10m", steps: ["notify"] });
 
-export const NODE_PROBLEM_DETECTOR_RULES: WrittenRule[] = [
+export const NODE_PROBLEM_DETECTOR_RULES: AgentRule[] = [
   // Any other reason comes from a pattern that somebody has added, and whose meaning we do not know.
   ...Object.entries({
     KernelDeadlock: "DockerHung",

@@ -65,8 +65,6 @@ const ruleSchema = z
       refuse("status", "cannot be True for Ready, since that would repair every healthy node");
   });
 
-export type WrittenRule = z.input<typeof ruleSchema>;
-
 const rulesSchema = z
   .array(ruleSchema)
   .min(1)
@@ -119,7 +117,7 @@ export const policySchema = z.strictObject({
 });
 export type Policy = z.infer<typeof policySchema> & { name: string };
 
-const NOT_READY: WrittenRule = {
+const NOT_READY: z.input<typeof ruleSchema> = {
   condition: "Ready",
   status: ["False", "Unknown"],
   for: "5m",

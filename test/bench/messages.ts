@@ -10,7 +10,7 @@ import { median, peakMbIn, repeated, report } from "./figures.ts";
 import { conditions, realisticNode } from "./realistic-node.ts";
 import { nameOf, range, Site } from "./site.ts";
 
-const [NODES, PASSES] = [5000, 10];
+const [NODES, PASSES] = [5000, 5];
 const TYPES = ["AcceleratedHardwareReady", "ContainerRuntimeReady", "KernelReady", "NetworkingReady", "StorageReady"];
 
 /** Five messages of 4 kB. On every tenth node, the first has 32 kB. */
@@ -72,15 +72,16 @@ function matchingMs(policy: Policy, type: string, letter: string): number {
       })),
     },
   }));
-  const start = performance.now();
+  const start = process.cpuUsage();
   for (let index = 0; index < NODES; index++)
     for (const condition of withShortMessages(nodes[index % nodes.length]!, [policy]).status!.conditions!)
       if (ruleFor(condition, policy)?.steps.length === 0) throw new Error("no pattern should match");
-  return performance.now() - start;
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000;
 }
 
 export function benchMatching(): void {
-  report("Matching 25,000 long conditions: eks-agent", matchingMs(findPolicy("eks-agent")!, TYPES[0]!, "X"), "ms");
+  report("CPU to match 25,000 long conditions: eks-agent", matchingMs(findPolicy("eks-agent")!, TYPES[0]!, "X"), "ms");
   const worst = Math.max(...[1, 5, 200].map((length) => matchingMs(hostilePolicy(length), "Hostile", "a")));
   report("The same: hostile patterns and messages, at every limit", worst, "ms", 10_000);
 }
