@@ -39,11 +39,21 @@ function renderSelectingCheck(
   ];
 }
 
-function renderNow({ at, exists, checks }: Explanation): string[] {
+const renderTransitions = (transitions: NonNullable<Explanation["transitions"]>): string[] => [
+  "",
+  colour.bold("Transitions in the last hour"),
+  ...transitions.map(
+    ({ condition, times, isFlapping }) =>
+      `  ${plain(condition)}: ${times.length}, the last at ${times.at(-1)}${isFlapping ? colour.red("; it is flapping") : ""}`,
+  ),
+];
+
+function renderNow({ at, exists, checks, transitions }: Explanation): string[] {
   return [
     ...(exists === false ? ["The cluster has no such Node now."] : []),
     ...(checks.length === 0 && exists !== false ? ["No working check covers it, so it is not repaired."] : []),
     ...checks.flatMap((cover) => renderSelectingCheck(cover, Date.parse(at))),
+    ...(transitions?.length ? renderTransitions(transitions) : []),
   ];
 }
 

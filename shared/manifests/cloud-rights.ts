@@ -26,7 +26,7 @@ export const DESCRIBE_ACTIONS = [
 ] as const;
 export const REBOOT = "ec2:RebootInstances";
 export const TERMINATE = "autoscaling:TerminateInstanceInAutoScalingGroup";
-export const READ_CONSOLE = "ec2:GetConsoleOutput";
+const READ_CONSOLE = "ec2:GetConsoleOutput";
 export const SIMULATE = "iam:SimulatePrincipalPolicy";
 
 /** Several functions assume a cluster's role. It repairs only in a session of this name, which only `reconcile` may start. */
@@ -47,6 +47,12 @@ interface Site {
   region?: string | undefined;
 }
 
+/** What is given up when the rights do not fit. No repair needs the console, so that goes before any tag. */
+export interface RepairRights {
+  readsConsoles: boolean;
+  nameTags: string[];
+}
+
 const inRegion = (region: string | string[] | undefined): Record<string, string | string[]> =>
   region ? { "aws:RequestedRegion": region } : {};
 
@@ -63,11 +69,11 @@ function describeStatement(sites: Site[]): Statement {
  * IAM reads the instance's tags for a reboot or its console, and the group's for a termination. It requires every key
  * of a condition, so each tag has a statement of its own; naming the region by a condition keeps those short.
  */
-function repairStatements(sites: Site[], nameTags: string[]): Statement[] {
+function repairStatements(sites: Site[], { nameTags, readsConsoles }: RepairRights): Statement[] {
   return [...groupBy(sites, ({ region }) => region)].flatMap(([region, inOne]) => {
     const tagged = (key: string, values: string[]): Statement => ({
       Effect: "Allow",
-      Action: [REBOOT, TERMINATE, READ_CONSOLE],
+      Action: [REBOOT, TERMINATE, ...(readsConsoles ? [READ_CONSOLE] : [])],
       Resource: "*",
       Condition: { StringEquals: { ...inRegion(region), [`aws:ResourceTag/${key}`]: values } },
     });
@@ -97,11 +103,11 @@ export function cloudReads(entries: FleetCluster[]): Statement[] {
 }
 
 /** For `reconcile` alone. */
-export const cloudRepairs = (entries: FleetCluster[], nameTags: string[]): Statement[] =>
-  repairStatements(sitesInOwnAccount(enforced(entries.filter(hasPolicies))), nameTags);
+export const cloudRepairs = (entries: FleetCluster[], rights: RepairRights): Statement[] =>
+  repairStatements(sitesInOwnAccount(enforced(entries.filter(hasPolicies))), rights);
 
 /** What a role that `fleet.yaml` names must allow, for all the clusters that share it. */
-function roleStatements(roleArn: string, entries: FleetCluster[]): Statement[] {
+function roleStatements(roleArn: string, entries: FleetCluster[], readsConsoles: boolean): Statement[] {
   const [, partition, , , account] = roleArn.split(":");
   const served = entries.filter((entry) => hasPolicies(entry) && ec2Of(entry).roleArn === roleArn);
   // The stack's region is not known here, and a cluster in another region may have the same name.
@@ -120,17 +126,20 @@ function roleStatements(roleArn: string, entries: FleetCluster[]): Statement[] {
   return [
     ...allow("eks:DescribeCluster", clusters),
     ...(served.length > 0 ? [describeStatement(served.map(ec2Of)), ...allow(SIMULATE, [roleArn])] : []),
-    ...repairStatements(enforced(served).map(ec2Of), CLUSTER_NAME_TAGS).map(inRepairSession),
+    ...repairStatements(enforced(served).map(ec2Of), { readsConsoles, nameTags: CLUSTER_NAME_TAGS }).map(
+      inRepairSession,
+    ),
   ];
 }
 
 /** One policy if it fits inline, or else several managed ones. */
 export function rolePolicies(roleArn: string, entries: FleetCluster[]): object[] {
-  const statements = roleStatements(roleArn, entries);
-  const policies = sizeOf(statements) <= ROLE_ROOM ? [statements] : place(statements, 0).managed;
-  if (policies.length > MOST_MANAGED_POLICIES)
-    throw new Error(
-      `the rights of ${roleArn} do not fit ${MOST_MANAGED_POLICIES} managed policies; share its clusters among several roles`,
-    );
-  return policies.map(policyDocument);
+  for (const readsConsoles of [true, false]) {
+    const statements = roleStatements(roleArn, entries, readsConsoles);
+    const policies = sizeOf(statements) <= ROLE_ROOM ? [statements] : place(statements, 0).managed;
+    if (policies.length <= MOST_MANAGED_POLICIES) return policies.map(policyDocument);
+  }
+  throw new Error(
+    `the rights of ${roleArn} do not fit ${MOST_MANAGED_POLICIES} managed policies; share its clusters among several roles`,
+  );
 }

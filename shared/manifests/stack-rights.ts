@@ -2,7 +2,15 @@
 import type { Eks } from "../fleet/access.ts";
 import { type Fleet, webhookSecretsOf } from "../fleet/fleet.ts";
 import { CLUSTER_NAME_TAGS } from "../objects/cloud.ts";
-import { cloudReads, cloudRepairs, cloudRolesOf, hasPolicies, NO_REPAIR_SESSION, SIMULATE } from "./cloud-rights.ts";
+import {
+  cloudReads,
+  cloudRepairs,
+  cloudRolesOf,
+  hasPolicies,
+  NO_REPAIR_SESSION,
+  SIMULATE,
+  type RepairRights,
+} from "./cloud-rights.ts";
 import { allow, MOST_MANAGED_POLICIES, OWN_REGION, place, policyDocument, sizeOf, type Statement } from "./iam.ts";
 
 type Role = "ReconcileRole" | "InspectRole" | "AdmissionRole" | "PreflightRole";
@@ -74,16 +82,17 @@ function secretsOf({ clusters }: Fleet, prefix: string | undefined): { kubeconfi
 }
 
 /** How much a stack spells out. */
-interface Detail {
+interface Detail extends RepairRights {
   namesEksClusters: boolean;
-  nameTags: string[];
 }
 
 /** Each takes less room than the one before. The usual cluster tag is always granted. */
 const DETAILS: Detail[] = [
-  { namesEksClusters: true, nameTags: CLUSTER_NAME_TAGS },
+  { namesEksClusters: true, readsConsoles: true, nameTags: CLUSTER_NAME_TAGS },
+  { namesEksClusters: false, readsConsoles: true, nameTags: CLUSTER_NAME_TAGS },
   ...[...CLUSTER_NAME_TAGS.keys(), CLUSTER_NAME_TAGS.length].map((dropped) => ({
     namesEksClusters: false,
+    readsConsoles: false,
     nameTags: CLUSTER_NAME_TAGS.slice(0, CLUSTER_NAME_TAGS.length - dropped),
   })),
 ];
@@ -91,7 +100,7 @@ const DETAILS: Detail[] = [
 function grantsOf(
   { clusters, vpc }: Fleet,
   kubeconfigs: string[],
-  { namesEksClusters, nameTags }: Detail,
+  { namesEksClusters, ...repairRights }: Detail,
 ): [Role, Statement[]][] {
   const eks = clusters.flatMap((cluster) => cluster.eks ?? []);
   const ownEks = eks
@@ -110,19 +119,20 @@ function grantsOf(
   const noRepairs = cloudRolesOf(clusters).length > 0 ? [NO_REPAIR_SESSION] : [];
   const simulation = allow(SIMULATE, clusters.some(hasPolicies) ? ["${ReconcileRole.Arn}"] : []);
   return [
-    ["ReconcileRole", [...network, ...waysIn, ...cloudReads(clusters), ...cloudRepairs(clusters, nameTags)]],
+    ["ReconcileRole", [...network, ...waysIn, ...cloudReads(clusters), ...cloudRepairs(clusters, repairRights)]],
     ["InspectRole", [...network, ...noRepairs, ...secrets, ...simulation, ...cloudReads(clusters)]],
     ["AdmissionRole", [...network, ...noRepairs, ...waysIn]],
     ["PreflightRole", [...network, ...noRepairs, ...waysIn]],
   ];
 }
 
-function notesOn({ namesEksClusters, nameTags }: Detail, { clusters }: Fleet): string[] {
+function notesOn({ namesEksClusters, readsConsoles, nameTags }: Detail, { clusters }: Fleet): string[] {
   const dropped = CLUSTER_NAME_TAGS.filter((key) => !nameTags.includes(key));
   return [
     !namesEksClusters &&
       clusters.some(({ eks }) => eks && !eks.roleArn) &&
       "To fit IAM's limits, eks:DescribeCluster is granted on every cluster in the fleet's regions.",
+    !readsConsoles && "To fit IAM's limits, ec2:GetConsoleOutput is not granted, so no console output is saved.",
     dropped.length > 0 &&
       `To fit IAM's limits, reboot and terminate are not granted by the tags ${dropped.join(", ")}. ` +
         `"fleet-medic doctor --remote" names any instance or group that needs another tag.`,

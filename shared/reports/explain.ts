@@ -1,6 +1,7 @@
 // Why one node is, or is not, being repaired. `explain -o json` prints this.
 import * as z from "zod";
 import { isActive } from "../checks/target.ts";
+import { transitionsOf } from "../health/transitions.ts";
 import { instanceIdOf } from "../objects/cloud.ts";
 import { describeRef } from "../objects/metadata.ts";
 import { nearest } from "../parsing/issues.ts";
@@ -36,6 +37,10 @@ export const explanationSchema = z.object({
   isKnown: z.boolean(),
   instance: text,
   checks: z.array(selectingCheckSchema),
+  /** When each watched condition changed within the last hour, oldest first. */
+  transitions: z
+    .array(z.object({ condition: z.string(), times: z.array(z.string()), isFlapping: z.boolean() }))
+    .optional(),
 });
 export type Explanation = z.infer<typeof explanationSchema>;
 
@@ -120,5 +125,12 @@ export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: strin
     instance: node && instanceIdOf(node),
     nearest: isKnown ? undefined : nearest(name, names),
     checks,
+    transitions:
+      node &&
+      transitionsOf(node, plan.memory.brakes.transitions).map(({ type, times, isFlapping = false }) => ({
+        condition: type,
+        times: times.map(timestamp),
+        isFlapping,
+      })),
   };
 }

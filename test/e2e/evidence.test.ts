@@ -100,6 +100,14 @@ describeLive("the evidence of a replacement", () => {
     expect(await savedOf(HANGS)).toMatchObject(failed("no answer within 4s"));
   });
 
+  it("is absent for another node, whose transitions explain counts", async () => {
+    const conditions = [{ type: "Ready", status: "False", lastTransitionTime: stack.now().toISOString() }];
+    await server.patchStatus({ apiVersion: "v1", kind: "Node", metadata: { name: "n-9" } }, { conditions });
+    const text = await run("explain", "shop", ids[9]!);
+    expect(text).toMatch(/Transitions in the last hour\n {2}Ready: 1, the last at/);
+    expect(text).not.toContain("Saved at");
+  });
+
   it("goes nowhere else", async () => {
     const page = path.join(folderWith({}), "status.html");
     const told = [

@@ -91,6 +91,14 @@ it("refuses what is untagged, observed, in another region or account, or under n
   expect(allowed(grants(packaged.small, "ReconcileRole"), needs)).toEqual([]);
 });
 
+it("lets reconcile alone read a console, and only where it may reboot", () => {
+  const consoles = (name: string) => tagsOf(name).map((tags) => on("ec2:GetConsoleOutput", "eu-west-1", tags));
+  expect(refused(grants(packaged.small, "ReconcileRole"), consoles("prod"))).toEqual([]);
+  expect(allowed(grants(packaged.small, "ReconcileRole"), consoles("no-policy"))).toEqual([]);
+  expect(ROLES.slice(1).flatMap((role) => allowed(grants(packaged.small, role), consoles("prod")))).toEqual([]);
+  expect(settingsOf(large).notes).toContainEqual(expect.stringContaining("ec2:GetConsoleOutput is not granted"));
+});
+
 it("lets no other function repair, by its own role or by a cluster's", () => {
   const session = (name: string) => ({
     action: "sts:AssumeRole",
@@ -185,7 +193,9 @@ it.each(["large", "accounts"] as const)("keeps the %s fleet within IAM's and Clo
 it("says which tags it leaves out for 200 long names, and refuses a fleet that cannot fit", () => {
   expect(settingsOf(small)).toMatchObject({ notes: [], managedPolicies: {} });
   const { notes, ...settings } = settingsOf(many(200, "payments-production-europe-west-"));
-  expect(notes).toEqual([expect.stringContaining("eks:DescribeCluster"), expect.stringContaining("KubernetesCluster")]);
+  expect(notes).toEqual(
+    ["eks:DescribeCluster", "GetConsoleOutput", "KubernetesCluster"].map((word) => expect.stringContaining(word)),
+  );
   expect(JSON.stringify(settings).match(/kubernetes\.io\/cluster\//g)).toHaveLength(200);
   expect(() => settingsOf(many(300, "cluster-"))).toThrow(/300 clusters do not fit.*second stage/);
 });

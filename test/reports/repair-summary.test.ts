@@ -13,7 +13,7 @@ import { outcomesOf } from "../../shared/reports/outcomes.ts";
 import { summarizeRepairs } from "../../shared/reports/repair-summary.ts";
 import { evidenceDue, savedEvidenceSchema } from "../../shared/reports/saved-evidence.ts";
 import { reportTarget } from "../../shared/reports/targets.ts";
-import { HOUR, MINUTE } from "../../shared/values/time.ts";
+import { HOUR, MINUTE, timestamp } from "../../shared/values/time.ts";
 import { world, zone } from "../arbiter/world.ts";
 import { idOf, REBOOTED, TERMINATED, withFault } from "../checks/policy/plain-cluster.ts";
 import { nodeCheck, REBOOT } from "../support/node-checks.ts";
@@ -127,6 +127,18 @@ describe("a policy's repair", () => {
       { rule: RULE, step: "replace", cured: 1, notCured: 0 },
     ]);
   });
+});
+
+it("explains a node's transitions of the last hour, by its instance id too", () => {
+  const { cluster, pass, planAt } = story();
+  for (const [index, status] of ["False", "True", "False"].entries()) {
+    cluster.setReady("n-1", status, index * 60);
+    pass(index * 60);
+  }
+  const transitionsAt = (after: number) => explain(cluster.read(), planAt(after), idOf(1)).transitions;
+  const times = [0, 1, 2].map((minute) => timestamp(NOW + minute * MINUTE));
+  expect(transitionsAt(130)).toEqual([{ condition: "Ready", times, isFlapping: false }]);
+  expect(transitionsAt(4000)).toEqual([]);
 });
 
 describe("the summary", () => {

@@ -21,6 +21,9 @@ export async function evidenceIn(table: Table, cluster: string, instance: string
   return readItem(
     item,
     (each) => unpack(savedEvidenceSchema, itemSchema.parse(each).evidence),
-    (error) => void process.emitWarning(error.message),
+    (error) => {
+      process.emitWarning(error.message);
+      return undefined;
+    },
   );
 }
