@@ -6,6 +6,7 @@ import { type Memory, noMemory, rememberFailure } from "../../shared/planner/mem
 import { plan, type Settings } from "../../shared/planner/plan.ts";
 import { type Order, type OrderResult, runRounds } from "../../shared/planner/rounds.ts";
 import { episodesIn } from "../../shared/reports/episodes.ts";
+import type { ClusterFaults } from "../../shared/snapshot/fleet-faults.ts";
 import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
 import type { Task, Write } from "../../shared/snapshot/writes.ts";
 import { fromMs, MINUTE, type Setup, SWEEP, toMs, type Trouble } from "./history.ts";
@@ -19,7 +20,8 @@ const DOWN = { failure: "the table does not answer" };
 
 /** What differs from one kind of cluster to another. */
 export interface Access {
-  read(memory: Memory): Omit<Snapshot, "controls">;
+  read(memory: Memory, controls: Snapshot["controls"]): Omit<Snapshot, "controls">;
+  otherClusters?(): ClusterFaults[];
   /** Somebody stops the fleet, after the pass has read the stops. */
   stop(): void;
   /** The memory was stored in mid-pass. */
@@ -67,7 +69,8 @@ export class Driver {
       this.#memory = rememberFailure(this.#memory, "no answer", now);
       return report;
     }
-    const rounds = runRounds({ ...this.#access.read(this.#memory), controls: this.#controls() }, this.#memory, {
+    const controls = this.#controls();
+    const rounds = runRounds({ ...this.#access.read(this.#memory, controls), controls }, this.#memory, {
       plan: (snapshot, memory) => plan(snapshot, memory, settings, now),
       isWritten: (check) => isEnforced(check, settings.mode),
       isInTime: () => true,
@@ -121,6 +124,11 @@ export class Driver {
         } else if (!order.withLedgers) return {};
         return { read: { controls: this.#controls(), ...(order.withLedgers && { ledgers: this.#ledgers() }) } };
       case "share-faults":
+        return {
+          read: {
+            fleetFaults: this.#world.ongoing["table-down"] ? DOWN : { items: this.#access.otherClusters?.() ?? [] },
+          },
+        };
       case "choose-callers":
         return {};
       case "reserve": {

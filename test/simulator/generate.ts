@@ -117,7 +117,7 @@ function makersFor(random: Random, setup: Setup): Makers {
 
 export function generate(seed: number): History | PolicyHistory {
   const random = new Random(seed);
-  if (seed % 4 === 0) return policyHistoryFrom(random, limitsFrom(random));
+  if (seed % 4 === 0) return policyHistoryFrom(random, limitsFrom(random), seed % 8 === 0);
   const setup = setupFrom(random);
   const makers = makersFor(random, setup);
   const all = Object.keys(makers) as Happening["is"][];

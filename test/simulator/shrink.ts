@@ -13,7 +13,8 @@ function simplerSetups(history: AnyHistory): object[] {
   if (hasPolicy(history)) {
     const [{ setup }, { policy }] = [history, history.setup];
     const rules = withoutEach(policy.rules).filter(({ length }) => length > 0);
-    return rules.map((fewer) => ({ ...setup, policy: { ...policy, rules: fewer } }));
+    const policies = [...rules.map((fewer) => ({ ...policy, rules: fewer })), without(policy, "flapping")];
+    return policies.map((each) => ({ ...setup, policy: each }));
   }
   const { setup } = history;
   return [

@@ -7,8 +7,8 @@ import { type PassReport, Violation } from "./oracle/report.ts";
 import { accessToPlain } from "./policy/access.ts";
 import { happenToPlain } from "./policy/events.ts";
 import { hasPolicy, type PolicyHistory } from "./policy/history.ts";
-import { PolicyOracle } from "./policy/oracle.ts";
-import { PlainWorld } from "./policy/world.ts";
+import { PolicyOracle } from "./policy/oracle/oracle.ts";
+import { type Losses, PlainWorld } from "./policy/world.ts";
 import { happen } from "./world/events.ts";
 import type { Stage } from "./world/stage.ts";
 import { World } from "./world/world.ts";
@@ -20,6 +20,8 @@ export interface Outcome {
   repairs: number;
   /** By brake: how many times a machine came to be held. */
   holds: Record<string, number>;
+  /** Only under a policy. */
+  losses?: Losses;
 }
 
 type Log = (line: string) => void;
@@ -48,7 +50,12 @@ export function simulate(history: History | PolicyHistory, log?: Log): Outcome {
     const oracle = new PolicyOracle(world, log);
     const driver = new Driver(world, accessToPlain(world, oracle), history.setup);
     const lengths = { calmFor: 3 * DAY, forgottenAfter: DAY + HOUR };
-    return play(history, { world, oracle, driver, happen: (event) => happenToPlain(world, event), ...lengths }, log);
+    const outcome = play(
+      history,
+      { world, oracle, driver, happen: (event) => happenToPlain(world, event), ...lengths },
+      log,
+    );
+    return { ...outcome, losses: world.losses };
   }
   const world = new World(history.setup);
   const oracle = new Oracle(world, log);

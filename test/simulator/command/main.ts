@@ -1,9 +1,10 @@
 // `npm run simulate`. docs/simulator.md has the method.
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { BUGS } from "./planted.ts";
 import { run } from "./run.ts";
 
 const CI_HISTORIES = 1000;
+const MEASURED_HISTORIES = 100;
 const MOST = 2 ** 30;
 
 function whole(text: string) {
@@ -17,8 +18,14 @@ const options = new Command("npm run simulate --")
   .option("--histories <count>", `how many to run (default: ${CI_HISTORIES}, or as many as --minutes allows)`, whole)
   .option("--minutes <count>", "begin no history after this long", whole)
   .option("--planted", "plant each bug in turn, and fail unless all are caught")
+  .addOption(
+    new Option(
+      "--repeat-offenders",
+      `measure ${MEASURED_HISTORIES} histories with skipRebootWithin on and off`,
+    ).conflicts(["planted", "minutes"]),
+  )
   .parse()
-  .opts<{ seed: number; histories?: number; minutes?: number; planted?: true }>();
+  .opts<{ seed: number; histories?: number; minutes?: number; planted?: true; repeatOffenders?: true }>();
 
 const began = Date.now();
 const job = {
@@ -58,4 +65,29 @@ async function runHistories() {
   else console.log("No promise was broken.");
 }
 
-await (options.planted ? catchPlanted() : runHistories());
+async function compareMemory() {
+  const count = options.histories ?? MEASURED_HISTORIES;
+  const rows = [];
+  for (const badShare of [0, 0.1, 0.5])
+    for (const hasMemory of [false, true]) {
+      const { losses, failures } = await run({ ...job, count, offenders: { badShare, hasMemory } });
+      for (const { test } of Object.values(failures)) {
+        console.log(`${test}\n`);
+        process.exitCode = 1;
+      }
+      const { nodeSeconds, reboots, badReplaced, goodReplaced, byHand } = losses!;
+      rows.push({
+        "bad faults, %": badShare * 100,
+        memory: hasMemory,
+        "node-hours lost": Math.round(nodeSeconds / 3600),
+        reboots,
+        "bad replaced": badReplaced,
+        "good replaced": goodReplaced,
+        "by a person": byHand,
+      });
+    }
+  console.log(`Simulated: each row is the sum of ${count} histories, from seed ${job.first}.`);
+  console.table(rows);
+}
+
+await (options.planted ? catchPlanted() : options.repeatOffenders ? compareMemory() : runHistories());

@@ -87,4 +87,17 @@ export const BUGS: Bug[] = [
     right: "failure?.isRefusal",
     wrong: "failure",
   },
+  {
+    name: "BrokenDetector forgets the nodes that were repaired",
+    file: "arbiter/memory/sightings.ts",
+    right: "now < each.at + keptFor",
+    wrong: "false",
+  },
+  {
+    name: "a repeat offender is rebooted again",
+    file: "checks/policy/instances.ts",
+    right: "since < at + skipWindow(policy)",
+    wrong: "since > at + skipWindow(policy)",
+  },
+  { name: "an order never expires", file: "checks/policy/orders.ts", right: " && now < until", wrong: " && true" },
 ];

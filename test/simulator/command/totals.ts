@@ -1,6 +1,11 @@
 // What a worker is asked, and what it answers.
 
+import type { Assumptions } from "../policy/offender-history.ts";
+import type { Losses } from "../policy/world.ts";
+
 export interface Job {
+  /** Runs the histories of repeat offenders in place of the usual ones. */
+  offenders?: Assumptions;
   first: number;
   count: number;
   /** No history begins after this time. */
@@ -18,6 +23,7 @@ export interface Totals {
   passes: number;
   repairs: number;
   holds: Record<string, number>;
+  losses?: Losses;
   /** By broken promise: how many histories broke it, and the first of them. */
   failures: Record<string, { seed: number; count: number; test: string }>;
 }
@@ -35,6 +41,9 @@ export const noTotals = (): Totals => ({
 export function add(sum: Totals, more: Totals): Totals {
   for (const key of ["histories", "ofPolicies", "seconds", "passes", "repairs"] as const) sum[key] += more[key];
   for (const [name, count] of Object.entries(more.holds)) sum.holds[name] = (sum.holds[name] ?? 0) + count;
+  if (more.losses && sum.losses)
+    for (const key of Object.keys(more.losses) as (keyof Losses)[]) sum.losses[key] += more.losses[key];
+  sum.losses ??= more.losses;
   for (const [rule, failure] of Object.entries(more.failures)) {
     const known = sum.failures[rule];
     const count = failure.count + (known?.count ?? 0);

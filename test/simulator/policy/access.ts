@@ -11,21 +11,30 @@ import type { Write } from "../../../shared/snapshot/writes.ts";
 import type { Access } from "../driver.ts";
 import { MINUTE, stamp, toMs } from "../history.ts";
 import { happenToPlain } from "./events.ts";
-import type { PolicySetup } from "./history.ts";
+import { AGENT, type PolicySetup } from "./history.ts";
 import type { Machine } from "./machine.ts";
-import type { PolicyOracle } from "./oracle.ts";
+import type { PolicyOracle } from "./oracle/oracle.ts";
 import type { PlainWorld } from "./world.ts";
 
 const GROUP = "workers";
 const UNREADABLE = { is: "failed", why: "Rate exceeded" } as const;
 
-function policyOf({ rules, timeouts, whenDrainTimesOut, healthyFor }: PolicySetup["policy"]): Policy {
+const BAD = { Ready: ["False", "Unknown"], KernelDeadlock: "True", [AGENT]: "False" };
+
+function policyOf({
+  rules,
+  flapping,
+  skipRebootWithin,
+  timeouts,
+  whenDrainTimesOut,
+  healthyFor,
+}: PolicySetup["policy"]): Policy {
   const written = {
-    rules: rules.map((rule) => ({
-      ...rule,
-      status: rule.condition === "Ready" ? ["False", "Unknown"] : "True",
-      for: `${rule.for}s`,
-    })),
+    rules: [
+      ...rules.map((rule) => ({ ...rule, status: BAD[rule.condition], for: `${rule.for}s` })),
+      ...(flapping ? [flapping] : []),
+    ],
+    skipRebootWithin: skipRebootWithin && `${skipRebootWithin}s`,
     timeouts: Object.fromEntries(Object.entries(timeouts).map(([step, length]) => [step, `${length}s`])),
     whenDrainTimesOut,
     healthyFor: `${healthyFor}s`,
@@ -122,20 +131,18 @@ export function accessToPlain(world: PlainWorld, oracle: PolicyOracle): Access {
   }
 
   return {
-    read(memory) {
+    read(memory, controls) {
+      const history = { cluster: "shop", controls, transitions: memory.brakes.transitions, now: toMs(world.now) };
       const nodes = world.workload.list("Node") as Node[];
-      const cloud = describe(
-        world,
-        cloudQuestion(nodes, policies, memory.checks, {
-          cluster: "shop",
-          controls: { items: [] },
-          transitions: memory.brakes.transitions,
-          now: 0,
-        }),
-      );
+      const cloud = describe(world, cloudQuestion(nodes, policies, memory.checks, history));
       const drained = nodes.filter(isBeingDrained).map(({ metadata }) => machineOf(metadata.name));
       const pods = new Map(drained.map((machine) => [machine.name, { items: podsOf(machine) }]));
       return { ...emptySnapshot("shop"), nodes, policy: { policies, cluster: "shop", cloud, pods } };
+    },
+    otherClusters() {
+      const faults: Record<string, number[]> = {};
+      for (const { reason, at } of world.elsewhere) (faults[`${AGENT}=False (${reason})`] ??= []).push(toMs(at));
+      return [{ cluster: "other", faults }];
     },
     stop: () => happenToPlain(world, { is: "stop", expires: true, for: 5 * MINUTE }),
     written({ ref }, before, after) {
@@ -144,6 +151,7 @@ export function accessToPlain(world: PlainWorld, oracle: PolicyOracle): Access {
       oracle.patches(machine, before!, after!, isCordoned);
       machine.cordon = isCordoned ? (machine.cordon ?? "ours") : undefined;
       if (machine.pods.length === 0) machine.schedule({ grace: 20 });
+      world.noteShortfall();
     },
     call: (write) => (write.verb === "evict" ? evict : call)(write, machineOf(write.ref.name)),
   };

@@ -1,7 +1,19 @@
 // What each event does to a plain cluster.
 import type { Order } from "../world/table.ts";
 import type { PolicyHappening } from "./history.ts";
+import type { Machine } from "./machine.ts";
 import type { PlainWorld } from "./world.ts";
+
+/** How long after a boot a bad detector flags the node. */
+const DETECTOR_TAKES = 90;
+
+/** With no reason it is the kubelet that comes and goes. */
+function flip(machine: Machine, reason: string | undefined, isBad: boolean) {
+  if (reason === undefined) machine.silences += isBad ? 1 : -1;
+  else if (isBad) machine.agent.find(reason);
+  else machine.agent.withdraw(reason);
+  machine.report();
+}
 
 export function happenToPlain(world: PlainWorld, event: PolicyHappening): void {
   const machine = "host" in event && event.host !== undefined ? world.host(event.host) : undefined;
@@ -23,6 +35,41 @@ export function happenToPlain(world: PlainWorld, event: PolicyHappening): void {
       const fault = (machine.fault = { shows: event.shows, cause: event.cause });
       machine.report();
       return atEnd(() => machine.mend(fault));
+    }
+    case "diagnose":
+      machine?.agent.find(event.reason);
+      return atEnd(() => machine?.agent.withdraw(event.reason));
+    case "bad-machine": {
+      if (!machine) return;
+      const source = { reason: event.reason, returnsAfter: event.returnsAfter };
+      machine.isBad = true;
+      machine.agent.add(source);
+      return atEnd(() => machine.agent.remove(source));
+    }
+    case "bad-detector": {
+      const detector = { reason: event.reason, returnsAfter: DETECTOR_TAKES };
+      world.detectors.add(detector);
+      for (const [index, { agent }] of world.withNodes.slice(event.spares).entries())
+        world.after(index * event.wave, () => world.detectors.has(detector) && agent.add(detector));
+      for (let count = 0; count < (event.elsewhere ?? 0); count++)
+        world.elsewhere.push({ reason: event.reason, at: world.now });
+      return atEnd(() => {
+        world.detectors.delete(detector);
+        for (const { agent } of world.machines) agent.remove(detector);
+      });
+    }
+    case "flap":
+      for (let at = 0; machine && at + event.every <= event.for; at += 2 * event.every) {
+        world.after(at, () => flip(machine, event.reason, true));
+        world.after(at + event.every, () => flip(machine, event.reason, false));
+      }
+      return;
+    case "order": {
+      if (!machine) return;
+      const [scope, { now }] = [{ cluster: "shop", node: machine.name }, world];
+      const repair = { instance: machine.id, bootId: machine.bootId, steps: event.steps };
+      world.table.put({ action: "repair", scope, at: now, until: now + event.for, repair });
+      return;
     }
     case "recover-in-drain":
       return void world.recoveries.push(event.after);

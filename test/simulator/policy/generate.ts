@@ -1,6 +1,6 @@
 import { HOUR, type Limits, MINUTE } from "../history.ts";
 import type { Random } from "../random.ts";
-import { AGAINST_TERMINATING, AGAINST_TOUCHING, CLOUD_TROUBLES } from "./history.ts";
+import { AGAINST_TERMINATING, AGAINST_TOUCHING, AGENT, CLOUD_TROUBLES } from "./history.ts";
 import type { PolicyEvent, PolicyHappening, PolicyHistory, PolicySetup, Rule, Step } from "./history.ts";
 
 function setupFrom(random: Random, limits: Limits): PolicySetup {
@@ -25,13 +25,73 @@ function setupFrom(random: Random, limits: Limits): PolicySetup {
   };
 }
 
+/** Each reason is named for what its rule does. No rule has `Unlisted`. */
+const BY_REASON: Record<string, Rule["steps"]> = {
+  Reboot: ["reboot", "replace"],
+  OnlyReboot: ["reboot"],
+  Replace: ["replace"],
+  Cordon: ["cordon"],
+  Notify: ["notify"],
+  Ignore: [],
+};
+
+function withAgent(setup: PolicySetup, random: Random): PolicySetup {
+  const byReason = Object.entries(BY_REASON).map(([reason, steps]): Rule => ({
+    condition: AGENT,
+    reason,
+    for: random.pick(60, 300),
+    steps,
+  }));
+  const flapping = {
+    condition: random.pick("Ready", AGENT),
+    transitions: random.pick(4, 6),
+    steps: random.pick<Step[]>(["reboot", "replace"], ["reboot", "replace"], ["replace"], ["cordon"]),
+  };
+  const policy = {
+    ...setup.policy,
+    rules: [...setup.policy.rules, ...byReason],
+    flapping: random.chance(0.4) ? flapping : undefined,
+    skipRebootWithin: random.pick(undefined, undefined, 30 * MINUTE, false),
+  };
+  return { ...setup, policy };
+}
+
+const OF_AGENT = ["diagnose", "bad-machine", "bad-detector", "flap", "order"] as const;
+
 type Makers = { [Is in PolicyHappening["is"]]: () => Omit<Extract<PolicyHappening, { is: Is }>, "is"> };
 
 function makersFor(random: Random): Makers {
   const favourite = random.from(0, 9);
   const host = (share = 0.8) => (random.chance(share) ? favourite : random.from(0, 9));
   const length = () => random.from(20, random.pick(3 * MINUTE, 20 * MINUTE, 20 * MINUTE, 90 * MINUTE));
+  const grave = () => random.pick("Reboot", "Reboot", "Reboot", "Replace", "OnlyReboot", "Cordon");
+  const reason = () => random.pick(grave(), grave(), "Notify", "Ignore", "Unlisted");
   return {
+    diagnose: () => ({ host: host(0.6), reason: reason(), for: random.chance(0.25) ? length() : undefined }),
+    "bad-machine": () => ({
+      host: host(0.6),
+      reason: random.pick("Reboot", "Reboot", grave()),
+      returnsAfter: random.pick(20, 5 * MINUTE, 15 * MINUTE, 50 * MINUTE),
+      for: random.from(HOUR, 3 * HOUR),
+    }),
+    "bad-detector": () => ({
+      reason: random.pick("Replace", grave(), reason()),
+      spares: random.pick(0, 0, 1, 2),
+      wave: random.pick(0, 20, 4 * MINUTE, 10 * MINUTE, 20 * MINUTE),
+      elsewhere: random.pick(0, 0, 2, 4),
+      for: 20 * MINUTE + length(),
+    }),
+    flap: () => ({
+      host: host(0.6),
+      reason: random.chance(0.5) ? reason() : undefined,
+      every: random.pick(25, 70, 200),
+      for: random.from(10 * MINUTE, 30 * MINUTE),
+    }),
+    order: () => ({
+      host: host(0.6),
+      steps: random.pick<("reboot" | "replace")[]>(["reboot"], ["replace"], ["reboot", "replace"]),
+      for: random.pick(length(), HOUR),
+    }),
     break: () => ({
       host: host(0.5),
       shows: random.pick("False", "Unknown", "Unknown", "KernelDeadlock"),
@@ -61,17 +121,20 @@ function makersFor(random: Random): Makers {
   };
 }
 
-export function policyHistoryFrom(random: Random, limits: Limits): PolicyHistory {
-  const [setup, makers] = [setupFrom(random, limits), makersFor(random)];
-  const all = Object.keys(makers) as PolicyHappening["is"][];
+export function policyHistoryFrom(random: Random, limits: Limits, hasAgent: boolean): PolicyHistory {
+  const [plain, makers] = [setupFrom(random, limits), makersFor(random)];
+  const setup = hasAgent ? withAgent(plain, random) : plain;
+  const all = (Object.keys(makers) as PolicyHappening["is"][]).filter((is) => !OF_AGENT.some((each) => each === is));
+  const first = hasAgent ? random.pick(...OF_AGENT) : "break";
   const mix: PolicyHappening["is"][] = [
     "break",
+    ...(hasAgent ? [first, random.pick(...OF_AGENT), random.pick(...OF_AGENT)] : []),
     random.pick("break", "cloud", "pod", "trouble"),
     ...Array.from({ length: random.from(2, 5) }, () => random.pick(...all, "cloud", "guard")),
   ];
   const span = random.pick(10 * MINUTE, 30 * MINUTE, 30 * MINUTE, 2 * HOUR);
   const events = Array.from({ length: random.from(4, 14) }, (_, index) => {
-    const is = index === 0 ? "break" : random.pick(...mix);
+    const is = index === 0 ? first : random.pick(...mix);
     return { at: random.from(1, index === 0 ? span / 2 : span), is, ...makers[is]() } as PolicyEvent;
   });
   return { setup, events: events.sort((a, b) => a.at - b.at) };

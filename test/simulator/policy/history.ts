@@ -3,10 +3,21 @@ import type { History, Limits, Trouble } from "../history.ts";
 
 export type Step = "cordon" | "reboot" | "replace";
 
+export const AGENT = "AcceleratedHardwareReady";
+/** `KernelDeadlock` is bad when it is `True`, and the others unless they are. */
+export const CONDITIONS = ["Ready", "KernelDeadlock", AGENT] as const;
+export type Condition = (typeof CONDITIONS)[number];
+
 export interface Rule {
-  /** `Ready` is bad unless it is `True`, and `KernelDeadlock` when it is. */
-  condition: "Ready" | "KernelDeadlock";
+  condition: Condition;
+  reason?: string;
   for: number;
+  steps: Step[] | ["notify"];
+}
+
+export interface FlappingRule {
+  condition: Condition;
+  transitions: number;
   steps: Step[];
 }
 
@@ -15,12 +26,16 @@ export interface PolicySetup {
   workers: number;
   policy: {
     rules: Rule[];
+    flapping?: FlappingRule;
+    skipRebootWithin?: number | false;
     timeouts: { drain: number; reboot: number; replace: number };
     whenDrainTimesOut: "proceed" | "hold";
     healthyFor: number;
   };
   /** How long a Node outlasts its instance. */
   nodeLingers: number;
+  /** A person replaces a machine whose agent has reported one fault for this long. */
+  personTakes?: number;
   limits?: Limits;
   runsEverySweep?: boolean;
 }
@@ -51,6 +66,13 @@ export type CloudTrouble = (typeof CLOUD_TROUBLES)[number];
 /** A `host` is a position among the instances of the moment. */
 export type PolicyHappening =
   | ({ is: "break"; host: number; for?: number } & Fault)
+  /** The agent reports it until the next boot, in place of any reason that it gave before. */
+  | { is: "diagnose"; host: number; reason: string; for?: number }
+  | { is: "bad-machine"; host: number; reason: string; returnsAfter: number; for: number }
+  /** It reaches one more node every `wave`, and every new one. `elsewhere` nodes of another cluster have it too. */
+  | { is: "bad-detector"; reason: string; spares: number; wave: number; elsewhere?: number; for: number }
+  | { is: "flap"; host: number; reason?: string; every: number; for: number }
+  | { is: "order"; host: number; steps: Exclude<Step, "cordon">[]; for: number }
   | { is: "recover-in-drain"; after: number }
   | { is: "pod"; host: number; has: "budget" | "long-grace"; for: number }
   | { is: "cordon"; host: number; for: number }

@@ -1,7 +1,8 @@
 // An EC2 instance, with its Node and its pods.
 import { stamp } from "../history.ts";
-import type { Stage } from "../world/stage.ts";
-import type { Fault, Guard, Rule } from "./history.ts";
+import type { PlainWorld } from "./world.ts";
+import { Agent } from "./agent.ts";
+import { AGENT, type Condition, type Fault, type Guard } from "./history.ts";
 
 export interface Pod {
   name: string;
@@ -17,7 +18,8 @@ export class Machine {
   readonly id: string;
   readonly name: string;
   readonly zone: string;
-  readonly #world: Stage;
+  readonly #world: PlainWorld;
+  readonly agent: Agent;
   state: "running" | "shutting-down" | "terminated" = "running";
   fault: Fault | undefined;
   /** How many outages and boots keep its kubelet silent. */
@@ -31,10 +33,21 @@ export class Machine {
   joinedAt: number | undefined;
   hasBeenReady = false;
   bootedAt = -Infinity;
-  readonly conditions = { Ready: { status: "", since: 0 }, KernelDeadlock: { status: "", since: 0 } };
+  readonly conditions: Record<Condition, { status: string; since: number; reason?: string }> = {
+    Ready: { status: "", since: 0 },
+    KernelDeadlock: { status: "", since: 0 },
+    [AGENT]: { status: "", since: 0 },
+  };
+  /** Every change of a condition's status. */
+  readonly changes: { condition: Condition; at: number; from: string; to: string }[] = [];
+  /** Its hardware has a fault that no reboot cures. */
+  isBad = false;
+  isReplacedByHand = false;
+  reboots = 0;
   #podsMade = 0;
 
-  constructor(world: Stage, number: number, zone: string) {
+  constructor(world: PlainWorld, number: number, zone: string) {
+    this.agent = new Agent(world, () => this.#agentReports());
     [this.#world, this.zone] = [world, zone];
     [this.id, this.name] = [`i-${String(number).padStart(17, "0")}`, `node-${String(number).padStart(3, "0")}`];
   }
@@ -52,7 +65,33 @@ export class Machine {
   }
 
   has = (...guards: readonly Guard[]) => guards.some((guard) => this.guards.includes(guard));
-  shows = (condition: Rule["condition"]) => (this.conditions[condition].status === "True") !== (condition === "Ready");
+  shows = (condition: Condition) => (this.conditions[condition].status === "True") === (condition === "KernelDeadlock");
+
+  get bootId() {
+    return `boot ${this.bootedAt}`;
+  }
+
+  get isInService() {
+    return (
+      this.state === "running" &&
+      this.node &&
+      !this.cordon &&
+      !this.shows("Ready") &&
+      !this.fault &&
+      !this.agent.finding
+    );
+  }
+
+  #agentReports() {
+    const [{ finding }, { personTakes }] = [this.agent, this.#world.setup];
+    if (finding && personTakes)
+      this.#world.after(personTakes, () => {
+        if (this.agent.finding !== finding || this.state !== "running") return;
+        this.isReplacedByHand = true;
+        this.#world.terminate(this);
+      });
+    this.report();
+  }
 
   join(at = this.#world.now) {
     const metadata = { name: this.name, labels: { "topology.kubernetes.io/zone": this.zone } };
@@ -72,12 +111,16 @@ export class Machine {
     if (!this.node) return;
     const { fault, conditions } = this;
     const isSilent = this.silences > 0 || this.state !== "running" || this.isRebootFutile || fault?.shows === "Unknown";
-    const set = (type: Rule["condition"], status: string) => {
-      if (conditions[type].status !== status) conditions[type] = { status, since: at };
+    const set = (type: Condition, status: string, reason?: string) => {
+      const was = conditions[type];
+      if (was.status && was.status !== status) this.changes.push({ condition: type, at, from: was.status, to: status });
+      conditions[type] = { status, since: was.status === status ? was.since : at, reason };
     };
     set("Ready", isSilent ? "Unknown" : fault?.shows === "False" ? "False" : "True");
     if (!isSilent || !conditions.KernelDeadlock.status)
       set("KernelDeadlock", fault?.shows === "KernelDeadlock" ? "True" : "False");
+    const { finding } = this.agent;
+    if (!isSilent || !conditions[AGENT].status) set(AGENT, finding ? "False" : "True", finding?.reason);
     this.hasBeenReady ||= !this.shows("Ready");
     // Only a kubelet can finish deleting a pod.
     if (!isSilent) this.pods = this.pods.filter(({ evictedAt = Infinity, grace }) => at < evictedAt + grace);
@@ -90,10 +133,11 @@ export class Machine {
       metadata: { annotations },
       spec: { taints },
       status: {
-        nodeInfo: { bootID: `boot ${this.bootedAt}` },
-        conditions: Object.entries(conditions).map(([type, { status, since }]) => ({
+        nodeInfo: { bootID: this.bootId },
+        conditions: Object.entries(conditions).map(([type, { status, since, reason }]) => ({
           type,
           status,
+          reason,
           lastTransitionTime: stamp(since),
         })),
       },
@@ -124,11 +168,15 @@ export class Machine {
   reboot() {
     const { fault } = this;
     if (fault?.cause === "dead") fault.shows = "Unknown";
+    this.reboots++;
     this.silences++;
     this.#world.after(40, () => this.report());
     this.#world.after(BOOT_TAKES, () => {
       this.silences--;
-      if (fault?.cause !== "dead" && !this.isRebootFutile) this.bootedAt = this.#world.now;
+      if (fault?.cause !== "dead" && !this.isRebootFutile) {
+        this.bootedAt = this.#world.now;
+        this.agent.restart();
+      }
       if (fault?.cause === "hung") this.mend(fault);
       else this.report();
     });

@@ -1,8 +1,11 @@
 // A cluster whose nodes are the instances of one Auto Scaling group. It knows nothing of the product.
 import { DAY, MINUTE } from "../history.ts";
 import { Stage } from "../world/stage.ts";
+import type { Source } from "./agent.ts";
 import type { CloudTrouble, PolicySetup } from "./history.ts";
 import { Machine } from "./machine.ts";
+
+export type Losses = Record<"nodeSeconds" | "reboots" | "badReplaced" | "goodReplaced" | "byHand", number>;
 
 export class PlainWorld extends Stage {
   readonly setup: PolicySetup;
@@ -13,6 +16,12 @@ export class PlainWorld extends Stage {
   launchFailedAt: number | undefined;
   /** Each mends the next node that is drained, so long after an eviction. */
   readonly recoveries: number[] = [];
+  /** The bad detectors that a new machine gets. */
+  readonly detectors = new Set<Source>();
+  /** When the agent gave each reason on a node of another cluster. */
+  readonly elsewhere: { reason: string; at: number }[] = [];
+  /** How many nodes the group was short of, from each time on. */
+  readonly #shortfalls: { at: number; nodes: number }[] = [];
 
   constructor(setup: PolicySetup) {
     super();
@@ -34,7 +43,29 @@ export class PlainWorld extends Stage {
 
   override get appearance() {
     const ofMachines = this.machines.map(({ state, guards }) => [state, guards]);
-    return super.appearance + JSON.stringify([this.cloudTroubles, this.launchFailedAt, ofMachines]);
+    return super.appearance + JSON.stringify([this.cloudTroubles, this.launchFailedAt, ofMachines, this.elsewhere]);
+  }
+
+  override makeNextChange() {
+    super.makeNextChange();
+    this.noteShortfall();
+  }
+
+  noteShortfall() {
+    const nodes = this.setup.workers - this.machines.filter(({ isInService }) => isInService).length;
+    if (nodes !== this.#shortfalls.at(-1)?.nodes) this.#shortfalls.push({ at: this.now, nodes });
+  }
+
+  get losses(): Losses {
+    const [end, before] = [this.now, this.#shortfalls];
+    const gone = this.machines.filter(({ state }) => state !== "running");
+    return {
+      nodeSeconds: before.reduce((sum, { at, nodes }, index) => sum + nodes * ((before[index + 1]?.at ?? end) - at), 0),
+      reboots: this.machines.reduce((sum, { reboots }) => sum + reboots, 0),
+      badReplaced: gone.filter(({ isBad }) => isBad).length,
+      goodReplaced: gone.filter(({ isBad }) => !isBad).length,
+      byHand: gone.filter(({ isReplacedByHand }) => isReplacedByHand).length,
+    };
   }
 
   #add(zone: string) {
@@ -52,7 +83,10 @@ export class PlainWorld extends Stage {
     const machine = this.#add(zone);
     if (this.has("image-never-joins")) return;
     const starting = (machine.fault = { shows: "False", cause: "broken" } as const);
-    this.after(70, () => machine.join());
+    this.after(70, () => {
+      machine.join();
+      for (const detector of this.detectors) machine.agent.add(detector, detector.returnsAfter);
+    });
     if (!this.has("image-never-ready")) this.after(95, () => machine.mend(starting));
   }
 

@@ -1,10 +1,11 @@
-// The stops, releases and ledgers. Ledger times are milliseconds, by the clock of whoever wrote them.
+// The stops, releases, ordered repairs and ledgers. Ledger times are milliseconds, by the clock of whoever wrote them.
 
 export interface Order {
-  action: "stop" | "release";
+  action: "stop" | "release" | "repair";
   scope: { cluster?: string; check?: string; node?: string; zone?: string; pool?: string };
   at: number;
   until?: number;
+  repair?: { instance: string; bootId: string; steps: ("reboot" | "replace")[] };
 }
 
 const HOUR_MS = 3_600_000;
@@ -16,7 +17,7 @@ export class Table {
   readonly otherRepairs: number[] = [];
   memoryLosses = 0;
 
-  /** A scope has one stop and one release at most. */
+  /** A scope has one order of each action at most. */
   put(order: Order) {
     const keyOf = ({ action, scope }: Order) => JSON.stringify([action, scope]);
     this.orders = [...this.orders.filter((other) => keyOf(other) !== keyOf(order)), order];

@@ -1,17 +1,25 @@
 // Watches a policy's writes and passes. It shares no code with the product.
-import { HOUR } from "../history.ts";
-import { type PassReport, Violation } from "../oracle/report.ts";
-import type { Stored } from "../world/api.ts";
+import { HOUR } from "../../history.ts";
+import { type PassReport, Violation } from "../../oracle/report.ts";
+import type { Stored } from "../../world/api.ts";
+import { checkAlerts } from "./alerts.ts";
 import { type Call, demand, Facts, type Repair } from "./facts.ts";
 import { checkMemory, checkPass, checkRest } from "./liveness.ts";
-import type { Machine, Pod } from "./machine.ts";
+import type { Machine, Pod } from "../machine.ts";
 import { watchOrder } from "./order.ts";
 import { checkCall, checkEnd, checkPace, checkTouch } from "./safety.ts";
-import type { PlainWorld } from "./world.ts";
+import type { PlainWorld } from "../world.ts";
+
+interface Annotation {
+  step: Call;
+  sentAt?: string;
+  drainSince?: string;
+  order?: { at: number };
+}
 
 function annotationOf({ metadata }: Stored) {
   const text = metadata.annotations?.["fleet-medic/repair"];
-  return text === undefined ? undefined : (JSON.parse(text) as { step: Call; sentAt?: string; drainSince?: string });
+  return text === undefined ? undefined : (JSON.parse(text) as Annotation);
 }
 
 export class PolicyOracle {
@@ -31,19 +39,37 @@ export class PolicyOracle {
     return this.#facts.repairs.length;
   }
 
-  #begin(machine: Machine): Repair {
+  #begin(machine: Machine, { step, order }: Partial<Annotation> = {}): Repair {
     const [facts, { now, table }] = [this.#facts, this.#facts.world];
+    demand(
+      !order || facts.orders.on(machine),
+      "an order is carried out once, before it expires",
+      machine,
+      "has none left",
+    );
     checkTouch(facts, machine, "put under repair");
     checkPace(facts, machine);
+    demand(
+      step !== "reboot" || !facts.offenders.mustSkip(machine),
+      "a repeat offender skips the reboot",
+      machine,
+      "gets another",
+    );
+    const diagnoses = facts.maybeOverdue(machine);
     const repair: Repair = {
       machine,
+      beganAt: now,
+      isOrdered: order !== undefined,
       since: now,
       lastStepAt: now,
       lastWriteAt: now,
-      ladders: facts.overdueRules(machine).map(({ steps }) => steps),
+      diagnoses,
       isOpen: true,
       wasWell: false,
-      maySkipReboot: machine.isRebootFutile || facts.overdueRules(machine).some(({ steps }) => steps[0] === "replace"),
+      maySkipReboot:
+        machine.isRebootFutile ||
+        facts.offenders.maySkip(machine) ||
+        diagnoses.some(({ steps }) => steps[0] === "replace"),
       recorded: {},
       sent: new Set(),
       memoryLosses: table.memoryLosses,
@@ -67,7 +93,9 @@ export class PolicyOracle {
     this.#log?.(
       `${machine.name} is ${isCordoned ? "" : "not "}cordoned, at ${JSON.stringify(is, ["step", "drainSince", "sentAt"])}`,
     );
-    const repair = facts.repairOf(machine) ?? this.#begin(machine);
+    // A new order takes over from the repair that is open.
+    if (was && is?.order && is.order.at !== was.order?.at) facts.repairOf(machine)!.isOpen = false;
+    const repair = facts.repairOf(machine) ?? this.#begin(machine, is);
     if (isCordoned && !machine.cordon) checkTouch(facts, machine, "cordoned");
     demand(isCordoned || machine.cordon !== "theirs", "another's cordon stays", machine, "is uncordoned");
     repair.lastWriteAt = now;
@@ -97,16 +125,22 @@ export class PolicyOracle {
     const repair = this.#facts.repairOf(machine);
     demand(repair, "a call is recorded before it is sent", machine, `is sent a ${call}`);
     checkCall(this.#facts, repair, call);
-    if (!isRefused) [repair.sent, repair.drainSince] = [repair.sent.add(call), undefined];
+    if (isRefused) return;
+    const { orders, offenders, detectors } = this.#facts;
+    if (call === "replace") detectors.terminated(machine);
+    orders.sent(repair, call);
+    if (call === "reboot") offenders.rebooted(repair);
+    [repair.sent, repair.drainSince] = [repair.sent.add(call), undefined];
   }
 
   passBegins() {
     const facts = this.#facts;
+    if (facts.world.ongoing.unreachable === 0) facts.detectors.passBegins();
     for (const repair of facts.repairs.filter(({ isOpen, machine }) => isOpen && machine.node)) {
-      repair.wasWell ||= repair.recorded.replace === undefined && facts.isWell(repair.machine);
-      const firsts = facts.overdueRules(repair.machine).map(({ steps }) => steps[0]);
-      repair.maySkipReboot ||=
-        repair.machine.isRebootFutile || (firsts.includes("replace") && !firsts.includes("reboot"));
+      repair.wasWell ||= repair.recorded.replace === undefined && facts.mayBeWell(repair.machine);
+      const mayBeReplaced = facts.maybeOverdue(repair.machine).some(({ steps }) => steps[0] === "replace");
+      const isRebootAsked = facts.surelyOverdue(repair.machine).some(({ steps }) => steps[0] === "reboot");
+      repair.maySkipReboot ||= repair.machine.isRebootFutile || (mayBeReplaced && !isRebootAsked);
     }
   }
 
@@ -116,6 +150,7 @@ export class PolicyOracle {
     const [facts, { world, policy }] = [this.#facts, this.#facts];
     if (ended !== "well") return this.#log?.(`the pass ended: ${ended}`);
     if (left > 0) throw new Violation("a pass settles", `${left} tasks are left`);
+    for (const memory of [facts.flaps, facts.offenders, facts.detectors]) memory.passEndedWell();
     for (const machine of world.withNodes) {
       machine.isUncordonUnseen = false;
       const repair = facts.repairOf(machine);
@@ -142,6 +177,7 @@ export class PolicyOracle {
     }
     this.#held = new Set(holds.map(({ target, name }) => `${target} ${name}`));
     checkPass(facts, episodes);
+    checkAlerts(facts, episodes);
   }
 
   atRest(pass: () => PassReport) {

@@ -1,22 +1,30 @@
 // What is true of a plain cluster, in the manual's words.
-import { DAY, HOUR } from "../history.ts";
-import { limitOf } from "../oracle/brakes/rule.ts";
-import { Violation } from "../oracle/report.ts";
-import { AGAINST_TERMINATING, AGAINST_TOUCHING, type Step } from "./history.ts";
-import type { Machine } from "./machine.ts";
-import type { PlainWorld } from "./world.ts";
+import { DAY, HOUR } from "../../history.ts";
+import { limitOf } from "../../oracle/brakes/rule.ts";
+import { Violation } from "../../oracle/report.ts";
+import { Detectors } from "./detectors.ts";
+import { type Diagnosis, diagnosesOf } from "./diagnoses.ts";
+import { Flaps } from "./flaps.ts";
+import { AGAINST_TERMINATING, AGAINST_TOUCHING, CONDITIONS, type Step } from "../history.ts";
+import { Offenders } from "./offenders.ts";
+import { Orders } from "./ordered.ts";
+import type { Machine } from "../machine.ts";
+import type { PlainWorld } from "../world.ts";
 
 export type Call = Exclude<Step, "cordon">;
 
 /** From the annotation's first write until its removal. */
 export interface Repair {
   machine: Machine;
+  beganAt: number;
+  /** Its annotation says that a person ordered it. */
+  isOrdered: boolean;
   /** When it last took a slot. */
   since: number;
   lastStepAt: number;
   lastWriteAt: number;
-  /** The steps of the rules that were overdue when it began. */
-  ladders: Step[][];
+  /** What may have been overdue when it began. */
+  diagnoses: Diagnosis[];
   isOpen: boolean;
   wasWell: boolean;
   maySkipReboot: boolean;
@@ -39,26 +47,38 @@ export class Facts {
   readonly repairs: Repair[] = [];
   /** When budget was surely spent. */
   readonly starts: number[] = [];
+  readonly flaps = new Flaps(this);
+  readonly offenders = new Offenders(this);
+  readonly orders = new Orders(this);
+  readonly detectors = new Detectors(this);
 
   constructor(world: PlainWorld) {
     [this.world, this.policy] = [world, world.setup.policy];
   }
 
   repairOf = (machine: Machine) => this.repairs.find((repair) => repair.isOpen && repair.machine === machine);
-  isWell = (machine: Machine) => !this.policy.rules.some(({ condition }) => machine.shows(condition));
-  wellFor = ({ conditions }: Machine) =>
-    this.world.now - Math.max(...this.policy.rules.map(({ condition }) => conditions[condition].since));
+  isWell = (machine: Machine) => diagnosesOf(this, machine).length === 0;
+  mayBeWell = (machine: Machine) => !diagnosesOf(this, machine).some(({ isSure }) => isSure);
+  wellFor = ({ conditions }: Machine, watched = this.watched) =>
+    this.world.now - Math.max(...watched.map((condition) => conditions[condition].since));
 
-  overdueRules = (machine: Machine) =>
-    this.policy.rules.filter(
-      (rule) => machine.shows(rule.condition) && this.world.now > machine.conditions[rule.condition].since + rule.for,
+  maybeOverdue = (machine: Machine) => diagnosesOf(this, machine).filter(({ isOverdue }) => isOverdue);
+  surelyOverdue = (machine: Machine) => this.maybeOverdue(machine).filter(({ isSure }) => isSure);
+
+  get watched() {
+    const { rules, flapping } = this.policy;
+    return CONDITIONS.filter((condition) =>
+      [...rules, flapping].some((rule) => rule?.condition === condition && rule.steps.length > 0),
     );
+  }
 
   podsInTheWay = ({ pods, isReachable }: Machine) => pods.filter((pod) => isReachable || pod.evictedAt === undefined);
 
   isStopped({ name }: Machine) {
     const { table, ongoing, now } = this.world;
-    const covers = table.orders.some(({ scope, until = Infinity }) => now < until && (scope.node ?? name) === name);
+    const covers = table.orders.some(
+      ({ action, scope, until = Infinity }) => action === "stop" && now < until && (scope.node ?? name) === name,
+    );
     return covers || ongoing["table-down"] > 0;
   }
 

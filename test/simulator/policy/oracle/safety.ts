@@ -1,16 +1,17 @@
 // What must be true whenever a policy touches a machine.
 import { type Call, demand, type Facts, type Repair } from "./facts.ts";
-import type { Machine } from "./machine.ts";
+import type { Machine } from "../machine.ts";
 
 export function checkTouch(facts: Facts, machine: Machine, what: string) {
-  demand(facts.overdueRules(machine).length > 0, "only an overdue fault is repaired", machine, `is ${what}`);
+  demand(facts.maybeOverdue(machine).length > 0, "only an overdue fault is repaired", machine, `is ${what}`);
   demand(!facts.isGuarded(machine), "a guarded machine is left alone", machine, `is ${what}`);
-  const brake = facts.isStopped(machine) ? "Stopped" : facts.outageOf(machine);
+  const releasable = facts.outageOf(machine) ?? (facts.detectors.mustHold(machine) && "BrokenDetector");
+  const brake = facts.isStopped(machine) ? "Stopped" : !facts.orders.on(machine) && releasable;
   demand(!brake, `${brake} holds a policy`, machine, `is ${what}`);
 }
 
 export function checkPace(facts: Facts, machine: Machine) {
-  const brake = facts.paceBrakeOn(machine);
+  const brake = !facts.orders.on(machine) && facts.paceBrakeOn(machine);
   demand(!brake, `${brake} holds a policy`, machine, "begins a repair");
 }
 
@@ -32,7 +33,7 @@ export function checkCall(facts: Facts, repair: Repair, call: Call) {
   checkDrain(facts, repair);
   demand(recorded[call] === now, "a call is recorded before it is sent", machine, `is sent a ${call}`);
   demand(!sent.has(call), "no call is sent twice", machine, `is sent a second ${call}`);
-  const isAsked = facts.overdueRules(machine).some(({ steps }) => steps.includes(call));
+  const isAsked = facts.maybeOverdue(machine).some(({ steps }) => steps.includes(call));
   demand(isAsked, "steps follow the rule", machine, `has no overdue rule with ${call}`);
   if (call === "reboot")
     return demand(!machine.isRebootFutile, "steps follow the rule", machine, "cannot be helped by a reboot");
@@ -43,7 +44,7 @@ export function checkCall(facts: Facts, repair: Repair, call: Call) {
 }
 
 export function checkEnd(facts: Facts, { machine, sent }: Repair) {
-  demand(facts.isWell(machine), "only a well node is let go", machine, "still has a fault");
+  demand(facts.mayBeWell(machine), "only a well node is let go", machine, "still has a fault");
   const hasSettled = !sent.has("reboot") || facts.wellFor(machine) >= facts.policy.healthyFor;
   demand(hasSettled, "only a well node is let go", machine, "has not been well for healthyFor since its reboot");
 }

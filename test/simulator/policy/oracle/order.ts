@@ -1,18 +1,18 @@
 // Where slots or budget are short, the oldest fault goes first.
-import type { PassReport } from "../oracle/report.ts";
+import type { PassReport } from "../../oracle/report.ts";
+import { diagnosesOf } from "./diagnoses.ts";
 import { demand, type Facts } from "./facts.ts";
 import { episodesOf } from "./liveness.ts";
-import type { Machine } from "./machine.ts";
+import type { Machine } from "../machine.ts";
 
 /** Gives what is to be called after each pass. */
 export function watchOrder(facts: Facts) {
   /** A machine that stays held keeps its place, even if its fault is dated anew. */
   const earliest = new Map<Machine, number>();
   let mayHaveLostBudget = false;
+  // Only a condition's fault has a sure date, and NaN is neither older nor newer.
   const onsetsOf = (machine: Machine) =>
-    facts.policy.rules.flatMap(({ condition }) =>
-      machine.shows(condition) ? machine.conditions[condition].since : [],
-    );
+    diagnosesOf(facts, machine).map(({ cause, since }) => (cause === "condition" ? since : NaN));
 
   return ({ ended, episodes }: PassReport) => {
     const { withNodes, now } = facts.world;

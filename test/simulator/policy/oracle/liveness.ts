@@ -1,18 +1,34 @@
 // What a pass that ended well must have done or said, and what is left once the world has calmed.
-import { DAY, HOUR } from "../history.ts";
-import { type Episode, Violation } from "../oracle/report.ts";
+import { DAY, HOUR } from "../../history.ts";
+import { type Episode, Violation } from "../../oracle/report.ts";
 import { demand, type Facts, type Repair } from "./facts.ts";
-import type { Machine } from "./machine.ts";
+import { CONDITIONS } from "../history.ts";
+import type { Machine } from "../machine.ts";
 
+const RELEASED = [
+  "ClusterBlackout",
+  "ZoneOutage",
+  "Recovering",
+  "TooManyInFlight",
+  "HourlyBudget",
+  "RepairLoop",
+  "BrokenDetector",
+];
 const REPAIRED = "a fault is repaired, or a person is called";
 
+/** These say nothing of a fault that is left, so they stand for no call. */
+const ONLY_TELLS = ["Flapping", "ConditionReported"];
+
 export const episodesOf = (episodes: Episode[], { name }: Machine) =>
-  episodes.filter(({ target }) => target?.includes(name));
+  episodes.filter((episode) => episode.target?.includes(name) && !ONLY_TELLS.includes(episode.name ?? ""));
 
 /** Targets that are held alike share one call. */
 function isCalled(episodes: Episode[], machine: Machine) {
   const own = episodesOf(episodes, machine);
-  const isShared = ({ target }: Episode) => own.some(({ name }) => target?.includes(`RepairHeldForLong ${name}`));
+  const isShared = ({ target, name: alert }: Episode) =>
+    own.some(
+      ({ name }) => target?.includes(`RepairHeldForLong ${name}`) || (name === "BrokenDetector" && alert === name),
+    );
   return episodes.some((episode) => episode.needsPerson && (own.includes(episode) || isShared(episode)));
 }
 
@@ -24,6 +40,8 @@ function hasCause(facts: Facts, machine: Machine, hold: string | undefined) {
     case "ClusterBlackout":
     case "ZoneOutage":
       return facts.outageOf(machine) !== undefined;
+    case "BrokenDetector":
+      return facts.detectors.mayHold(machine);
     case "CloudUnreadable":
     case "OthersAtWork":
       return facts.isGuarded(machine);
@@ -41,15 +59,19 @@ export function checkPass(facts: Facts, episodes: Episode[]) {
       facts.repairOf(machine),
       episodesOf(episodes, machine).filter(({ type }) => type === "hold"),
     ];
-    for (const { name } of holds)
+    const order = facts.orders.on(machine);
+    const isOrdered = order !== undefined && facts.orders.surelyStands(order, machine);
+    for (const { name = "" } of holds) {
       demand(hasCause(facts, machine, name), "a hold ends with its cause", machine, `is held by ${name}`);
-    const isSeenTo = facts.overdueRules(machine).length === 0 || repair !== undefined || holds.length > 0;
+      demand(!isOrdered || !RELEASED.includes(name), "an order passes the brakes", machine, `is held by ${name}`);
+    }
+    const isSeenTo = facts.surelyOverdue(machine).length === 0 || repair !== undefined || holds.length > 0;
     demand(isSeenTo, REPAIRED, machine, "is overdue, with no repair and no hold");
     demand(repair !== undefined || machine.cordon !== "ours", "no cordon is forgotten", machine, "is under no repair");
     if (!repair || !facts.isWell(machine) || facts.isGuarded(machine)) continue;
     const { reboot = -Infinity, replace = -Infinity } = repair.recorded;
     const isWaiting =
-      Math.min(facts.wellFor(machine), now - repair.lastWriteAt) <= healthyFor ||
+      Math.min(facts.wellFor(machine, [...CONDITIONS]), now - repair.lastWriteAt) <= healthyFor ||
       now <= Math.max(reboot + timeouts.reboot, replace + timeouts.replace);
     demand(isWaiting, "no cordon is forgotten", machine, "is well, and is not let go");
   }
@@ -62,13 +84,15 @@ export function checkPass(facts: Facts, episodes: Episode[]) {
 
 /** Whether the repair has no step left that could help. */
 function isSpent(facts: Facts, machine: Machine, repair: Repair | undefined) {
-  const asked = facts.overdueRules(machine).flatMap(({ steps }) => steps);
+  const asked = facts.surelyOverdue(machine).flatMap(({ steps }) => steps);
   const canHelp = (step: string) =>
     asked.some((each) => each === step) &&
     (step === "replace" || (step === "reboot" && !machine.isRebootFutile && repair?.recorded.reboot === undefined));
   if (!repair) return !asked.some(canHelp);
   const isPastReboot = repair.maySkipReboot && !canHelp("replace");
-  return repair.recorded.replace !== undefined || isPastReboot || repair.ladders.some((steps) => !steps.some(canHelp));
+  return (
+    repair.recorded.replace !== undefined || isPastReboot || repair.diagnoses.some(({ steps }) => !steps.some(canHelp))
+  );
 }
 
 export function checkRest(facts: Facts, episodes: Episode[]) {
@@ -78,8 +102,11 @@ export function checkRest(facts: Facts, episodes: Episode[]) {
       demand(!repair, "no cordon is forgotten", machine, "is well, and still under repair");
       continue;
     }
+    if (facts.mayBeWell(machine) && !repair) continue;
     demand(isCalled(episodes, machine), REPAIRED, machine, "is left with its fault");
-    const isHeld = facts.outageOf(machine) ?? episodesOf(episodes, machine).find(({ name }) => name === "RepairLoop");
+    const isHeld =
+      facts.outageOf(machine) ??
+      episodesOf(episodes, machine).find(({ name }) => name === "RepairLoop" || name === "BrokenDetector");
     demand(isHeld ?? isSpent(facts, machine, repair), "no step is left untried", machine, "is left to a person");
   }
 }

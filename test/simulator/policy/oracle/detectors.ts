@@ -1,0 +1,122 @@
+// One fault on many Ready nodes within a short time is taken for a broken detector.
+import { MINUTE } from "../../history.ts";
+import { diagnosesOf } from "./diagnoses.ts";
+import { demand, type Facts } from "./facts.ts";
+import { AGENT } from "../history.ts";
+import type { Machine } from "../machine.ts";
+
+const [IN_CLUSTER, IN_FLEET, WITHIN] = [3, 5, 30 * MINUTE];
+
+/** A fault on one Ready node, for as long as passes see it. It appeared between `earliest` and `latest`. */
+interface Sighting {
+  machine: Machine;
+  fault: string;
+  earliest: number;
+  latest: number;
+  isSure: boolean;
+  isShown: boolean;
+  /** The table's count of lost memories when a pass that saw it ended well. */
+  storedAt?: number;
+}
+
+const machinesIn = (sightings: Sighting[]) => new Set(sightings.map(({ machine }) => machine)).size;
+
+export class Detectors {
+  readonly #facts: Facts;
+  readonly #sightings: Sighting[] = [];
+  /** The faults that are surely suspect, and those that were when the memory was last stored. */
+  #suspect = new Set<string>();
+  #stored = { suspect: new Set<string>(), memoryLosses: 0 };
+  readonly #destroyed: Sighting[] = [];
+
+  constructor(facts: Facts) {
+    this.#facts = facts;
+  }
+
+  #of = (fault: string) => this.#sightings.filter((sighting) => sighting.fault === fault);
+  #elsewhere = (fault: string) => this.#facts.world.elsewhere.filter(({ reason }) => fault === `${AGENT} ${reason}`);
+  #isRemembered = ({ storedAt }: Sighting) => storedAt === this.#facts.world.table.memoryLosses;
+
+  #see(machine: Machine, shown: Sighting[]) {
+    const { now } = this.#facts.world;
+    for (const { cause, fault, since, isSure } of diagnosesOf(this.#facts, machine)) {
+      if (cause === "order" || (cause === "condition" && machine.shows("Ready"))) continue;
+      const earliest = cause === "flapping" ? -Infinity : since;
+      let sighting = shown.find(
+        (each) => each.machine === machine && each.fault === fault && each.earliest === earliest,
+      );
+      if (!sighting)
+        this.#sightings.push(
+          (sighting = {
+            machine,
+            fault,
+            earliest,
+            latest: now,
+            isSure: isSure && cause === "condition",
+            isShown: true,
+          }),
+        );
+      sighting.isShown = true;
+      if (!this.#isRemembered(sighting) || !sighting.isSure) sighting.latest = now;
+    }
+  }
+
+  #hasSurelySpread(fault: string) {
+    const { now, ongoing } = this.#facts.world;
+    const here = machinesIn(
+      this.#of(fault).filter(
+        (each) => each.isSure && (each.isShown || this.#isRemembered(each)) && now < each.earliest + WITHIN,
+      ),
+    );
+    const elsewhere = ongoing["table-down"] ? 0 : this.#elsewhere(fault).filter(({ at }) => now < at + WITHIN).length;
+    return here >= IN_CLUSTER || (here > 0 && elsewhere > 0 && here + elsewhere >= IN_FLEET);
+  }
+
+  passBegins() {
+    const { withNodes, table } = this.#facts.world;
+    const shown = this.#sightings.filter(({ isShown }) => isShown);
+    for (const sighting of shown) sighting.isShown = false;
+    for (const machine of withNodes) this.#see(machine, shown);
+    const faults = new Set(this.#sightings.flatMap(({ fault, isShown, isSure }) => (isShown && isSure ? fault : [])));
+    const { suspect, memoryLosses } = this.#stored;
+    for (const fault of suspect) if (!faults.has(fault) || memoryLosses !== table.memoryLosses) suspect.delete(fault);
+    this.#suspect = new Set([...faults].filter((fault) => suspect.has(fault) || this.#hasSurelySpread(fault)));
+  }
+
+  passEndedWell() {
+    const { memoryLosses } = this.#facts.world.table;
+    for (const sighting of this.#sightings) if (sighting.isShown) sighting.storedAt = memoryLosses;
+    this.#stored = { suspect: this.#suspect, memoryLosses };
+  }
+
+  #mayHaveSpread(fault: string) {
+    const [here, elsewhere] = [this.#of(fault), this.#elsewhere(fault)];
+    return [...here.map(({ latest }) => latest), ...elsewhere.map(({ at }) => at)].some((start) => {
+      const nodes = machinesIn(here.filter(({ earliest, latest }) => latest >= start && earliest <= start + WITHIN));
+      const others = elsewhere.filter(({ at }) => at >= start && at <= start + WITHIN).length;
+      return nodes >= IN_CLUSTER || nodes + others >= IN_FLEET;
+    });
+  }
+
+  mustHold = (machine: Machine) =>
+    !machine.shows("Ready") && this.#facts.maybeOverdue(machine).every(({ fault }) => this.#suspect.has(fault));
+
+  /** While the table is down, the other clusters' faults cannot be read. */
+  mayHold = (machine: Machine) =>
+    this.#facts.world.ongoing["table-down"] > 0 ||
+    (this.#facts.maybeOverdue(machine).some(({ fault }) => this.#mayHaveSpread(fault)) &&
+      this.#facts.surelyOverdue(machine).every(({ fault }) => this.#mayHaveSpread(fault)));
+
+  /** The bound that people rely on, counted from the terminations alone. */
+  terminated(machine: Machine) {
+    const [only, ...others] = new Set(this.#facts.maybeOverdue(machine).map(({ fault }) => fault));
+    const sighting = this.#of(only ?? "").find((each) => each.machine === machine && each.isShown && each.isSure);
+    if (!sighting || others.length > 0) return;
+    this.#destroyed.push(sighting);
+    const { now } = this.#facts.world;
+    const alike = this.#destroyed.filter(
+      (each) => each.fault === only && this.#isRemembered(each) && now < each.earliest + WITHIN,
+    );
+    demand(machinesIn(alike) < IN_CLUSTER, "a bad detector destroys two machines at most", machine, "is the third");
+  }
+}

@@ -1,0 +1,69 @@
+// What asks for a machine's repair: surely, which obliges the product, and possibly, which excuses it.
+import type { Facts } from "./facts.ts";
+import { type Condition, CONDITIONS, type Step } from "../history.ts";
+import type { Machine } from "../machine.ts";
+
+export interface Diagnosis {
+  cause: "condition" | "flapping" | "order";
+  /** What a bad detector would show on every node. */
+  fault: string;
+  condition?: Condition;
+  since: number;
+  steps: Step[];
+  isOverdue: boolean;
+  isSure: boolean;
+}
+
+export function ruleOn({ policy }: Facts, machine: Machine, condition: Condition) {
+  const { reason } = machine.conditions[condition];
+  return machine.shows(condition)
+    ? policy.rules.find((rule) => rule.condition === condition && (rule.reason ?? reason) === reason)
+    : undefined;
+}
+
+function byConditions(facts: Facts, machine: Machine): Diagnosis[] {
+  return CONDITIONS.flatMap((condition) => {
+    const [rule, { since, reason }] = [ruleOn(facts, machine, condition), machine.conditions[condition]];
+    const steps = rule?.steps.filter((step) => step !== "notify") ?? [];
+    if (!rule || steps.length === 0) return [];
+    const isOverdue = facts.world.now > since + rule.for;
+    return { cause: "condition", fault: `${condition} ${reason}`, condition, since, steps, isOverdue, isSure: true };
+  });
+}
+
+/** The fault that a repair began for lasts until its status changes, whatever its reason becomes. */
+function lasting(facts: Facts, machine: Machine): Diagnosis[] {
+  const began = facts.repairOf(machine)?.diagnoses ?? [];
+  return began
+    .filter(({ cause, condition, since }) => cause === "condition" && machine.conditions[condition!].since === since)
+    .map((diagnosis) => ({ ...diagnosis, isSure: began.length === 1 }));
+}
+
+function byFlapping({ policy: { flapping }, flaps, world }: Facts, machine: Machine): Diagnosis[] {
+  if (!flapping) return [];
+  const { condition, transitions, steps } = flapping;
+  const { least, most } = flaps.sinceReboot(machine, condition);
+  const [fault, isSure] = [`flapping ${condition}`, least >= transitions];
+  return most < transitions
+    ? []
+    : [{ cause: "flapping", fault, condition, since: world.now, steps, isOverdue: true, isSure }];
+}
+
+function byOrder({ orders }: Facts, machine: Machine): Diagnosis[] {
+  const order = orders.on(machine);
+  if (!order) return [];
+  const isSure = orders.surelyStands(order, machine);
+  return [
+    {
+      cause: "order",
+      fault: "order",
+      since: order.at,
+      steps: order.repair!.steps.slice(0, machine.isRebootFutile ? 2 : 1),
+      isOverdue: true,
+      isSure,
+    },
+  ];
+}
+
+export const diagnosesOf = (facts: Facts, machine: Machine): Diagnosis[] =>
+  [byConditions, lasting, byFlapping, byOrder].flatMap((find) => find(facts, machine));

@@ -1,0 +1,73 @@
+// A machine that fails again soon after our reboot skips the next one, and no other machine does.
+import { DAY } from "../../history.ts";
+import type { Facts, Repair } from "./facts.ts";
+import type { Machine } from "../machine.ts";
+
+interface Reboot {
+  machine: Machine;
+  sentAt: number;
+  bootId: string;
+  isOrdered: boolean;
+  /** The first pass that ended well and saw the new boot. */
+  seen?: { at: number; memoryLosses: number };
+}
+
+export class Offenders {
+  readonly #facts: Facts;
+  readonly #reboots: Reboot[] = [];
+
+  constructor(facts: Facts) {
+    this.#facts = facts;
+  }
+
+  get #within() {
+    const { skipRebootWithin = DAY } = this.#facts.policy;
+    return skipRebootWithin === false ? -Infinity : skipRebootWithin;
+  }
+
+  rebooted({ machine, isOrdered }: Repair) {
+    this.#reboots.push({ machine, sentAt: this.#facts.world.now, bootId: machine.bootId, isOrdered });
+  }
+
+  passEndedWell() {
+    const { now, table } = this.#facts.world;
+    for (const reboot of this.#reboots)
+      if (reboot.machine.bootId !== reboot.bootId && this.#facts.repairOf(reboot.machine))
+        reboot.seen ??= { at: now, memoryLosses: table.memoryLosses };
+  }
+
+  surelyRebooted(machine: Machine) {
+    const last = this.#reboots.findLast((reboot) => reboot.machine === machine);
+    return last && !last.isOrdered && last.seen?.memoryLosses === this.#facts.world.table.memoryLosses
+      ? last
+      : undefined;
+  }
+
+  maySkip(machine: Machine) {
+    const onset = Math.min(
+      ...this.#facts.maybeOverdue(machine).map(({ cause, since }) => (cause === "flapping" ? -Infinity : since)),
+    );
+    return this.#reboots.some(
+      ({ machine: rebooted, isOrdered, bootId, seen }) =>
+        rebooted === machine &&
+        !isOrdered &&
+        bootId !== machine.bootId &&
+        this.#within > 0 &&
+        onset <= (seen?.at ?? Infinity) + this.#within,
+    );
+  }
+
+  mustSkip(machine: Machine) {
+    const [facts, reboot] = [this.#facts, this.surelyRebooted(machine)];
+    if (!reboot || facts.mayNotBeTerminated(machine)) return false;
+    return facts
+      .maybeOverdue(machine)
+      .every(
+        ({ cause, since, steps }) =>
+          cause !== "order" &&
+          steps.includes("replace") &&
+          since > reboot.seen!.at &&
+          since < reboot.sentAt + this.#within,
+      );
+  }
+}

@@ -1,0 +1,41 @@
+// The repairs that people have ordered. Each is carried out once at most.
+import type { Order } from "../../world/table.ts";
+import type { Call, Facts, Repair } from "./facts.ts";
+import type { Machine } from "../machine.ts";
+
+export class Orders {
+  readonly #facts: Facts;
+  readonly #carriedOut = new Set<Order>();
+
+  constructor(facts: Facts) {
+    this.#facts = facts;
+  }
+
+  /** The order that is in force, and has not been carried out. */
+  on(machine: Machine) {
+    const { table, now } = this.#facts.world;
+    return table.orders.find((order) => {
+      const { repair, until = Infinity } = order;
+      const isVoid = repair?.steps[0] === "reboot" && repair.bootId !== machine.bootId;
+      return repair?.instance === machine.id && now < until && !isVoid && !this.#carriedOut.has(order);
+    });
+  }
+
+  /** A repair that was under way at the time, or a call that was recorded since, may stand for the order. */
+  surelyStands({ at }: Order, machine: Machine) {
+    const { repairs, world } = this.#facts;
+    const mayStandIn = repairs.some(
+      ({ machine: repaired, isOpen, lastWriteAt, recorded, beganAt }) =>
+        repaired === machine && (isOpen || lastWriteAt >= at) && (beganAt < at || Object.keys(recorded).length > 0),
+    );
+    return !mayStandIn && world.ongoing["table-down"] === 0 && machine.state === "running";
+  }
+
+  sent({ machine, isOrdered }: Repair, call: Call) {
+    const order = this.on(machine);
+    const isAskedByRule = this.#facts
+      .maybeOverdue(machine)
+      .some(({ cause, steps }) => cause !== "order" && steps.includes(call));
+    if (order && (isOrdered || !isAskedByRule) && order.repair!.steps.includes(call)) this.#carriedOut.add(order);
+  }
+}
