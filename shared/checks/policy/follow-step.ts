@@ -48,11 +48,9 @@ function afterReboot(progress: RepairProgress, of: JudgedNode, context: StepCont
     };
   if (verdict.state === "healthy" && (progress.bootedAt || now > end)) return letGoOnceWell(progress, of, context);
   if (now <= end)
-    return waiting(
-      progress.bootedAt ? "it has booted, and is not healthy yet" : "rebooting; waiting for a new boot ID",
-      end,
-      context,
-    );
+    return progress.bootedAt
+      ? waiting("it has booted, and is not healthy yet", end, context)
+      : { ...waiting("rebooting; waiting for a new boot ID", end, context), isRebooting: true };
   if (verdict.state !== "unhealthy")
     return {
       progress: { state: "running", detail: "its reboot is over, and nothing follows until there is a verdict" },
@@ -82,7 +80,7 @@ function afterTermination(progress: RepairProgress, of: JudgedNode, context: Ste
   // The pass that recorded the termination may have been killed before it sent it.
   const wasNeverSent = now > end && isStillThere(instance, group, state) && !whoIsAtWork(node);
   if (wasNeverSent && !context.isDryRun)
-    return isReady(node) && overdue.length === 0
+    return isReady(node) && overdue.length === 0 && of.verdict.state !== "pending"
       ? letGoOnceWell(progress, of, context)
       : givenUp(`instance ${instance} was not terminated, and that is never asked for twice`);
   const replacement = replacements.open.find((each) => each.instance === instance);

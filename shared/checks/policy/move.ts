@@ -14,6 +14,8 @@ export interface Move extends Pick<Proposal, "next" | "blockedBy"> {
   ends?: number;
   wakeUp?: number;
   neverJoined?: boolean;
+  /** The reboot was sent, and its boot has not been seen. */
+  isRebooting?: boolean;
   /** `next` makes the call that cannot be taken back. */
   isCall?: boolean;
   /** No pod can be evicted just now, so the drain's deadline must not run. */

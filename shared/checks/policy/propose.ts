@@ -1,4 +1,4 @@
-import { deadlineOf, evaluate, evidenceOf, justAfter, type Verdict } from "../../health/evaluator.ts";
+import { deadlineOf, evaluate, evidenceOf, justAfter, notJudged, type Verdict } from "../../health/evaluator.ts";
 import { faultOf } from "../../health/faults.ts";
 import { NODE } from "../../objects/node.ts";
 import type { PolicyStep } from "../../objects/policy.ts";
@@ -119,6 +119,8 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
   const isPacedAgain = move.isCall && hasLostSlot(recorded, context.now);
   return {
     ...proposal(move, recorded.steps),
+    // A node that was well when a person ordered its reboot looks well until it goes down, but must keep its slot.
+    ...(move.isRebooting && verdict.state === "healthy" && { verdict: notJudged("it is rebooting") }),
     running: isPacedAgain ? { ...running, state: "mended" } : running,
     recorded,
   };
