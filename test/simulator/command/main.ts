@@ -4,7 +4,7 @@ import { BUGS } from "./planted.ts";
 import { run } from "./run.ts";
 
 const CI_HISTORIES = 1000;
-const MEASURED_HISTORIES = 100;
+const MEASURED_HISTORIES = 20;
 const MOST = 2 ** 30;
 
 function whole(text: string) {
@@ -68,7 +68,7 @@ async function runHistories() {
 async function compareMemory() {
   const count = options.histories ?? MEASURED_HISTORIES;
   const rows = [];
-  for (const badShare of [0, 0.1, 0.5])
+  for (const badShare of [0.1, 0.5])
     for (const hasMemory of [false, true]) {
       const { losses, failures } = await run({ ...job, count, offenders: { badShare, hasMemory } });
       for (const { test } of Object.values(failures)) {
