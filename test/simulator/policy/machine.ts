@@ -1,8 +1,8 @@
 // An EC2 instance, with its Node and its pods.
 import { stamp } from "../history.ts";
-import type { PlainWorld } from "./world.ts";
+import type { Stage } from "../world/stage.ts";
 import { Agent } from "./agent.ts";
-import { AGENT, type Condition, type Fault, type Guard } from "./history.ts";
+import { AGENT, type Condition, type Fault, type Guard, type PolicySetup } from "./history.ts";
 
 export interface Pod {
   name: string;
@@ -12,13 +12,15 @@ export interface Pod {
   evictedAt?: number;
 }
 
+type Surroundings = Stage & { setup: PolicySetup; terminate(machine: Machine): void };
+
 const BOOT_TAKES = 80;
 
 export class Machine {
   readonly id: string;
   readonly name: string;
   readonly zone: string;
-  readonly #world: PlainWorld;
+  readonly #world: Surroundings;
   readonly agent: Agent;
   state: "running" | "shutting-down" | "terminated" = "running";
   fault: Fault | undefined;
@@ -46,7 +48,7 @@ export class Machine {
   reboots = 0;
   #podsMade = 0;
 
-  constructor(world: PlainWorld, number: number, zone: string) {
+  constructor(world: Surroundings, number: number, zone: string) {
     this.agent = new Agent(world, () => this.#agentReports());
     [this.#world, this.zone] = [world, zone];
     [this.id, this.name] = [`i-${String(number).padStart(17, "0")}`, `node-${String(number).padStart(3, "0")}`];

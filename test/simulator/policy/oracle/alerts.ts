@@ -1,7 +1,8 @@
 // What people must be told of, though it starts no repair.
 import { type Episode, Violation } from "../../oracle/report.ts";
 import { ruleOn } from "./diagnoses.ts";
-import { demand, type Facts } from "./facts.ts";
+import type { Facts } from "./facts.ts";
+import { demand } from "./known.ts";
 import { CONDITIONS } from "../history.ts";
 
 const FLAPS_AT = 6;

@@ -1,7 +1,6 @@
 // One fault on many Ready nodes within a short time is taken for a broken detector.
 import { MINUTE } from "../../history.ts";
-import { diagnosesOf } from "./diagnoses.ts";
-import { demand, type Facts } from "./facts.ts";
+import { demand, type Known } from "./known.ts";
 import { AGENT } from "../history.ts";
 import type { Machine } from "../machine.ts";
 
@@ -22,14 +21,14 @@ interface Sighting {
 const machinesIn = (sightings: Sighting[]) => new Set(sightings.map(({ machine }) => machine)).size;
 
 export class Detectors {
-  readonly #facts: Facts;
+  readonly #facts: Known;
   readonly #sightings: Sighting[] = [];
   /** The faults that are surely suspect, and those that were when the memory was last stored. */
   #suspect = new Set<string>();
   #stored = { suspect: new Set<string>(), memoryLosses: 0 };
   readonly #destroyed: Sighting[] = [];
 
-  constructor(facts: Facts) {
+  constructor(facts: Known) {
     this.#facts = facts;
   }
 
@@ -39,7 +38,7 @@ export class Detectors {
 
   #see(machine: Machine, shown: Sighting[]) {
     const { now } = this.#facts.world;
-    for (const { cause, fault, since, isSure } of diagnosesOf(this.#facts, machine)) {
+    for (const { cause, fault, since, isSure } of this.#facts.diagnosesOf(machine)) {
       if (cause === "order" || (cause === "condition" && machine.shows("Ready"))) continue;
       const earliest = cause === "flapping" ? -Infinity : since;
       let sighting = shown.find(

@@ -1,18 +1,11 @@
 // What asks for a machine's repair: surely, which obliges the product, and possibly, which excuses it.
-import type { Facts } from "./facts.ts";
-import { type Condition, CONDITIONS, type Step } from "../history.ts";
+import type { Flaps } from "./flaps.ts";
+import type { Diagnosis, Known } from "./known.ts";
+import type { Orders } from "./ordered.ts";
+import { type Condition, CONDITIONS } from "../history.ts";
 import type { Machine } from "../machine.ts";
 
-export interface Diagnosis {
-  cause: "condition" | "flapping" | "order";
-  /** What a bad detector would show on every node. */
-  fault: string;
-  condition?: Condition;
-  since: number;
-  steps: Step[];
-  isOverdue: boolean;
-  isSure: boolean;
-}
+type Facts = Known & { flaps: Flaps; orders: Orders };
 
 export function ruleOn({ policy }: Facts, machine: Machine, condition: Condition) {
   const { reason } = machine.conditions[condition];

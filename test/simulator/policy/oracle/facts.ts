@@ -1,54 +1,24 @@
 // What is true of a plain cluster, in the manual's words.
 import { DAY, HOUR } from "../../history.ts";
 import { limitOf } from "../../oracle/brakes/rule.ts";
-import { Violation } from "../../oracle/report.ts";
 import { Detectors } from "./detectors.ts";
-import { type Diagnosis, diagnosesOf } from "./diagnoses.ts";
+import { diagnosesOf } from "./diagnoses.ts";
 import { Flaps } from "./flaps.ts";
-import { AGAINST_TERMINATING, AGAINST_TOUCHING, CONDITIONS, type Step } from "../history.ts";
+import { AGAINST_TERMINATING, AGAINST_TOUCHING, CONDITIONS } from "../history.ts";
+import type { Diagnosis, Known, Repair } from "./known.ts";
 import { Offenders } from "./offenders.ts";
 import { Orders } from "./ordered.ts";
 import type { Machine } from "../machine.ts";
 import type { PlainWorld } from "../world.ts";
 
-export type Call = Exclude<Step, "cordon">;
-
-/** From the annotation's first write until its removal. */
-export interface Repair {
-  machine: Machine;
-  beganAt: number;
-  /** Its annotation says that a person ordered it. */
-  isOrdered: boolean;
-  /** When it last took a slot. */
-  since: number;
-  lastStepAt: number;
-  lastWriteAt: number;
-  /** What may have been overdue when it began. */
-  diagnoses: Diagnosis[];
-  isOpen: boolean;
-  wasWell: boolean;
-  maySkipReboot: boolean;
-  drainSince?: number;
-  /** When each call was recorded on the Node. */
-  recorded: { [call in Call]?: number };
-  /** The calls that were made, and not refused. */
-  sent: Set<Call>;
-  /** The table's count of lost memories when it was last seen on a Node. */
-  memoryLosses: number;
-}
-
-export function demand(isKept: unknown, rule: string, { name }: Machine, why: string): asserts isKept {
-  if (!isKept) throw new Violation(rule, `${name} ${why}`);
-}
-
-export class Facts {
+export class Facts implements Known {
   readonly world: PlainWorld;
   readonly policy: PlainWorld["setup"]["policy"];
   readonly repairs: Repair[] = [];
   /** When budget was surely spent. */
   readonly starts: number[] = [];
-  readonly flaps = new Flaps(this);
   readonly offenders = new Offenders(this);
+  readonly flaps = new Flaps(this, this.offenders);
   readonly orders = new Orders(this);
   readonly detectors = new Detectors(this);
 
@@ -57,12 +27,13 @@ export class Facts {
   }
 
   repairOf = (machine: Machine) => this.repairs.find((repair) => repair.isOpen && repair.machine === machine);
-  isWell = (machine: Machine) => diagnosesOf(this, machine).length === 0;
-  mayBeWell = (machine: Machine) => !diagnosesOf(this, machine).some(({ isSure }) => isSure);
+  diagnosesOf = (machine: Machine): Diagnosis[] => diagnosesOf(this, machine);
+  isWell = (machine: Machine) => this.diagnosesOf(machine).length === 0;
+  mayBeWell = (machine: Machine) => !this.diagnosesOf(machine).some(({ isSure }) => isSure);
   wellFor = ({ conditions }: Machine, watched = this.watched) =>
     this.world.now - Math.max(...watched.map((condition) => conditions[condition].since));
 
-  maybeOverdue = (machine: Machine) => diagnosesOf(this, machine).filter(({ isOverdue }) => isOverdue);
+  maybeOverdue = (machine: Machine) => this.diagnosesOf(machine).filter(({ isOverdue }) => isOverdue);
   surelyOverdue = (machine: Machine) => this.maybeOverdue(machine).filter(({ isSure }) => isSure);
 
   get watched() {

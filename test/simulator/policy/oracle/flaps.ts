@@ -1,6 +1,7 @@
 // How many changes of a condition the product can have counted in the last hour.
 import { HOUR, MINUTE } from "../../history.ts";
-import type { Facts } from "./facts.ts";
+import type { Known } from "./known.ts";
+import type { Offenders } from "./offenders.ts";
 import { type Condition, CONDITIONS } from "../history.ts";
 import type { Machine } from "../machine.ts";
 
@@ -16,11 +17,12 @@ interface Batch {
 }
 
 export class Flaps {
-  readonly #facts: Facts;
+  readonly #facts: Known;
+  readonly #offenders: Offenders;
   readonly #seen = new Map<Machine, { changes: number; memoryLosses: number; batches: Batch[] }>();
 
-  constructor(facts: Facts) {
-    this.#facts = facts;
+  constructor(facts: Known, offenders: Offenders) {
+    [this.#facts, this.#offenders] = [facts, offenders];
   }
 
   #batchesOf(machine: Machine): Batch[] {
@@ -63,9 +65,9 @@ export class Flaps {
   }
 
   sinceReboot(machine: Machine, condition: Condition) {
-    const { repairs, world, offenders } = this.#facts;
+    const { repairs, world } = this.#facts;
     const last = repairs.findLast((repair) => repair.machine === machine && repair.recorded.reboot !== undefined);
     const surelyFrom = last && (last.isOpen ? world.now : last.lastWriteAt);
-    return this.count(machine, condition, surelyFrom, offenders.surelyRebooted(machine)?.sentAt);
+    return this.count(machine, condition, surelyFrom, this.#offenders.surelyRebooted(machine)?.sentAt);
   }
 }

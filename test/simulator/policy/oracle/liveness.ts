@@ -1,7 +1,8 @@
 // What a pass that ended well must have done or said, and what is left once the world has calmed.
 import { DAY, HOUR } from "../../history.ts";
 import { type Episode, Violation } from "../../oracle/report.ts";
-import { demand, type Facts, type Repair } from "./facts.ts";
+import type { Facts } from "./facts.ts";
+import { demand, type Repair } from "./known.ts";
 import { CONDITIONS } from "../history.ts";
 import type { Machine } from "../machine.ts";
 

@@ -1,6 +1,6 @@
 // A machine that fails again soon after our reboot skips the next one, and no other machine does.
 import { DAY } from "../../history.ts";
-import type { Facts, Repair } from "./facts.ts";
+import type { Known, Repair } from "./known.ts";
 import type { Machine } from "../machine.ts";
 
 interface Reboot {
@@ -13,10 +13,10 @@ interface Reboot {
 }
 
 export class Offenders {
-  readonly #facts: Facts;
+  readonly #facts: Known;
   readonly #reboots: Reboot[] = [];
 
-  constructor(facts: Facts) {
+  constructor(facts: Known) {
     this.#facts = facts;
   }
 

@@ -1,7 +1,8 @@
 // Where slots or budget are short, the oldest fault goes first.
 import type { PassReport } from "../../oracle/report.ts";
 import { diagnosesOf } from "./diagnoses.ts";
-import { demand, type Facts } from "./facts.ts";
+import type { Facts } from "./facts.ts";
+import { demand } from "./known.ts";
 import { episodesOf } from "./liveness.ts";
 import type { Machine } from "../machine.ts";
 

@@ -1,13 +1,13 @@
 // The repairs that people have ordered. Each is carried out once at most.
 import type { Order } from "../../world/table.ts";
-import type { Call, Facts, Repair } from "./facts.ts";
+import type { Call, Known, Repair } from "./known.ts";
 import type { Machine } from "../machine.ts";
 
 export class Orders {
-  readonly #facts: Facts;
+  readonly #facts: Known;
   readonly #carriedOut = new Set<Order>();
 
-  constructor(facts: Facts) {
+  constructor(facts: Known) {
     this.#facts = facts;
   }
 

@@ -1,5 +1,6 @@
 // What must be true whenever a policy touches a machine.
-import { type Call, demand, type Facts, type Repair } from "./facts.ts";
+import type { Facts } from "./facts.ts";
+import { type Call, demand, type Repair } from "./known.ts";
 import type { Machine } from "../machine.ts";
 
 export function checkTouch(facts: Facts, machine: Machine, what: string) {

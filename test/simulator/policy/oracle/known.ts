@@ -1,0 +1,58 @@
+// What the parts of the oracle share.
+import { Violation } from "../../oracle/report.ts";
+import type { Condition, Step } from "../history.ts";
+import type { Machine } from "../machine.ts";
+import type { PlainWorld } from "../world.ts";
+
+export interface Diagnosis {
+  cause: "condition" | "flapping" | "order";
+  /** What a bad detector would show on every node. */
+  fault: string;
+  condition?: Condition;
+  since: number;
+  steps: Step[];
+  isOverdue: boolean;
+  isSure: boolean;
+}
+
+export type Call = Exclude<Step, "cordon">;
+
+/** From the annotation's first write until its removal. */
+export interface Repair {
+  machine: Machine;
+  beganAt: number;
+  /** Its annotation says that a person ordered it. */
+  isOrdered: boolean;
+  /** When it last took a slot. */
+  since: number;
+  lastStepAt: number;
+  lastWriteAt: number;
+  /** What may have been overdue when it began. */
+  diagnoses: Diagnosis[];
+  isOpen: boolean;
+  wasWell: boolean;
+  maySkipReboot: boolean;
+  drainSince?: number;
+  /** When each call was recorded on the Node. */
+  recorded: { [call in Call]?: number };
+  /** The calls that were made, and not refused. */
+  sent: Set<Call>;
+  /** The table's count of lost memories when it was last seen on a Node. */
+  memoryLosses: number;
+}
+
+export function demand(isKept: unknown, rule: string, { name }: Machine, why: string): asserts isKept {
+  if (!isKept) throw new Violation(rule, `${name} ${why}`);
+}
+
+/** The facts that the oracle's memories go by. */
+export interface Known {
+  world: PlainWorld;
+  policy: PlainWorld["setup"]["policy"];
+  repairs: Repair[];
+  repairOf(machine: Machine): Repair | undefined;
+  diagnosesOf(machine: Machine): Diagnosis[];
+  maybeOverdue(machine: Machine): Diagnosis[];
+  surelyOverdue(machine: Machine): Diagnosis[];
+  mayNotBeTerminated(machine: Machine): boolean;
+}
