@@ -16,9 +16,12 @@ const withBrakes = (state: ClusterState, brakes: Partial<BrakeMemory>): ClusterS
   memory: { ...state.memory, brakes: { ...state.memory.brakes, ...brakes } },
 });
 
-/** Events are looked up again, and timers run from the Nodes' own timestamps. */
+/** Events are looked up again, timers run from the Nodes' own timestamps, and faults and changes are counted afresh. */
 const withoutHints: Cut = (state) =>
-  withBrakes({ ...state, memory: { ...state.memory, noticed: [] } }, { badSince: {} });
+  withBrakes(
+    { ...state, memory: { ...state.memory, noticed: [] } },
+    { badSince: {}, sightings: undefined, transitions: undefined },
+  );
 
 const withoutReasons: Cut = (state) => ({
   ...state,
@@ -33,7 +36,7 @@ const withoutReasons: Cut = (state) => ({
 const withFewerRepairs: Cut = (state) =>
   withBrakes(state, { repairs: state.memory.brakes.repairs.toSorted((a, b) => a.at - b.at).slice(-1000) });
 
-/** What goes on is announced again. The loops and outages, which hold repairs, stay. */
+/** What goes on is announced again. The loops, outages and suspect detectors, which hold repairs, stay. */
 const bare: Cut = ({
   memory: { mode, failingSince, checks, brakes },
   wakeUp,
@@ -51,7 +54,13 @@ const bare: Cut = ({
       recordedAt,
       workloads,
     },
-    { loops: brakes.loops, outages: brakes.outages, repairs: brakes.repairs, goodStarts: brakes.goodStarts },
+    {
+      loops: brakes.loops,
+      outages: brakes.outages,
+      repairs: brakes.repairs,
+      goodStarts: brakes.goodStarts,
+      suspects: brakes.suspects,
+    },
   );
 
 export function packState(whole: ClusterState): Uint8Array {

@@ -1,4 +1,11 @@
-import { deadlineOf, evaluate, evidenceOf, justAfter, notJudged, type Verdict } from "../../health/evaluator.ts";
+import {
+  deadlineOf,
+  evaluate,
+  evidenceWithMessages,
+  justAfter,
+  notJudged,
+  type Verdict,
+} from "../../health/evaluator.ts";
 import { faultOf } from "../../health/faults.ts";
 import { NODE } from "../../objects/node.ts";
 import type { PolicyStep } from "../../objects/policy.ts";
@@ -64,7 +71,7 @@ export const remarksOn = (target: PolicyTarget): Remark[] =>
     target,
     reason: "ConditionReported",
     about: `${symptom.condition?.type} ${symptom.cause}`,
-    text: evidenceOf(evaluate([symptom], Infinity)).join(),
+    text: evidenceWithMessages(evaluate([symptom], Infinity)).join(),
     needsPerson: false,
     due: symptom.cause === "flapping" ? symptom.since : justAfter(deadlineOf(symptom)),
   }));
