@@ -1,0 +1,40 @@
+import { expect, it } from "vitest";
+import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
+import { noMemory } from "../../shared/planner/memory.ts";
+import { plan, type Plan } from "../../shared/planner/plan.ts";
+import { draftOrder } from "../../shared/reports/order-preview.ts";
+import type { Snapshot } from "../../shared/snapshot/snapshot.ts";
+import { idOf, plainCluster, policyOf, REBOOTED, withFault } from "../checks/policy/plain-cluster.ts";
+import { machine, machineCheck, node, NOW, snapshotOf } from "../support/objects.ts";
+
+function draft(snapshot: Snapshot, name: string, step?: "replace", mode: Plan["mode"] = "enforce") {
+  const settings = { mode, sweep: 60_000, brakes: brakeSettings() };
+  return draftOrder(snapshot, plan(snapshot, noMemory(), settings, NOW + 10_000), name, step);
+}
+const refusal = (words: string) => ({ is: "refused", why: expect.stringContaining(words) });
+
+it("orders a reboot of a healthy node, and the rule's steps for one that is down", () => {
+  const snapshot = withFault().read();
+  expect(draft(snapshot, idOf(1))).toMatchObject({ node: "n-1", repair: { bootId: "first", steps: ["reboot"] } });
+  expect(draft(snapshot, "n-0")).toMatchObject({ repair: { instance: idOf(0), steps: ["reboot", "replace"] } });
+});
+
+it("refuses in observe mode, and for a node with no policy", () => {
+  expect(draft(plainCluster().read(), "n-1", undefined, "observe")).toEqual(refusal("nothing would happen"));
+  const policies = [policyOf({ selector: { matchLabels: { pool: "gpu" } } })];
+  expect(draft(plainCluster({ policies }).read(), "n-1")).toEqual(refusal("no policy"));
+});
+
+it("refuses a second reboot while the first is awaited, but not a replacement", () => {
+  const cluster = withFault();
+  cluster.pass(0, 2, 4);
+  expect(cluster.calls).toEqual([REBOOTED]);
+  expect(draft(cluster.read(), "n-0")).toEqual(refusal("a reboot was sent"));
+  expect(draft(cluster.read(), "n-0", "replace")).toMatchObject({ is: "possible" });
+});
+
+it("names the Machine of an instance", () => {
+  const owner = machine("web-1");
+  const snapshot = snapshotOf(machineCheck(), owner, { ...node("web-1"), spec: { providerID: `aws:///a/${idOf(1)}` } });
+  expect(draft(snapshot, idOf(1))).toEqual({ is: "machine", name: "web-1", namespace: owner.metadata.namespace });
+});
