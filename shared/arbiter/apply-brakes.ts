@@ -12,6 +12,7 @@ export type NamedReading = Reading & { name: string };
 
 export interface AppliedBrakes {
   holdsOn(proposal: Proposal): Hold[];
+  isFaultInDoubt(proposal: Proposal): boolean;
   /** A repair that starts leaves less room for the next. */
   countStart(proposal: Proposal): Reservation | undefined;
   readingsOf(this: void, proposal: Proposal): NamedReading[];
@@ -50,6 +51,8 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
 
   return {
     countStart,
+    isFaultInDoubt: (proposal) =>
+      read(proposal).some(({ brake, reading }) => brake.doubtsFault && reading.lifts !== undefined),
     holdsOn(proposal) {
       const found = read(proposal);
       const holding = found.flatMap(({ brake: { name, needsPerson, limitsPace }, reading: { lifts, ...reading } }) =>

@@ -63,6 +63,13 @@ export function decide(view: ClusterView): Decisions {
     }
   }
 
+  for (const proposal of view.proposals) {
+    const { target, running } = proposal;
+    const isGuarded = blocked.get(target)?.is === "check-rule" && !running && target.ownVerdict.state === "unhealthy";
+    if (isGuarded && brakes.isFaultInDoubt(proposal))
+      decisions.set(target, { is: "held", by: brakes.holdsOn(proposal) });
+  }
+
   const memory = brakes.remember();
   const { alerts, wakeUp } = alertsOf(decisions, brakes, { ...view, memory });
   return { decisions, starts, memory, alerts, wakeUp, readingsOf: brakes.readingsOf };

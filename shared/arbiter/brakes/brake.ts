@@ -22,6 +22,8 @@ export interface Brake {
   releasedBy: readonly ("node" | "zone" | "pool")[];
   /** It has no doubt about a repair, and only limits how fast repairs begin. So it never holds a later step. */
   limitsPace?: boolean;
+  /** It doubts that the machine is broken at all. While it holds, what else would stop the repair is beside the point. */
+  doubtsFault?: boolean;
   /** Called once for each decision. Gives nothing if the brake is switched off. */
   prepare(view: ClusterView): PreparedBrake | undefined;
 }

@@ -135,6 +135,7 @@ export const brokenDetector = {
   name: NAME,
   setting: limit,
   needsPerson: false,
+  doubtsFault: true,
   releasedBy: ["node", "zone", "pool"],
   prepare,
 } satisfies Brake;

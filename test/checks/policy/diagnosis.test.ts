@@ -280,6 +280,13 @@ describe("a broken detector", () => {
     ]);
   });
 
+  it("calls nobody else about a node that could not be replaced anyway", () => {
+    const cluster = gpuCluster();
+    flag(cluster, -100, 0, 1, 2);
+    cluster.instance(0).isReserved = true;
+    expect(cluster.pass(0).repair("n-0")?.holds).toMatchObject([{ name: "BrokenDetector" }]);
+  });
+
   it("is passed by a release", () => {
     const cluster = gpuCluster();
     flag(cluster, -100, 0, 1, 2);
