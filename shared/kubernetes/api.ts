@@ -12,10 +12,12 @@ export interface ListOptions {
   namespace?: string | undefined;
   labelSelector?: string;
   fieldSelector?: string;
+  /** For objects that may be large. Their length then decides the size of the next page. */
+  hasSmallFirstPage?: boolean;
 }
 
 const PAGE_SIZE = 500;
-/** A page is in memory three times over while it is parsed. So after one over `longest`, pages of `wanted` are asked for. */
+/** A page is in memory three times over while it is parsed. Where a full one would exceed `longest`, it is cut to `wanted`. */
 const PAGE_LENGTH = { longest: 8e6, wanted: 2e6 };
 const SMALLEST_PAGE = 50;
 const MOST_PAGES = 400;
@@ -102,15 +104,15 @@ export class KubeApi {
   /** All or nothing. Each page is narrowed before the next is read, and none is served from a stale cache. */
   async list<T>(
     type: ObjectType,
-    { namespace, ...selectors }: ListOptions,
+    { namespace, hasSmallFirstPage, ...selectors }: ListOptions,
     narrow: (raw: unknown) => T | undefined,
   ): Promise<T[]> {
     const path = await this.#collection(type, namespace);
-    const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...selectors });
+    const query = new URLSearchParams({ limit: String(hasSmallFirstPage ? SMALLEST_PAGE : PAGE_SIZE), ...selectors });
     const objects: T[] = [];
     const onLength = (length: number): void => {
-      if (length <= PAGE_LENGTH.longest) return;
-      const fitting = Math.floor((Number(query.get("limit")) * PAGE_LENGTH.wanted) / length);
+      const each = length / Number(query.get("limit"));
+      const fitting = each * PAGE_SIZE <= PAGE_LENGTH.longest ? PAGE_SIZE : Math.floor(PAGE_LENGTH.wanted / each);
       query.set("limit", String(Math.max(SMALLEST_PAGE, fitting)));
     };
     const readPage = async (): Promise<string | undefined> => {

@@ -19,7 +19,14 @@ const badStatus = {
 };
 const statusSchema = z.union([z.boolean(), z.enum(STATUSES)], badStatus);
 /** With these, the time that matching takes grows only with the length of the conditions. */
-export const PATTERN_LIMITS = { rules: 500, length: 200, reasons: 1000, wildcards: 50, messageCharacters: 4000 };
+export const PATTERN_LIMITS = {
+  rules: 500,
+  length: 200,
+  reasons: 1000,
+  wildcards: 50,
+  texts: 200,
+  messageCharacters: 4000,
+};
 const patternSchema = z.string().min(1).max(PATTERN_LIMITS.length);
 const patternsSchema = z.union([patternSchema, z.array(patternSchema).min(1)]);
 /** `notify` repairs nothing, so it is no step of a repair. */
@@ -79,6 +86,7 @@ const rulesSchema = z
     };
     limit(reasons.length, PATTERN_LIMITS.reasons, "reasons");
     limit(reasons.join("").split("*").length - 1, PATTERN_LIMITS.wildcards, "wildcards (*)");
+    limit(texts.length, PATTERN_LIMITS.texts, "message texts");
     limit(texts.join("").length, PATTERN_LIMITS.messageCharacters, "characters of message text");
   });
 

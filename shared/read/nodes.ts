@@ -20,7 +20,7 @@ export async function readNodes(
     const node = served(parseNode, raw, problems);
     return node && withShortMessages(node, policies);
   };
-  const nodes = await api.list(NODE, {}, narrow);
+  const nodes = await api.list(NODE, { hasSmallFirstPage: policies.length > 0 }, narrow);
   const listed = new Set(nodes.map(({ metadata }) => metadata.name));
   const missing = new Set(expected.filter((name) => !listed.has(name)));
   const deletedNodes = new Set<string>();

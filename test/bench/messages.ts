@@ -49,7 +49,9 @@ function hostilePolicy(textLength: number): Policy {
   const { rules, reasons, wildcards, messageCharacters } = PATTERN_LIMITS;
   const rule = { condition: "Hostile", status: false, steps: [] };
   const unlike = (nth: number, length: number) => String.fromCodePoint(0x100 + nth).padStart(length, "a");
-  const texts = range(0, messageCharacters / textLength).map((nth) => unlike(nth, textLength));
+  const texts = range(0, Math.min(PATTERN_LIMITS.texts, messageCharacters / textLength)).map((nth) =>
+    unlike(nth, textLength),
+  );
   const scans = range(0, wildcards / 2).map(() => "*aaaaab*");
   const exact = range(0, reasons - scans.length).map((nth) => unlike(nth, PATTERN_LIMITS.length));
   const share = (all: string[], nth: number) => all.filter((_, at) => at % (rules - 1) === nth);
@@ -82,6 +84,6 @@ function matchingMs(policy: Policy, type: string, letter: string): number {
 
 export function benchMatching(): void {
   report("CPU to match 25,000 long conditions: eks-agent", matchingMs(findPolicy("eks-agent")!, TYPES[0]!, "X"), "ms");
-  const worst = Math.max(...[1, 5, 200].map((length) => matchingMs(hostilePolicy(length), "Hostile", "a")));
+  const worst = Math.max(...[20, 200].map((length) => matchingMs(hostilePolicy(length), "Hostile", "a")));
   report("The same: hostile patterns and messages, at every limit", worst, "ms", 10_000);
 }

@@ -52,6 +52,7 @@ it.each([
   [{ message: "x".repeat(201) }, "200 characters"],
   [{ reason: ["x".repeat(201)] }, "200 characters"],
   [{ reason: Array.from({ length: 1001 }, () => "x") }, "may have 1000 reasons in all, not 1001"],
+  [{ message: Array.from({ length: 201 }, () => "x") }, "may have 200 message texts in all, not 201"],
   [{ reason: "a*".repeat(51) }, "may have 50 wildcards (*) in all, not 51"],
   [{ message: Array.from({ length: 21 }, () => "x".repeat(200)) }, "may have 4000 characters of message text"],
 ])("refuses patterns past a limit (%#)", (patterns, said) => {
