@@ -88,7 +88,7 @@ export class Detectors {
     this.#stored = { suspect: this.#suspect, memoryLosses };
   }
 
-  #mayHaveSpread(fault: string) {
+  mayHaveSpread(fault: string) {
     const [here, elsewhere] = [this.#of(fault), this.#elsewhere(fault)];
     return [...here.map(({ latest }) => latest), ...elsewhere.map(({ at }) => at)].some((start) => {
       const nodes = machinesIn(here.filter(({ earliest, latest }) => latest >= start && earliest <= start + WITHIN));
@@ -103,8 +103,8 @@ export class Detectors {
   /** While the table is down, the other clusters' faults cannot be read. */
   mayHold = (machine: Machine) =>
     this.#facts.world.ongoing["table-down"] > 0 ||
-    (this.#facts.maybeOverdue(machine).some(({ fault }) => this.#mayHaveSpread(fault)) &&
-      this.#facts.surelyOverdue(machine).every(({ fault }) => this.#mayHaveSpread(fault)));
+    (this.#facts.maybeOverdue(machine).some(({ fault }) => this.mayHaveSpread(fault)) &&
+      this.#facts.surelyOverdue(machine).every(({ fault }) => this.mayHaveSpread(fault)));
 
   /** The bound that people rely on, counted from the terminations alone. */
   terminated(machine: Machine) {

@@ -85,7 +85,10 @@ export function checkPass(facts: Facts, episodes: Episode[]) {
 
 /** Whether the repair has no step left that could help. */
 function isSpent(facts: Facts, machine: Machine, repair: Repair | undefined) {
-  const asked = facts.surelyOverdue(machine).flatMap(({ steps }) => steps);
+  // A fault that may be a broken detector's chooses no step.
+  const asked = facts
+    .surelyOverdue(machine)
+    .flatMap(({ fault, steps }) => (facts.detectors.mayHaveSpread(fault) ? [] : steps));
   const canHelp = (step: string) =>
     asked.some((each) => each === step) &&
     (step === "replace" || (step === "reboot" && !machine.isRebootFutile && repair?.recorded.reboot === undefined));
