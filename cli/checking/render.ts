@@ -53,13 +53,20 @@ function renderLadder({ repair }: TargetReport, now: number): string[] {
 }
 
 function renderTarget(target: TargetReport, now: number): string[] {
-  const { kind, name, node, verdict, evidence, deadline } = target;
+  const { kind, name, node, verdict, evidence, messages = [], deadline } = target;
   const { mark, paint } = VERDICTS[verdict];
   const alias = node && node !== name ? ` (Node ${node})` : "";
   const title = `${paint(mark)} ${plain(`${kind} ${name}${alias}`)}: ${paint(words(verdict))}${deadline ? ` until ${when(deadline, now)}` : ""}`;
   return [
     title,
-    ...indent(indent([...evidence.map(plain), ...renderRepair(target, now), ...renderLadder(target, now)])),
+    ...indent(
+      indent([
+        ...evidence.map(plain),
+        ...messages.map((message) => `message: ${plain(message)}`),
+        ...renderRepair(target, now),
+        ...renderLadder(target, now),
+      ]),
+    ),
   ];
 }
 

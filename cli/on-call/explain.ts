@@ -13,7 +13,7 @@ const MOST_ENTRIES = 20;
 const MOST_CONSOLE_LINES = 40;
 
 function renderSelectingCheck(
-  { check, target, standing, enforced, verdict, evidence, gate, brakes, repair, next }: SelectingCheck,
+  { check, target, standing, enforced, verdict, evidence, messages = [], gate, brakes, repair, next }: SelectingCheck,
   now: number,
 ): string[] {
   const when = (time: string | undefined): string => (time ? `, at ${time} (in ${span(Date.parse(time) - now)})` : "");
@@ -27,6 +27,7 @@ function renderSelectingCheck(
     `${colour.bold(plain(check))}, ${plain(runner)}`,
     `  Verdict: ${plain(`${target} is ${verdict.replace("-", " ")}`)}`,
     ...evidence.map((line) => `    ${plain(line)}`),
+    ...messages.map((line) => `    message: ${plain(line)}`),
     ...(gate ? [`  Gate: ${gate.open ? "open" : colour.red("closed")}; ${plain(gate.arithmetic)}`] : []),
     ...(brakes.length > 0 ? ["  Brakes:"] : []),
     ...brakes.map(

@@ -1,5 +1,5 @@
 // What the arbiter has to tell people.
-import { causeOf, type Decision, type Hold, type Proposal, type Remark } from "../checks/proposal.ts";
+import { causeOf, type Decision, type Hold, type Proposal, type TargetWarning } from "../checks/proposal.ts";
 import { type Check, isActive, subjectOf, type Target } from "../checks/target.ts";
 import { knownOnsetOf } from "../health/evaluator.ts";
 import { describeObject } from "../objects/metadata.ts";
@@ -40,7 +40,9 @@ function holdNotes(proposal: Proposal, decision: Decision | undefined, { memory,
     const long = `repair held for over an hour, now ${by}`;
     return [
       { proposal, hold, reason: "RepairHeld", text: `repair held ${by}`, isOfHold: true, needsPerson },
-      { proposal, hold, reason: "RepairHeldForLong", text: long, isOfHold: false, needsPerson: true, due },
+      ...(hold.hasOwnCall
+        ? []
+        : [{ proposal, hold, reason: "RepairHeldForLong", text: long, isOfHold: false, needsPerson: true, due }]),
     ];
   });
 }
@@ -48,13 +50,13 @@ function holdNotes(proposal: Proposal, decision: Decision | undefined, { memory,
 const topicOf = ({ proposal: { target }, reason, hold }: Note): string =>
   [describeObject(target.check.object), reason, hold?.name, hold ? hold.place : subjectOf(target)].join(" ");
 
-/** Beyond this many, targets with the same remark share one alert. */
+/** Beyond this many, targets with the same warning share one alert. */
 const MOST_TOLD_SINGLY = 10;
 
-function remarkAlerts({ remarks, now }: ClusterView): Alert[] {
-  const kindOf = ({ target, reason, about }: Remark): string =>
+function targetAlerts({ targetWarnings, now }: ClusterView): Alert[] {
+  const kindOf = ({ target, reason, about }: TargetWarning): string =>
     [describeObject(target.check.object), reason, about].join(" ");
-  const due = remarks.filter((remark) => remark.due <= now);
+  const due = targetWarnings.filter((warning) => warning.due <= now);
   return [...groupBy(due, kindOf)].flatMap(([kind, alike]) => {
     const isShared = alike.length > MOST_TOLD_SINGLY;
     const subjects = alike.map(({ target }) => subjectOf(target));
@@ -98,7 +100,7 @@ export function alertsOf(
   const times = [
     brakes.wakeUp,
     ...notes.flatMap(({ due, hold }) => [due, hold?.until]),
-    ...view.remarks.flatMap(({ due, until }) => [due, until]),
+    ...view.targetWarnings.flatMap(({ due, until }) => [due, until]),
   ];
   const check = view.targets.find((target) => isActive(target.check))?.check;
   const ofCluster = brakes.warnings.flatMap(({ reason, text, about }) =>
@@ -115,7 +117,7 @@ export function alertsOf(
       : [],
   );
   return {
-    alerts: [...ofCluster, ...alerts, ...remarkAlerts(view)],
+    alerts: [...ofCluster, ...alerts, ...targetAlerts(view)],
     wakeUp: earliest(times.filter((time) => time !== undefined && time > now)),
   };
 }

@@ -4,12 +4,12 @@ import { HOUR } from "../values/time.ts";
 import { sightingsIn } from "./brakes/broken-detector.ts";
 import { loopWindow } from "./brakes/repair-loop.ts";
 import { rememberFaults } from "./memory/first-seen.ts";
-import { flappingRemarks, rememberTransitions } from "./memory/flapping.ts";
+import { flappingWarnings, rememberTransitions } from "./memory/flapping.ts";
 import { rememberRepairs } from "./memory/past-repairs.ts";
 import { countClusterNodes } from "./node-counts.ts";
 import type { ClusterView } from "./view.ts";
 
-type Sources = Omit<ClusterView, "nodeCounts" | "controlPlane" | "proposals" | "otherRepairs" | "remarks">;
+type Sources = Omit<ClusterView, "nodeCounts" | "controlPlane" | "proposals" | "otherRepairs" | "targetWarnings">;
 
 /** Counts the nodes, and brings the memory of repairs and faults up to date with what the checks see. */
 export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[]): ClusterView {
@@ -21,7 +21,10 @@ export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[
   const transitions = rememberTransitions(memory.transitions, targets, settings, now);
   return {
     ...sources,
-    remarks: [...proposed.flatMap((each) => each.remarks ?? []), ...flappingRemarks(transitions, targets)],
+    targetWarnings: [
+      ...proposed.flatMap((each) => each.targetWarnings ?? []),
+      ...flappingWarnings(transitions, targets),
+    ],
     proposals,
     otherRepairs: proposed.flatMap((each) => each.otherRepairs ?? []),
     nodeCounts,
@@ -33,7 +36,7 @@ export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[
       downSince: snapshot.nodes && nodeCounts.downSince,
       seenAt: now,
       transitions,
-      sightings: sightingsIn(sources),
+      ...sightingsIn(sources),
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { OtherRepair, Proposal, Remark } from "../checks/proposal.ts";
+import type { OtherRepair, Proposal, TargetWarning } from "../checks/proposal.ts";
 import type { Target } from "../checks/target.ts";
 import type { ControlPlaneReport } from "../control-plane/report.ts";
 import { onsetOf } from "../health/evaluator.ts";
@@ -25,7 +25,7 @@ export interface ClusterView {
   overlap: Overlap;
   proposals: Proposal[];
   otherRepairs: OtherRepair[];
-  remarks: Remark[];
+  targetWarnings: TargetWarning[];
 }
 
 /** Every check's target for the proposal's machine, its own first. */

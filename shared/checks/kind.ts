@@ -1,10 +1,11 @@
 // A kind of check judges, proposes and records. It never starts a repair: only the arbiter does.
 import type { Verdict } from "../health/evaluator.ts";
+import type { SuspectOf } from "../health/faults.ts";
 import type { KnownTransitions } from "../health/transitions.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { ClusterEvent, Upkeep } from "../snapshot/writes.ts";
 import type { KnownCheck, KnownInstance, Replacement } from "./known-checks.ts";
-import type { Decision, OtherRepair, Proposal, Remark } from "./proposal.ts";
+import type { Decision, OtherRepair, Proposal, TargetWarning } from "./proposal.ts";
 import type { Check, Gate, Target } from "./target.ts";
 
 export interface CheckKind {
@@ -18,8 +19,8 @@ export interface CheckContext {
   safeguards: boolean;
   knownChecks: readonly KnownCheck[];
   transitions: KnownTransitions | undefined;
-  /** The faults that the last pass took for a broken detector's. */
-  suspects: readonly string[];
+  /** Tells the faults that are taken for a broken detector's. */
+  suspectOf: SuspectOf;
 }
 
 export interface JudgedChecks {
@@ -30,7 +31,7 @@ export interface JudgedChecks {
 export interface Proposals {
   proposals: Proposal[];
   otherRepairs?: OtherRepair[];
-  remarks?: Remark[];
+  targetWarnings?: TargetWarning[];
   /** There is no decision on a target that asked for nothing, or whose repair simply goes on. */
   record(decisionOn: (target: Target) => Decision | undefined): CheckRecord[];
 }

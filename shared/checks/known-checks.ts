@@ -36,8 +36,10 @@ export type Replacement = z.infer<typeof replacementSchema>;
 /** What has lately been done to an instance. */
 const knownInstanceSchema = z.object({
   id: z.string(),
-  /** When it last booted after a reboot of ours, and after one that was for a fault. */
-  bootedAt: z.number().optional(),
+  /** When we last rebooted it: the time of its boot, or of the call if no boot was seen. */
+  rebootedAt: z.number().optional(),
+  /** When it last booted after a reboot that was for a fault. */
+
   rebootedForFaultAt: z.number().optional(),
   /** The last order that was carried out on it. */
   order: z.object({ at: z.number(), until: z.number() }).optional(),

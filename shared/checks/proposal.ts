@@ -67,7 +67,7 @@ export interface Proposal {
 }
 
 /** Something to tell people of a target, whatever its verdict. */
-export interface Remark {
+export interface TargetWarning {
   target: Target;
   reason: string;
   /** The condition that it is about. */
@@ -97,6 +97,8 @@ export interface Hold {
   until?: number | undefined;
   /** The zone, pool, node or stop that the reason is about, if not the whole cluster. */
   place?: string | undefined;
+  /** Its brake calls a person by itself, however long the hold lasts. */
+  hasOwnCall?: boolean;
   needsPerson: boolean;
 }
 

@@ -44,6 +44,8 @@ export interface Symptom {
   since: number;
   timeout?: Duration;
   condition?: ObservedCondition;
+  /** The text in the condition's message that a rule went by. */
+  matched?: string | undefined;
 }
 
 export type Symptoms = [Symptom, ...Symptom[]];
@@ -125,9 +127,10 @@ const LONGEST_MESSAGE = 300;
 export const shownMessage = (condition: Pick<ObservedCondition, "message"> | undefined): string | undefined =>
   condition?.message ? cut(condition.message, LONGEST_MESSAGE) : undefined;
 
-export function evidenceWithMessages(verdict: Verdict): string[] {
-  if (!("symptoms" in verdict)) return evidenceOf(verdict);
-  return verdict.symptoms.map(({ evidence, condition }) => withMessage(evidence, shownMessage(condition)));
+export function messagesOf(verdict: Verdict): string[] | undefined {
+  const messages =
+    "symptoms" in verdict ? verdict.symptoms.flatMap(({ condition }) => shownMessage(condition) ?? []) : [];
+  return messages.length > 0 ? messages : undefined;
 }
 
 export const withMessage = (text: string, message: string | undefined): string =>

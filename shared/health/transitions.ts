@@ -1,6 +1,6 @@
 // How often a Node's conditions have changed. A Node shows only the last change, so the others must be remembered.
 import * as z from "zod";
-import type { Node } from "../objects/node.ts";
+import { type Node, nodeKey } from "../objects/node.ts";
 import { MOST_TRANSITIONS } from "../objects/policy.ts";
 import { HOUR, isInFuture, MINUTE, SECOND, timeOf } from "../values/time.ts";
 import type { ObservedCondition } from "./evaluator.ts";
@@ -25,10 +25,8 @@ export type Transitions = z.infer<typeof transitionsSchema>;
 export const knownTransitionsSchema = z.record(z.string(), z.array(transitionsSchema));
 export type KnownTransitions = z.infer<typeof knownTransitionsSchema>;
 
-export const transitionsKey = ({ metadata }: Node): string => `${metadata.name} #${metadata.uid?.slice(-8) ?? ""}`;
-
 export const transitionsOf = (node: Node, known: KnownTransitions | undefined): Transitions[] =>
-  known?.[transitionsKey(node)] ?? [];
+  known?.[nodeKey(node)] ?? [];
 
 function changesBetween(last: Transitions, { type, status, lastTransitionTime }: ObservedCondition): number {
   if (status !== last.status) return status === "True" || last.status === "True" ? 1 : 0;

@@ -45,3 +45,6 @@ export const hasTaint = (node: Node, key: string): boolean =>
 
 export const isControlPlane = (node: Node): boolean =>
   ["control-plane", "master"].some((role) => label(node, `node-role.kubernetes.io/${role}`) !== undefined);
+
+/** The end of the UID is enough to tell a Node from the last of its name. */
+export const nodeKey = ({ metadata }: Node): string => `${metadata.name} #${metadata.uid?.slice(-8) ?? ""}`;

@@ -8,6 +8,7 @@ import { findOverlap } from "../arbiter/overlap.ts";
 import type { ClusterView } from "../arbiter/view.ts";
 import type { CheckKind } from "../checks/kind.ts";
 import type { Mode } from "../fleet/fleet.ts";
+import { suspectsIn } from "../health/faults.ts";
 import type { Problem } from "../parsing/parse.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { earliest } from "../values/time.ts";
@@ -56,7 +57,7 @@ export function plan(
     safeguards: hasSafeguards(settings),
     knownChecks: memory.checks,
     transitions: remembered.transitions,
-    suspects: remembered.suspects ?? [],
+    suspectOf: suspectsIn(remembered.sightings, remembered.suspects),
   };
   const judgements = kinds.map((kind) => kind.judge(context));
   const targets = judgements.flatMap((judgement) => judgement.targets);
@@ -69,6 +70,16 @@ export function plan(
     proposed,
   );
   const ruling = { ...decide(view), ...(skew !== undefined && { memory: memory.brakes }) };
+
+  // Proposals go by the suspects, so a new suspect has them made again.
+  const { suspects = [] } = ruling.memory;
+  if (suspects.some((fault) => !memory.brakes.suspects?.includes(fault))) {
+    const known = {
+      ...memory,
+      brakes: { ...memory.brakes, suspects: [...suspects, ...(memory.brakes.suspects ?? [])] },
+    };
+    return plan(read, known, { mode, sweep, brakes: settings }, now, kinds);
+  }
 
   const records = proposed.flatMap((each) => each.record((target) => ruling.decisions.get(target)));
   const checks = checkPlans(records, ruling, overlap);

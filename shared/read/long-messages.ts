@@ -14,7 +14,7 @@ const copyOf = (text: string): string => Buffer.from(text).toString();
 const isLong = ({ reason = "", message = "" }: NodeCondition): boolean =>
   reason.length > LONGEST_REASON || message.length > HEAD + GAP.length + TAIL;
 
-function cut(condition: NodeCondition, policy: Policy | undefined): NodeCondition {
+function shortened(condition: NodeCondition, policy: Policy | undefined): NodeCondition {
   const { message = "" } = condition;
   const reason = condition.reason && copyOf(condition.reason.slice(0, LONGEST_REASON));
   if (!isLong({ ...condition, reason })) return { ...condition, reason };
@@ -33,6 +33,6 @@ function cut(condition: NodeCondition, policy: Policy | undefined): NodeConditio
 export function withShortMessages(node: Node, policies: readonly Policy[]): Node {
   if (!node.status?.conditions?.some(isLong)) return node;
   const policy = policyFor(node, policies);
-  const conditions = node.status.conditions.map((each) => (isLong(each) ? cut(each, policy) : each));
+  const conditions = node.status.conditions.map((each) => (isLong(each) ? shortened(each, policy) : each));
   return { ...node, status: { ...node.status, conditions } };
 }

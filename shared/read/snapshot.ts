@@ -43,13 +43,13 @@ async function readWorkload(
   api: KubeApi,
   snapshot: Snapshot,
   knownChecks: KnownCheck[],
-  hasPolicies = false,
-  policies: Policy[] = [],
+  /** Given if the cluster has policies, or had. */
+  policies?: Policy[],
 ): Promise<Snapshot> {
   const { clusterApi, problems } = snapshot;
   const known = knownOfKind(knownChecks, NODE_HEALTH_CHECK.kind);
   const medik8s = await readMedik8s(api, problems, known);
-  if (!hasPolicies && !medik8s && !clusterApi?.checks.length && !clusterApi?.machines.length) return snapshot;
+  if (!policies && !medik8s && !clusterApi?.checks.length && !clusterApi?.machines.length) return snapshot;
   const ofMachines = clusterApi?.machines.flatMap(({ status }) => status?.nodeRef?.name ?? []) ?? [];
   return {
     ...snapshot,
@@ -107,7 +107,7 @@ async function readObjects(
   if (namespace && workloads.length === 0) note(`has no Cluster in namespace ${namespace}`);
   if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
   if (namespace) return { snapshot, servers: { workload: api } };
-  const read = await readWorkload(api, snapshot, knownChecks, hasPolicies, policies);
+  const read = await readWorkload(api, snapshot, knownChecks, hasPolicies ? policies : undefined);
   if (!hasPolicies) return { snapshot: read, servers: { workload: api } };
   const controls = (await recalled?.controls) ?? snapshot.controls;
   const past = { cluster: name, controls, transitions: recalled?.memory.brakes.transitions, now: Date.now() };

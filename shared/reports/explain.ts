@@ -20,6 +20,7 @@ const selectingCheckSchema = z.object({
   enforced: z.boolean(),
   verdict: z.string(),
   evidence: z.array(z.string()),
+  messages: z.array(z.string()).optional(),
   gate: z.object({ open: z.boolean(), arithmetic: z.string() }).optional(),
   /** A brake holds if it says what lifts it. */
   brakes: z.array(z.object({ name: z.string(), why: z.string(), lifts: text, until: text })),
@@ -84,7 +85,7 @@ export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: strin
       )
       .map((planned): SelectingCheck => {
         const target = reportTarget(planned);
-        const { kind, verdict, evidence, repair } = target;
+        const { kind, verdict, evidence, messages, repair } = target;
         const proposal = plan.view.proposals.find((each) => each.target === planned.target) ?? planned;
         const [enforced, next] = [isActive(check) && isEnforced(check, plan.mode), nextFor(target, check)];
         return {
@@ -94,6 +95,7 @@ export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: strin
           enforced,
           verdict,
           evidence,
+          messages,
           gate: check.gate && { open: check.gate.open, arithmetic: check.gate.arithmetic },
           brakes: plan.ruling.readingsOf(proposal).map(({ name: brake, why, lifts, until }) => ({
             name: brake,

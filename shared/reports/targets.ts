@@ -2,7 +2,7 @@
 import type { StepProgress } from "../checks/kind.ts";
 import { type Cause, causeOf, type Hold } from "../checks/proposal.ts";
 import type { Target } from "../checks/target.ts";
-import { evidenceWithMessages, type Verdict } from "../health/evaluator.ts";
+import { evidenceOf, messagesOf, type Verdict } from "../health/evaluator.ts";
 import { instanceIdOf } from "../objects/cloud.ts";
 import { describeObject } from "../objects/metadata.ts";
 import type { TargetPlan } from "../planner/check-plan.ts";
@@ -29,6 +29,8 @@ export interface TargetReport {
   node?: string | undefined;
   verdict: Verdict["state"];
   evidence: string[];
+  /** Of the conditions in the evidence. */
+  messages?: string[] | undefined;
   deadline?: string | undefined;
   repair?: RepairReport | undefined;
 }
@@ -76,7 +78,8 @@ export function reportTarget(plan: TargetPlan): TargetReport {
     name: object.metadata.name,
     node: nodeName,
     verdict: verdict.state,
-    evidence: evidenceWithMessages(verdict),
+    evidence: evidenceOf(verdict),
+    messages: messagesOf(verdict),
     deadline: verdict.state === "pending" ? timestamp(verdict.deadline) : undefined,
     repair: reportRepair(plan),
   };

@@ -1,6 +1,6 @@
 // Long messages and hostile patterns: the memory of a pass, and the time that matching takes.
 import { readFileSync } from "node:fs";
-import { ruleFor } from "../../shared/checks/policy/matching.ts";
+import { firstMatch } from "../../shared/checks/policy/matching.ts";
 import { digest } from "../../shared/objects/metadata.ts";
 import { NODE } from "../../shared/objects/node.ts";
 import { findPolicy, PATTERN_LIMITS, type Policy, policySchema } from "../../shared/objects/policy.ts";
@@ -77,7 +77,7 @@ function matchingMs(policy: Policy, type: string, letter: string): number {
   const start = process.cpuUsage();
   for (let index = 0; index < NODES; index++)
     for (const condition of withShortMessages(nodes[index % nodes.length]!, [policy]).status!.conditions!)
-      if (ruleFor(condition, policy)?.steps.length === 0) throw new Error("no pattern should match");
+      if (firstMatch(condition, policy)?.rule?.steps.length === 0) throw new Error("no pattern should match");
   const { user, system } = process.cpuUsage(start);
   return (user + system) / 1000;
 }

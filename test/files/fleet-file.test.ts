@@ -64,12 +64,16 @@ const RULE = ":4: policies.gpu.rules[0]";
 
 it.each([
   ["[gpu]", "[standrd]", ':8: clusters[0].policies[0] must name a policy, not "standrd"; did you mean "standard"?'],
-  ["[gpu]", "[default]", ':8: clusters[0].policies[0] must name a policy, not "default"; there are: gpu, standard'],
+  [
+    "[gpu]",
+    "[default]",
+    ':8: clusters[0].policies[0] must name a policy, not "default"; there are: gpu, standard, eks-agent, node-problem-detector',
+  ],
   ["policies: [", "policy: [", ':8: clusters[0].policy is not a known field; did you mean "policies"?'],
   [
     "reboot",
     "rebot",
-    `${RULE}.steps[0] must be "cordon" or "reboot" or "replace", not "rebot"; did you mean "reboot"?`,
+    `${RULE}.steps[0] must be "notify" or "cordon" or "reboot" or "replace", not "rebot"; did you mean "reboot"?`,
   ],
   ["for:", "reasons: a, for:", `${RULE}.reasons is not a known field; did you mean "reason"?`],
   [/rules:\n.*/, "rules: []", ":3: policies.gpu.rules must not be empty"],

@@ -58,6 +58,7 @@ it("turns every brake on unless told otherwise", () => {
   expect(inForce(settingsOf(fleet, findCluster(fleet, "lab")))).toEqual({
     timeFromFirstSeen: false,
     clockSkew: { atMost: "1m" },
+    brokenDetector: { percent: 1, atLeast: 3, inFleet: 5, within: "30m", everyCheck: false },
     controlPlaneChanging: { atMost: "1h" },
     clusterBlackout: { percent: 60, atLeast: 3 },
     zoneOutage: { percent: 55, atLeast: 3 },

@@ -64,8 +64,10 @@ describe("a condition's message", () => {
     const cluster = world([...checks, ...zone("a", 5)]);
     cluster.edit("Node", "a-0", sick(600));
     const { lastPlan: last } = cluster.pass(0);
-    const [evidence] = last.checks.flatMap(({ targets }) => targets.flatMap((each) => reportTarget(each).evidence));
-    expect(evidence).toContain(`; message: ${SHOWN}`);
+    const [evidence] = last.checks.flatMap(({ targets }) =>
+      targets.flatMap((each) => reportTarget(each).messages ?? []),
+    );
+    expect(evidence).toBe(SHOWN);
     const { changes } = changesSince([], last, last.memory, NOW);
     const { detail } = outcomesOf("prod", changes, true, NOW)[0]!;
     expect(detail).toMatchObject({ message: SHOWN, reason: expect.not.stringContaining("PLEG") });

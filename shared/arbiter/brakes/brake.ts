@@ -5,7 +5,7 @@ import type { ClusterView } from "../view.ts";
 import type { Setting } from "./setting.ts";
 
 /** What a brake finds, with its numbers. It holds the repair if it says what would lift the hold. */
-export type Reading = Pick<Hold, "why"> & Partial<Pick<Hold, "lifts" | "until" | "place">>;
+export type Reading = Pick<Hold, "why"> & Partial<Pick<Hold, "lifts" | "until" | "place" | "hasOwnCall">>;
 
 /** Something to tell a person though nothing is held. With `due`, it is told from that time on. */
 export interface Warning {

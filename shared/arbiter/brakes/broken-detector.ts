@@ -1,10 +1,10 @@
 // Machines fail one by one. The same fault on many Ready nodes at once comes from whatever reports it.
 import * as z from "zod";
 import { isActive, type Target } from "../../checks/target.ts";
-import { faultOf } from "../../health/faults.ts";
+import { faultOf, type Sighting, suspectsIn } from "../../health/faults.ts";
 import { groupBy } from "../../values/collections.ts";
 import { duration, lengthSchema } from "../../values/duration.ts";
-import type { Sighting } from "../memory/schema.ts";
+import type { BrakeMemory } from "../memory/schema.ts";
 import { MOST_SHARED, ownSymptoms, rememberSightings } from "../memory/sightings.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, releaseHoldHint, SWITCHED_OFF } from "./brake.ts";
@@ -35,17 +35,15 @@ export function sightingsIn({
   memory,
   targets,
   now,
-}: Pick<ClusterView, "settings" | "memory" | "targets" | "now">): Sighting[] | undefined {
+}: Pick<ClusterView, "settings" | "memory" | "targets" | "now">): Pick<BrakeMemory, "sightings" | "watched"> {
   const written = limit.in(settings);
+  if (!written) return { sightings: undefined, watched: undefined };
   // One that appeared at the end of the window may be seen only later.
-  return (
-    written &&
-    rememberSightings(
-      memory,
-      targets.filter((target) => covers(written, target)),
-      2 * duration(written.within).ms,
-      now,
-    )
+  return rememberSightings(
+    memory,
+    targets.filter((target) => covers(written, target)),
+    2 * duration(written.within).ms,
+    now,
   );
 }
 
@@ -96,11 +94,17 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       .map(([fault, sightings]) => [fault, spreadOf(fault, sightings)]),
   );
   const suspects = [...spreads].filter(([, { isSuspect }]) => isSuspect);
+  const suspectOf = suspectsIn(
+    memory.sightings,
+    suspects.map(([fault]) => fault),
+  );
 
   return {
     read({ target, restsOn = ownSymptoms(target) }) {
       if (!covers(written, target)) return clear("does not apply: brokenDetector.everyCheck is not set");
-      const found = restsOn.map((symptom) => ({ fault: faultOf(symptom), ...spreads.get(faultOf(symptom) ?? "") }));
+      const found = restsOn
+        .map((symptom) => suspectOf(target.node, symptom) ?? faultOf(symptom))
+        .map((fault) => ({ fault, ...spreads.get(fault ?? "") }));
       const [first] = found;
       if (!first || found.some(({ why }) => why === undefined))
         return clear("does not apply: it needs a fault that appeared while the node was Ready");
@@ -111,6 +115,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
           why: first.why ?? "",
           lifts: `no node reports it any more, or you run "${release}"`,
           place: first.fault,
+          hasOwnCall: true,
         };
       }
       const failure = snapshot.fleetFaults?.failure;

@@ -1,16 +1,16 @@
 // A node that keeps failing and recovering never outlasts a timeout, so nothing else would tell of it.
 import * as z from "zod";
-import type { Remark } from "../../checks/proposal.ts";
+import type { TargetWarning } from "../../checks/proposal.ts";
 import { type Check, isActive, type Target } from "../../checks/target.ts";
 import type { ObservedCondition } from "../../health/evaluator.ts";
 import {
   type KnownTransitions,
   type Transitions,
   TRANSITIONS_COUNT_FOR,
-  transitionsKey,
   transitionsOf,
   transitionsUpTo,
 } from "../../health/transitions.ts";
+import { nodeKey } from "../../objects/node.ts";
 import { MOST_TRANSITIONS } from "../../objects/policy.ts";
 import { indexBy } from "../../values/collections.ts";
 import { type BrakeSettings, setting, whole } from "../brakes/setting.ts";
@@ -22,7 +22,7 @@ export const flapping = setting(
   "Calls a person when a node's condition changes this many times within an hour.",
 );
 
-/** Any other begins to count once it turns bad, so that an agent's restart on every node leaves nothing to remember. */
+/** Only Ready is counted from a healthy status. Otherwise an agent's restart would leave an entry for every node. */
 const beginsToCount = ({ type, status }: ObservedCondition, { watches = [] }: Check): boolean =>
   type === "Ready" || watches.some((each) => each.type === type && (each.status ?? status) === status);
 
@@ -43,14 +43,14 @@ export function rememberTransitions(
         known.some(isOf) || beginsToCount(condition, check) ? transitionsUpTo(condition, node, known, now) : undefined;
       if (!counted || transitionsOf(node, after).some(isOf)) continue;
       const isFlapping = (limit < Infinity && (counted.isFlapping || counted.times.length >= limit)) || undefined;
-      after[transitionsKey(node)] = [...transitionsOf(node, after), { ...counted, isFlapping }];
+      after[nodeKey(node)] = [...transitionsOf(node, after), { ...counted, isFlapping }];
     }
   }
   return Object.keys(after).length > 0 ? after : undefined;
 }
 
 /** One for each node, however many checks select it and however many of its conditions flap. */
-export function flappingRemarks(known: KnownTransitions | undefined, targets: Target[]): Remark[] {
+export function flappingWarnings(known: KnownTransitions | undefined, targets: Target[]): TargetWarning[] {
   if (!known) return [];
   const active = targets.filter(({ check }) => isActive(check));
   return [...indexBy(active.toReversed(), ({ machine }) => machine).values()].toReversed().flatMap((target) => {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { sightingSchema } from "../../health/faults.ts";
 import { knownTransitionsSchema } from "../../health/transitions.ts";
 
 const pastRepairSchema = z.object({
@@ -42,15 +43,6 @@ const pastOutageSchema = z.object({
 });
 export type PastOutage = z.infer<typeof pastOutageSchema>;
 
-/** A fault that appeared on a Ready node. It counts for a while after it has gone, as by the node's repair. */
-const sightingSchema = z.object({
-  fault: z.string(),
-  node: z.string(),
-  at: z.number(),
-  isGone: z.boolean().optional(),
-});
-export type Sighting = z.infer<typeof sightingSchema>;
-
 const timesSchema = z.record(z.string(), z.number());
 export type Times = z.infer<typeof timesSchema>;
 
@@ -71,6 +63,8 @@ export const brakeMemorySchema = z.object({
   goodStarts: timesSchema.default({}),
   transitions: knownTransitionsSchema.optional(),
   sightings: z.array(sightingSchema).optional(),
+  /** The conditions, other than Ready, in which the last pass looked for faults. */
+  watched: z.array(z.string()).optional(),
   /** The faults that are taken for a broken detector's, until no node shows them. */
   suspects: z.array(z.string()).optional(),
 });

@@ -1,14 +1,13 @@
 // When each fault appeared on each Ready node.
 import type { Target } from "../../checks/target.ts";
 import type { Symptom } from "../../health/evaluator.ts";
-import { faultOf } from "../../health/faults.ts";
+import { faultOf, type Sighting } from "../../health/faults.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
-import { isReady } from "../../objects/node.ts";
+import { isReady, nodeKey } from "../../objects/node.ts";
 import type { FaultTimes } from "../../snapshot/fleet-faults.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
 import { timeOf } from "../../values/time.ts";
-import type { BrakeMemory, Sighting } from "./schema.ts";
-import { keyFor } from "./times.ts";
+import type { BrakeMemory } from "./schema.ts";
 
 /** As many as another cluster can need to reach the largest limit. */
 export const MOST_SHARED = 100;
@@ -16,28 +15,43 @@ const MOST_SHARED_FAULTS = 20;
 
 export const ownSymptoms = ({ ownVerdict }: Target): Symptom[] => ("symptoms" in ownVerdict ? ownVerdict.symptoms : []);
 
+const orNothing = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
+
 export function rememberSightings(
-  { sightings = [], seenAt }: BrakeMemory,
+  { sightings = [], watched = [], seenAt = -Infinity }: BrakeMemory,
   targets: Target[],
   keptFor: number,
   now: number,
-): Sighting[] | undefined {
-  const keyOf = ({ fault, node }: Pick<Sighting, "fault" | "node">): string => `${node} ${fault}`;
-  const [before, after] = [indexBy(sightings, keyOf), new Map<string, Sighting>()];
-  for (const target of targets)
-    for (const symptom of ownSymptoms(target)) {
-      const [fault, { node }] = [faultOf(symptom), target];
-      if (fault === undefined || !node) continue;
-      const seen = { fault, node: keyFor(node, node.metadata.name) };
-      const known = before.get(keyOf(seen));
+): Pick<BrakeMemory, "sightings" | "watched"> {
+  const shown = targets.flatMap((target) =>
+    ownSymptoms(target).flatMap((symptom) => {
+      const [fault, { node }, type = ""] = [faultOf(symptom), target, symptom.condition?.type];
+      if (fault === undefined || !node) return [];
       // A reason can change with no new time, so a fault that the last look did not see is no older than that look.
-      const at = Math.min(Math.max(symptom.since, timeOf(node.metadata.creationTimestamp), seenAt ?? -Infinity), now);
-      if (known && !known.isGone) after.set(keyOf(seen), known);
-      else if (isReady(node) || symptom.cause === "flapping") after.set(keyOf(seen), { ...seen, at });
-    }
-  const gone = sightings.filter((each) => !after.has(keyOf(each)) && now < each.at + keptFor);
-  const all = [...after.values(), ...gone.map((each) => ({ ...each, isGone: true }))];
-  return all.length > 0 ? all : undefined;
+      const since = Math.max(
+        symptom.since,
+        timeOf(node.metadata.creationTimestamp),
+        watched.includes(type) ? seenAt : -Infinity,
+      );
+      const counts = isReady(node) || symptom.cause === "flapping";
+      return { counts, sighting: { fault, node: nodeKey(node), type, at: Math.min(since, now) } };
+    }),
+  );
+  // A fault lasts for as long as its condition is bad, whatever reason that has by now.
+  const bad = new Set(shown.map(({ sighting: { node, type } }) => `${node} ${type}`));
+  const lasts = ({ node, type, isGone }: Sighting): boolean => !isGone && bad.has(`${node} ${type}`);
+  const all = [
+    ...sightings.filter(({ at }) => now < at + keptFor).map((each) => ({ ...each, isGone: true })),
+    ...shown.flatMap(({ counts, sighting }) => (counts ? sighting : [])),
+    ...sightings.filter(lasts),
+  ];
+  const types = [...new Set(targets.map(({ check }) => check))].flatMap(({ watches = [] }) =>
+    watches.map(({ type }) => type),
+  );
+  return {
+    sightings: orNothing([...indexBy(all, ({ node, fault }) => `${node} ${fault}`).values()]),
+    watched: orNothing([...new Set(types)].filter((type) => type !== "Ready")),
+  };
 }
 
 /** What other clusters are told: the newest. Nothing while no node shows a fault. */

@@ -72,13 +72,13 @@ export function statusWrite(proposed: ProposedNodeCheck, entries: StatusEntry[],
   if (differing.length === 0) return undefined;
 
   const status = { ...Object.fromEntries(differing), lastUpdateTime: timestamp(now) };
-  const remarks = [
+  const targetWarnings = [
     standingRemark(proposed.check),
     storm.remark,
     ...detections(nodes, new Set(entries.map(({ name }) => name))),
   ];
   return {
     ...startsNoRepair(patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${nodes.length} healthy`)),
-    events: remarks.flatMap((remark) => (remark ? eventOn(check, remark, check.metadata.resourceVersion) : [])),
+    events: targetWarnings.flatMap((remark) => (remark ? eventOn(check, remark, check.metadata.resourceVersion) : [])),
   };
 }

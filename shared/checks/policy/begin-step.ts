@@ -1,5 +1,6 @@
 // A step begins with a cordon, once no guard objects.
 import { deadlineOf, knownOnsetOf, type Verdict } from "../../health/evaluator.ts";
+import type { SuspectOf } from "../../health/faults.ts";
 import { instanceIdOf } from "../../objects/cloud.ts";
 import { findCondition } from "../../objects/conditions.ts";
 import { refOf } from "../../objects/metadata.ts";
@@ -34,7 +35,7 @@ export interface StepContext extends GuardContext, Pick<Snapshot, "failedWrites"
   replacements: Replacements;
   instances: KnownInstances;
   orders: DiagnosisContext["orders"];
-  suspects: readonly string[];
+  suspectOf: SuspectOf;
 }
 
 export interface JudgedNode {
@@ -144,11 +145,18 @@ export function beginRepair(match: RuleMatch, of: JudgedNode, context: StepConte
   const seen = findCondition(node.status?.conditions, type ?? "");
   const progress = {
     version: 1 as const,
-    condition: seen && { type: seen.type, status: seen.status, since: seen.lastTransitionTime ?? undefined },
+    condition: seen && {
+      type: seen.type,
+      status: seen.status,
+      since: seen.lastTransitionTime ?? undefined,
+      reason: seen.reason,
+      matched: symptom.matched,
+    },
     order: order && { at: order.at, until: order.until },
     policy: policy.name,
     instance,
-    since: timestamp(context.now),
+    // A graver diagnosis is still the same repair.
+    since: (order ? undefined : earlier?.since) ?? timestamp(context.now),
     diagnosis: symptom.evidence.slice(0, 500),
     steps,
     step,

@@ -22,14 +22,14 @@ export interface DiagnosisContext {
 function flappingMatches(
   node: Node,
   { rules }: Policy,
-  bootedAt: number,
+  rebootedAt: number,
   { transitions, now }: DiagnosisContext,
 ): RuleMatch[] {
   const known = transitionsOf(node, transitions);
   return known.flatMap(({ type }) => {
     const condition = findCondition(node.status?.conditions, type);
     const all = (condition && transitionsUpTo(condition, node, known, now)?.times) ?? [];
-    const times = all.filter((time) => time > bootedAt);
+    const times = all.filter((time) => time > rebootedAt);
     const rule = rules.find((each) => each.condition === type && times.length >= (each.transitions ?? Infinity));
     const reached = times[(rule?.transitions ?? 0) - 1];
     if (!condition || !rule || reached === undefined || rule.steps.length === 0) return [];
@@ -52,7 +52,7 @@ export function diagnosesOf(node: Node, policy: Policy, context: DiagnosisContex
   return [
     ...matchingRules(node, policy),
     ...(progress ? lastingMatch(node, policy, progress) : []),
-    ...flappingMatches(node, policy, instance?.bootedAt ?? -Infinity, context),
+    ...flappingMatches(node, policy, instance?.rebootedAt ?? -Infinity, context),
     ...orderMatch(context.orders.get(node.metadata.name), node, instance, context.now),
   ];
 }

@@ -25,7 +25,7 @@ export function knownInstances(known: KnownCheck[], nodes: Node[], policies: Pol
     instances.set(id, {
       ...instances.get(id),
       id,
-      ...(bootedAt && { bootedAt }),
+      ...(progress.step === "reboot" && sentAt && { rebootedAt: bootedAt ?? timeOf(sentAt) }),
       ...(bootedAt && !order && { rebootedForFaultAt: bootedAt }),
       ...(order && sentAt && { order }),
     });
@@ -33,8 +33,8 @@ export function knownInstances(known: KnownCheck[], nodes: Node[], policies: Pol
   const keptFor = Math.max(TRANSITIONS_COUNT_FOR, ...policies.map(skipWindow));
   return new Map(
     [...instances].filter(
-      ([, { bootedAt = -Infinity, order }]) =>
-        (now < bootedAt + keptFor && !isInFuture(bootedAt, now)) || (order && now < order.until),
+      ([, { rebootedAt = -Infinity, order }]) =>
+        (now < rebootedAt + keptFor && !isInFuture(rebootedAt, now)) || (order && now < order.until),
     ),
   );
 }

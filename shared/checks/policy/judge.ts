@@ -22,7 +22,7 @@ export interface PolicyTarget extends Target {
   isSelected: boolean;
   diagnoses: RuleMatch[];
   /** The matches of rules that only notify. */
-  reports: RuleMatch[];
+  notifying: RuleMatch[];
 }
 
 const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck => ({
@@ -90,7 +90,7 @@ export function judgePolicies(
       ownVerdict: verdictOn(node, check.policy, diagnoses, context.now),
       isSelected,
       diagnoses,
-      reports: matches.filter((match) => !isForRepair(match)),
+      notifying: matches.filter((match) => !isForRepair(match)),
     };
   }
   const unselected = (selected.get(undefined) ?? []).flatMap((node) => {

@@ -8,12 +8,12 @@ import { needsDecision } from "../proposal.ts";
 import { knownInstances } from "./instances.ts";
 import { checkNamed, judgePolicies } from "./judge.ts";
 import { ordersIn } from "./orders.ts";
-import { proposeFor, proposeForGone, remarksOn } from "./propose.ts";
+import { proposeFor, proposeForGone, warningsOn } from "./propose.ts";
 import { recordPolicy } from "./record.ts";
 import { followReplacements } from "./replacements.ts";
 
 export const policies: CheckKind = {
-  judge({ snapshot, knownChecks, transitions, suspects, now }) {
+  judge({ snapshot, knownChecks, transitions, suspectOf, now }) {
     const { policy: state, nodes, failedWrites, isDryRun = false } = snapshot;
     if (!state || !nodes) return NO_CHECKS;
     const known = knownOfKind(knownChecks, POLICY.kind);
@@ -30,7 +30,7 @@ export const policies: CheckKind = {
           nodes,
           guards,
         );
-        const context = { ...guards, failedWrites, replacements, instances, orders, suspects };
+        const context = { ...guards, failedWrites, replacements, instances, orders, suspectOf };
         const ofGone = replacements.open.flatMap((replacement) => {
           const check =
             guards.nodesOf(replacement.instance).length === 0 ? checkNamed(replacement.policy, checks) : undefined;
@@ -43,7 +43,7 @@ export const policies: CheckKind = {
         ];
         return {
           proposals: proposals.filter(needsDecision),
-          remarks: targets.flatMap(remarksOn),
+          targetWarnings: targets.flatMap(warningsOn),
           // An instance may pass from one policy to another, so the first remembers all.
           record: (decisionOn) =>
             checks

@@ -68,6 +68,3 @@ export function firstMatch(condition: SeenCondition, { rules }: Policy): Match |
   matchers.set(rules, matcher);
   return matcher(condition);
 }
-
-export const ruleFor = (condition: SeenCondition, policy: Policy): PolicyRule | undefined =>
-  firstMatch(condition, policy)?.rule;

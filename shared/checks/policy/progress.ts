@@ -17,7 +17,15 @@ const progressSchema = z.object({
   since: timestampSchema,
   /** Chosen when the repair began, and kept even if the condition's reason changes. */
   diagnosis: z.string(),
-  condition: z.object({ type: z.string(), status: z.string(), since: timestampSchema.optional() }).optional(),
+  condition: z
+    .object({
+      type: z.string(),
+      status: z.string(),
+      since: timestampSchema.optional(),
+      reason: z.string().optional(),
+      matched: z.string().optional(),
+    })
+    .optional(),
   /** When a person ordered it, and when that order expires. */
   order: z.object({ at: z.number(), until: z.number() }).optional(),
   steps: z.array(policyStepSchema).min(1),

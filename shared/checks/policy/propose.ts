@@ -1,26 +1,26 @@
 import {
   deadlineOf,
   evaluate,
-  evidenceWithMessages,
   justAfter,
   notJudged,
+  shownMessage,
   type Verdict,
+  withMessage,
 } from "../../health/evaluator.ts";
-import { faultOf } from "../../health/faults.ts";
 import { NODE } from "../../objects/node.ts";
 import type { PolicyStep } from "../../objects/policy.ts";
-import { duration } from "../../values/duration.ts";
 import { timeOf, timestamp } from "../../values/time.ts";
 import type { Replacement } from "../known-checks.ts";
-import { blockedBy, type Proposal, type Remark, type Repair } from "../proposal.ts";
+import { blockedBy, type Proposal, type Repair, type TargetWarning } from "../proposal.ts";
 import type { Target } from "../target.ts";
-import { beginRepair, type JudgedNode, type StepContext } from "./begin-step.ts";
+import { beginRepair, type StepContext } from "./begin-step.ts";
+import { diagnosisFor, whyItTakesOver } from "./choose-diagnosis.ts";
 import { continueRepair, letGo } from "./follow-step.ts";
 import type { PolicyCheck, PolicyTarget } from "./judge.ts";
 import type { Move } from "./move.ts";
 import { PROGRESS, progressOf, type RepairProgress } from "./progress.ts";
 import { awaitReplacement } from "./replacements.ts";
-import { gravestOf, overdueAmong, type RuleMatch } from "./rules.ts";
+import { overdueAmong, type RuleMatch } from "./rules.ts";
 import { hasLostSlot } from "./send-step.ts";
 
 export interface PolicyProposal extends Proposal {
@@ -47,31 +47,12 @@ function runningOf(
   };
 }
 
-/** A person's order comes first. A fault that may be a broken detector's must not choose the steps for a real one. */
-function diagnosisAmong(overdue: RuleMatch[], { suspects, now }: StepContext): RuleMatch | undefined {
-  const believed = overdue.filter(({ symptom }) => !suspects.includes(faultOf(symptom) ?? ""));
-  return overdue.find(isOrder) ?? gravestOf(believed, now) ?? gravestOf(overdue, now);
-}
-
-const isOrder = ({ symptom }: RuleMatch): boolean => symptom.cause === "order";
-
-/** A new order takes over from a repair. Only an order to reboot waits, until a reboot that was sent has had its time. */
-function takesOver(
-  { steps }: RuleMatch,
-  { order, sentAt }: RepairProgress,
-  { node, policy }: JudgedNode,
-  { orders, now }: StepContext,
-): boolean {
-  const isRebooting = sentAt !== undefined && now <= timeOf(sentAt) + duration(policy.timeouts.reboot).ms;
-  return order?.at !== orders.get(node.metadata.name)?.at && !(isRebooting && steps.includes("reboot"));
-}
-
-export const remarksOn = (target: PolicyTarget): Remark[] =>
-  target.reports.map(({ symptom }) => ({
+export const warningsOn = (target: PolicyTarget): TargetWarning[] =>
+  target.notifying.map(({ symptom }) => ({
     target,
     reason: "ConditionReported",
     about: `${symptom.condition?.type} ${symptom.cause}`,
-    text: evidenceWithMessages(evaluate([symptom], Infinity)).join(),
+    text: withMessage(symptom.evidence, shownMessage(symptom.condition)),
     needsPerson: false,
     due: symptom.cause === "flapping" ? symptom.since : justAfter(deadlineOf(symptom)),
   }));
@@ -102,7 +83,7 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
     };
   }
 
-  const diagnosis = target.ownVerdict.state === "unhealthy" ? diagnosisAmong(of.overdue, context) : undefined;
+  const diagnosis = target.ownVerdict.state === "unhealthy" ? diagnosisFor(of, context) : undefined;
   if (!recorded) return diagnosis ? beginning(diagnosis) : proposal({});
   if ("unreadable" in recorded) {
     const why = `its ${PROGRESS} annotation cannot be read (${recorded.unreadable}); see to the node and its cordon, then run: kubectl annotate node ${node.metadata.name} ${PROGRESS}-`;
@@ -119,10 +100,15 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
     !isSelected && (!recorded.sentAt || due.next || (due.progress?.state === "running" && due.ends === undefined));
   const move = isAbandoned ? letGo(recorded, node, "no policy selects it any more", context.now) : due;
   const running = runningOf(timeOf(recorded.since), recorded.instance, move, recorded.replacedBy !== undefined);
-  if (diagnosis && isOrder(diagnosis) && takesOver(diagnosis, recorded, of, context)) {
-    const begun = beginning(diagnosis, recorded);
-    return { ...begun, running: begun.next ? { ...running, state: "mended" } : running, recorded };
-  }
+  const cause = diagnosis && whyItTakesOver(diagnosis, recorded, of, context);
+  const begun = diagnosis && cause && beginning(diagnosis, recorded);
+  // If graver steps are not allowed, the milder ones go on.
+  if (begun && (begun.next || cause !== "graver"))
+    return {
+      ...begun,
+      running: begun.next && cause === "new-order" ? { ...running, state: "mended" } : running,
+      recorded,
+    };
   const isPacedAgain = move.isCall && hasLostSlot(recorded, context.now);
   return {
     ...proposal(move, recorded.steps),

@@ -6,7 +6,7 @@ import { type Policy, POLICY_STEPS, type PolicyStep } from "../../objects/policy
 import { matches } from "../../objects/selector.ts";
 import { duration, seconds } from "../../values/duration.ts";
 import { timeOf } from "../../values/time.ts";
-import { type PolicyRule, ruleFor } from "./matching.ts";
+import { firstMatch, type PolicyRule } from "./matching.ts";
 import type { RepairProgress } from "./progress.ts";
 
 export interface RuleMatch {
@@ -44,7 +44,8 @@ export function lastingMatch(
     evidence: diagnosis,
     since: timeOf(diagnosed.since ?? since),
     timeout: seconds(0),
-    condition,
+    condition: { ...condition, reason: diagnosed.reason },
+    matched: diagnosed.matched,
   };
   return kept.length > 0 ? [{ symptom, steps: kept }] : [];
 }
@@ -54,7 +55,7 @@ export const overdueAmong = (matches: RuleMatch[], now: number): RuleMatch[] =>
 
 export function matchingRules(node: Node, policy: Policy): RuleMatch[] {
   return (node.status?.conditions ?? []).flatMap((condition) => {
-    const rule = ruleFor(condition, policy);
+    const { rule, text: matched } = firstMatch(condition, policy) ?? {};
     if (!rule?.for || rule.steps.length === 0) return [];
     // A condition with no time, or one from before the Node was made, is no older than the Node.
     const created = node.metadata.creationTimestamp;
@@ -64,13 +65,16 @@ export function matchingRules(node: Node, policy: Policy): RuleMatch[] {
         : condition;
     const timed = { type: condition.type, status: condition.status, timeout: duration(rule.for) };
     return conditionSymptoms("Node", [timed], [dated]).map((symptom) => ({
-      symptom,
+      symptom:
+        matched === undefined
+          ? symptom
+          : { ...symptom, matched, evidence: `${symptom.evidence}; its message has "${matched}"` },
       steps: repairSteps(rule),
     }));
   });
 }
 
-const gravity = ({ steps }: RuleMatch): number =>
+export const gravity = ({ steps }: Pick<RuleMatch, "steps">): number =>
   POLICY_STEPS.indexOf(steps.at(-1) ?? "cordon") * POLICY_STEPS.length + POLICY_STEPS.indexOf(steps[0] ?? "cordon");
 
 /** Of the conditions that have lasted too long, the one with the gravest steps. */

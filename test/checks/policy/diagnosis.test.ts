@@ -49,6 +49,19 @@ it("counts a cordon against the slots", () => {
   ]);
 });
 
+it.each([
+  ["takes over a repair that has sent nothing", false, TERMINATED],
+  ["leaves the reboot to go on if the instance may not be terminated", true, REBOOTED],
+])("a graver fault %s", (_, isReserved, call) => {
+  const cluster = gpuCluster();
+  cluster.instance(0).isReserved = isReserved;
+  cluster.report("n-0", "GpuReady", "False", -100, "Xid");
+  cluster.pass(0);
+  cluster.report("n-0", "GpuReady", "False", -100, "Gone");
+  cluster.pass(2, 4);
+  expect(cluster.calls).toEqual([call]);
+});
+
 describe("an instance that fails again after a reboot", () => {
   it.each([
     ["is replaced within a day", {}, "Xid", 23 * 3600, TERMINATED],
@@ -121,6 +134,13 @@ describe("flapping", () => {
     }
   });
 
+  it("is not replaced for the changes from before a reboot that showed no new boot", () => {
+    const cluster = gpuCluster({}, { condition: "Ready", transitions: 4, steps: ["reboot", "replace"] });
+    flap(cluster, 4);
+    cluster.pass(182, 790, 792, 900, 902);
+    expect([cluster.calls, cluster.cordoned()]).toEqual([[REBOOTED], []]);
+  });
+
   it("is repaired by a rule though the node is well just then, and counted afresh after the reboot", () => {
     const cluster = gpuCluster({}, { condition: "Ready", transitions: 4, steps: ["reboot", "replace"] });
     flap(cluster, 4);
@@ -183,6 +203,16 @@ describe("an ordered repair", () => {
     cluster.controls.push(control("stop", {}, 1, 4000));
     cluster.pass(2, 4001, 4003);
     expect([cluster.calls, cluster.cordoned()]).toEqual([[], []]);
+  });
+
+  it("leaves the rule's own steps when it is cancelled", () => {
+    const cluster = gpuCluster();
+    cluster.report("n-0", "GpuReady", "False", -100, "Xid");
+    cluster.controls = [order(["replace"])];
+    cluster.pass(0);
+    cluster.controls = [];
+    cluster.pass(2, 4);
+    expect(cluster.calls).toEqual([REBOOTED]);
   });
 
   it("never passes a guard, and is for its instance alone", () => {
@@ -285,6 +315,23 @@ describe("a broken detector", () => {
     flag(cluster, -100, 0, 1, 2);
     cluster.instance(0).isReserved = true;
     expect(cluster.pass(0).repair("n-0")?.holds).toMatchObject([{ name: "BrokenDetector" }]);
+  });
+
+  it("still holds a node whose reason is overwritten, and calls nobody again", () => {
+    const cluster = gpuCluster();
+    flag(cluster, -100, 0, 1, 2);
+    cluster.pass(0);
+    cluster.report("n-0", "GpuReady", "False", -100, "Other");
+    const last = cluster.pass(60, 62, 4000);
+    expect([cluster.cordoned(), last.alerts.map(({ name }) => name)]).toEqual([[], ["BrokenDetector"]]);
+  });
+
+  it("does not take old faults for new ones when a policy first watches their condition", () => {
+    const cluster = plainCluster();
+    for (const index of [0, 1, 2]) flag(cluster, -30_000 * index - 100, index);
+    cluster.pass(0);
+    cluster.policies = [policyWith()];
+    expect(cluster.pass(60).alerts).toEqual([]);
   });
 
   it("is passed by a release", () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { ruleFor } from "../../../shared/checks/policy/matching.ts";
+import { firstMatch } from "../../../shared/checks/policy/matching.ts";
 import { NODE } from "../../../shared/objects/node.ts";
 import { findPolicy, type Policy, policySchema } from "../../../shared/objects/policy.ts";
 import { withShortMessages } from "../../../shared/read/long-messages.ts";
@@ -33,7 +33,7 @@ it("finds the same rule after a message is cut as before", () => {
     fc.property(fc.array(text(4, 7), { minLength: 1 }), text(400, 1500), (texts, message) => {
       const policy = policyOf({ rules: [" [...] ", ...texts].map((each) => ignoring({ message: each })) });
       const cut = afterCut(message, policy);
-      expect(ruleFor(cut, policy)).toBe(policy.rules.find((rule) => message.includes(String(rule.message))));
+      expect(firstMatch(cut, policy)?.rule).toBe(policy.rules.find((rule) => message.includes(String(rule.message))));
       expect(cut.message!.length).toBeLessThan(550);
     }),
     { ...SEEDED, numRuns: 100 },
@@ -44,7 +44,10 @@ it("keeps an XID whole, wherever the cut falls", () => {
   const policy = findPolicy("eks-agent")!;
   for (let before = 0; before <= 1000; before++) {
     const cut = afterCut(`${"x".repeat(before)}${xid(136)[1]}${"x".repeat(1000 - before)}${DCGM_ERROR[1]}`, policy);
-    expect([ruleFor(cut, policy)?.steps, cut.message?.includes("XID-136 on")]).toEqual([["reboot", "replace"], true]);
+    expect([firstMatch(cut, policy)?.rule?.steps, cut.message?.includes("XID-136 on")]).toEqual([
+      ["reboot", "replace"],
+      true,
+    ]);
   }
 });
 

@@ -90,7 +90,7 @@ export const BUGS: Bug[] = [
   {
     name: "BrokenDetector forgets the nodes that were repaired",
     file: "arbiter/memory/sightings.ts",
-    right: "now < each.at + keptFor",
+    right: "now < at + keptFor",
     wrong: "false",
   },
   {
