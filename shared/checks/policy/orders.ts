@@ -46,7 +46,7 @@ function isOpen(
   if (instance !== instanceIdOf(node) || known?.order?.at === at) return false;
   if (steps[0] === "reboot" && bootId !== node.status?.nodeInfo?.bootID) return false;
   const progress = readableProgress(node);
-  if (progress?.order?.at === at) return progress.step === steps[0] && !progress.sentAt;
+  if (progress?.order?.at === at) return progress.step === progress.steps[0] && !progress.sentAt;
   return !(progress?.step === "replace" && progress.sentAt);
 }
 

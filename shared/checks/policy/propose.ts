@@ -14,7 +14,7 @@ import type { Replacement } from "../known-checks.ts";
 import { blockedBy, type Proposal, type Repair, type TargetWarning } from "../proposal.ts";
 import type { Target } from "../target.ts";
 import { beginRepair, type StepContext } from "./begin-step.ts";
-import { diagnosisFor, whyItTakesOver } from "./choose-diagnosis.ts";
+import { diagnosisFor, isOrder, whyItTakesOver } from "./choose-diagnosis.ts";
 import { continueRepair, letGo } from "./follow-step.ts";
 import type { PolicyCheck, PolicyTarget } from "./judge.ts";
 import type { Move } from "./move.ts";
@@ -72,7 +72,9 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
     steps,
     next: move.next,
     blockedBy: move.blockedBy,
-    restsOn: of.overdue.flatMap((match) => (move.step && match.steps.includes(move.step) ? match.symptom : [])),
+    restsOn: of.overdue.flatMap((match) =>
+      isOrder(match) || (move.step && match.steps.includes(move.step)) ? match.symptom : [],
+    ),
   });
   function beginning(diagnosis: RuleMatch, earlier?: RepairProgress): PolicyProposal {
     const move = beginRepair(diagnosis, of, context, earlier);

@@ -188,6 +188,14 @@ describe("an ordered repair", () => {
     expect(cluster.calls).toEqual([REBOOTED, REBOOTED]);
   });
 
+  it("goes straight to its second step on a failed host, if a rule asks for that", () => {
+    const cluster = gpuCluster();
+    cluster.instance(0).hostStatus = "impaired";
+    cluster.setReady("n-0", "Unknown", -600);
+    cluster.controls = [order(["reboot", "replace"])];
+    expect([cluster.pass(0, 2).left, cluster.calls]).toEqual([[], [TERMINATED]]);
+  });
+
   it("passes an outage", () => {
     const cluster = plainCluster();
     for (const index of [0, 3, 6, 9]) cluster.setReady(`n-${index}`, "Unknown", -600);

@@ -14,6 +14,8 @@ interface Sighting {
   latest: number;
   isSure: boolean;
   isShown: boolean;
+  /** A pass that ended well has seen its node with no such fault. */
+  isOver?: boolean;
   /** The table's count of lost memories when a pass that saw it ended well. */
   storedAt?: number;
 }
@@ -85,6 +87,10 @@ export class Detectors {
   passEndedWell() {
     const { memoryLosses } = this.#facts.world.table;
     for (const sighting of this.#sightings) if (sighting.isShown) sighting.storedAt = memoryLosses;
+    const faulty = this.#facts.world.withNodes.filter((machine) =>
+      this.#facts.diagnosesOf(machine).some(({ fault }) => fault.startsWith(AGENT)),
+    );
+    for (const sighting of this.#sightings) sighting.isOver ||= !faulty.includes(sighting.machine);
     this.#stored = { suspect: this.#suspect, memoryLosses };
   }
 
@@ -97,14 +103,20 @@ export class Detectors {
     });
   }
 
+  /** A fault stays suspect when its reason is overwritten. */
+  mayBeSuspect = (machine: Machine, fault: string) =>
+    this.mayHaveSpread(fault) ||
+    (fault.startsWith(AGENT) &&
+      this.#sightings.some((each) => each.machine === machine && !each.isOver && this.mayHaveSpread(each.fault)));
+
   mustHold = (machine: Machine) =>
     !machine.shows("Ready") && this.#facts.maybeOverdue(machine).every(({ fault }) => this.#suspect.has(fault));
 
   /** While the table is down, the other clusters' faults cannot be read. */
   mayHold = (machine: Machine) =>
     this.#facts.world.ongoing["table-down"] > 0 ||
-    (this.#facts.maybeOverdue(machine).some(({ fault }) => this.mayHaveSpread(fault)) &&
-      this.#facts.surelyOverdue(machine).every(({ fault }) => this.mayHaveSpread(fault)));
+    (this.#facts.maybeOverdue(machine).some(({ fault }) => this.mayBeSuspect(machine, fault)) &&
+      this.#facts.surelyOverdue(machine).every(({ fault }) => this.mayBeSuspect(machine, fault)));
 
   /** The bound that people rely on, counted from the terminations alone. */
   terminated(machine: Machine) {

@@ -88,7 +88,7 @@ function isSpent(facts: Facts, machine: Machine, repair: Repair | undefined) {
   // A fault that may be a broken detector's chooses no step.
   const asked = facts
     .surelyOverdue(machine)
-    .flatMap(({ fault, steps }) => (facts.detectors.mayHaveSpread(fault) ? [] : steps));
+    .flatMap(({ fault, steps }) => (facts.detectors.mayBeSuspect(machine, fault) ? [] : steps));
   const canHelp = (step: string) =>
     asked.some((each) => each === step) &&
     (step === "replace" || (step === "reboot" && !machine.isRebootFutile && repair?.recorded.reboot === undefined));
