@@ -18,6 +18,9 @@ export const episodeSchema = z.object({
   node: z.string().optional(),
   instance: z.string().optional(),
   pool: z.string().optional(),
+  zone: z.string().optional(),
+  /** Of a call for attention: the words after `fleet-medic` of the command to run first, if not `explain` or `status`. */
+  command: z.array(z.string()).optional(),
   /** The brake of a hold, or the cause of a call for attention. */
   name: z.string().optional(),
   /** The zone, pool, node or stop that a hold is about, if not the whole cluster. */

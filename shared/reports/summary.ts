@@ -26,6 +26,8 @@ export const summarySchema = z.object({
   checks: z.array(z.object({ kind: z.string(), name: z.string(), uid: z.string().optional(), standing: z.string() })),
   counts: z.object({ healthy: z.int(), pending: z.int(), unhealthy: z.int(), repairing: z.int(), held: z.int() }),
   zones: z.array(z.object({ name: z.string(), nodes: z.int(), down: z.int() })),
+  /** Who really repairs the cluster's nodes. Absent if an earlier release made the summary. */
+  repairedBy: z.enum(["fleet-medic", "upstream", "both", "nobody"]).optional(),
   /** Running repairs first. */
   faults: z.array(faultSchema),
 });

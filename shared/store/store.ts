@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { memorySchema } from "../planner/memory.ts";
 import { type Episode, episodeSchema } from "../reports/episodes.ts";
+import { incidentSchema } from "../reports/incidents/incident.ts";
 import type { SavedEvidence } from "../reports/saved-evidence.ts";
 import { summarySchema } from "../reports/summary.ts";
 import type { Ledger } from "../snapshot/budget.ts";
@@ -36,6 +37,8 @@ export const stateSchema = z.object({
   /** Those that go on, and when one last went into the history. */
   episodes: z.array(episodeSchema).optional(),
   recordedAt: z.number().optional(),
+  /** Those that are open. */
+  incidents: z.array(incidentSchema).optional(),
 });
 export type ClusterState = z.infer<typeof stateSchema>;
 
