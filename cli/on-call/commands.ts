@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { lazily, stackCommand } from "../options.ts";
+import { addStatusCommands } from "./status-commands.ts";
 
 function switchCommand(program: Command, name: string): Command {
   return stackCommand(program, name)
@@ -11,16 +12,7 @@ function switchCommand(program: Command, name: string): Command {
 export function addOnCallCommands(program: Command): void {
   program.commandsGroup("On call:");
 
-  stackCommand(program, "status")
-    .description("show one row for each cluster, worst first")
-    .option("--html <file>", "also write it as one page, with each cluster's zones and the last day's repairs")
-    .action(lazily(async () => (await import("./status.ts")).statusCommand));
-
-  stackCommand(program, "explain")
-    .description("say why a node is, or is not, being repaired")
-    .argument("<cluster>", "its name in the fleet")
-    .argument("<node>", "a Node, Machine or instance id, which need not exist any more")
-    .action(lazily(async () => (await import("./explain.ts")).explainCommand));
+  addStatusCommands(program);
 
   stackCommand(program, "history")
     .description("list repairs and holds, of up to 90 days")
