@@ -5,6 +5,7 @@ import { didYouMean } from "../parsing/issues.ts";
 import { isRecord } from "../parsing/parse.ts";
 import { someOf } from "../values/text.ts";
 import { type Ec2, ec2Schema, secretIdSchema, TAG_NAME, vpcSchema, wayInShape } from "./access.ts";
+import { notifySchema } from "./notify.ts";
 
 const mode = z.enum(["observe", "enforce"]);
 export type Mode = z.infer<typeof mode>;
@@ -116,7 +117,8 @@ export const fleetSchema = z
     notifyRepairs: z
       .boolean()
       .default(true)
-      .describe("Whether the topic also hears of each repair that starts or escalates."),
+      .describe("Whether the topic and Slack also hear of each repair that starts or escalates."),
+    notify: notifySchema,
     vpc: vpcSchema.optional(),
     policies: z
       .record(

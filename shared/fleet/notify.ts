@@ -1,0 +1,26 @@
+// The part of the fleet file that says who is told of incidents.
+import * as z from "zod";
+import { lengthSchema } from "../values/duration.ts";
+import { secretIdSchema } from "./access.ts";
+
+export const SERVICES = ["slack", "pagerDuty"] as const;
+export type Service = (typeof SERVICES)[number];
+
+const serviceSchema = (holds: string) =>
+  z.strictObject({ secret: secretIdSchema.describe(`The name or ARN of the secret that holds ${holds}.`) }).optional();
+
+export const notifySchema = z
+  .strictObject({
+    slack: serviceSchema("an incoming webhook's URL").describe("Posts incidents and repairs to a Slack channel."),
+    pagerDuty: serviceSchema("an Events API v2 routing key").describe("Pages for incidents, and resolves them."),
+    resolveAfter: lengthSchema
+      .default("5m")
+      .describe("How long an incident's cause must be gone before the incident is resolved."),
+  })
+  .prefault({})
+  .describe("Who is told of incidents, besides the topic.");
+export type Notify = z.infer<typeof notifySchema>;
+
+/** The services that are set up, each with its secret. */
+export const servicesIn = (notify: Notify): { service: Service; secret: string }[] =>
+  SERVICES.flatMap((service) => (notify[service] ? [{ service, secret: notify[service].secret }] : []));
