@@ -14,6 +14,8 @@ import { type ClusterView, oldestFirst } from "./view.ts";
 
 export interface Alert {
   check: Check;
+  /** The first that it is about, unless it is about the cluster. */
+  target?: Target;
   reason: string;
   /** It only repeats what the decisions on its targets say. */
   isOfHold: boolean;
@@ -62,6 +64,7 @@ function targetAlerts({ targetWarnings, now }: ClusterView): Alert[] {
     const subjects = alike.map(({ target }) => subjectOf(target));
     return alike.slice(0, isShared ? 1 : undefined).map(({ target, reason, text, needsPerson, due: occasion }) => ({
       check: target.check,
+      target,
       reason,
       isOfHold: false,
       needsPerson,
@@ -94,7 +97,7 @@ export function alertsOf(
     alike.slice(0, 1).map(({ proposal: { target, verdict }, reason, text, isOfHold, needsPerson }): Alert => {
       const message = `${someOf(alike.map(({ proposal }) => subjectOf(proposal.target)))}: ${text}`;
       const occasion = [subjectOf(target), knownOnsetOf(verdict)];
-      return { check: target.check, reason, isOfHold, needsPerson, message, topic, occasion };
+      return { check: target.check, target, reason, isOfHold, needsPerson, message, topic, occasion };
     }),
   );
   const times = [

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openCloud } from "../aws/ec2/cloud.ts";
-import { findCluster, settingsOf } from "../fleet/lookup.ts";
+import { findCluster, settingsOf, workloadIn } from "../fleet/lookup.ts";
 import { destinationOf, namesOf } from "../read/members.ts";
 import { joined } from "../store/roster.ts";
+import { type ClusterState, hasOpenEpisodes, type Store } from "../store/store.ts";
 import { groupBy } from "../values/collections.ts";
 import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND } from "../values/time.ts";
 import { logPass } from "./log.ts";
-import { tellChanges } from "./outcomes.ts";
+import { tellChanges, tellOfLeaving } from "./outcomes.ts";
 import { runPass, stateAfter } from "./pass.ts";
 import { type Prompt, promptFor } from "./prompt.ts";
 import { saveEvidence } from "./save-evidence.ts";
@@ -30,20 +31,32 @@ const TIMER_SLACK = 5;
 /** We never ask for a look this far ahead except by schedule, which fires close to its time. */
 const FURTHEST_AHEAD = 60 * MINUTE;
 
+/** Its management cluster's last good pass did not find it. */
+async function hasLeftItsParent(cluster: string, store: Store): Promise<boolean> {
+  const parent = workloadIn(cluster) && (await store.cluster(cluster.split("/")[0] ?? ""));
+  return parent?.workloads?.every(([name]) => name !== cluster) === true;
+}
+
 async function claimAndPass(cluster: string, notBefore: number, killedAt: number, services: Services): Promise<void> {
   const { fleet, store, prompter, log } = services;
   const member = findCluster(fleet, cluster);
-  if (!member) return log.warn("prompt dropped: the cluster is not in fleet.yaml", { cluster });
+  if (!member && !hasOpenEpisodes(await store.cluster(cluster)))
+    return log.warn("prompt dropped: the cluster is not in fleet.yaml", { cluster });
 
   const claim = await store.claim({ cluster, notBefore, now: Date.now(), until: killedAt + CLAIM_MARGIN });
   // The running pass may have read before the change that this prompt is about.
   if (claim.outcome === "busy") await prompter.enqueue(promptFor(cluster, notBefore), Date.now() + BUSY_WAIT);
   if (claim.outcome !== "claimed") return;
+  const teller = { ...services, save: (state: ClusterState) => store.save(cluster, claim.token, state) };
 
   let { state } = claim;
   let readAt: number | undefined;
   let saving: Promise<void> | undefined;
   try {
+    if (!member) {
+      state = await tellOfLeaving(cluster, state, Date.now(), teller);
+      return;
+    }
     const destination = destinationOf(member, services.open);
     const result = await runPass({
       destination,
@@ -56,7 +69,11 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
     saving = saveEvidence(state.episodes ?? [], result, destination.ec2 && openCloud(destination.ec2), services);
     logPass(log, result);
     services.measure(result);
-    state = await tellChanges(stateAfter(state, result), result, services);
+    if (!result.plan && hasOpenEpisodes(state) && (await hasLeftItsParent(cluster, store))) {
+      state = await tellOfLeaving(cluster, state, result.now, teller);
+      return;
+    }
+    state = await tellChanges(stateAfter(state, result), result, teller);
     const workloads = namesOf(fleet, cluster, result.workloads);
     // A read that failed may have found none only because it failed.
     if (result.plan || workloads.length > 0) state.workloads = joined(state.workloads, workloads, result.now);

@@ -1,4 +1,5 @@
 import type { FleetAccess } from "../read/members.ts";
+import type { IncidentOutcome } from "../reports/incidents/follow.ts";
 import type { Outcome } from "../reports/outcomes.ts";
 import type { Store } from "../store/store.ts";
 import type { Log } from "./log.ts";
@@ -8,7 +9,7 @@ import type { Prompter } from "./prompt.ts";
 export interface Services extends FleetAccess {
   store: Store;
   prompter: Prompter;
-  publish(this: void, outcomes: Outcome[]): Promise<void>;
+  publish(this: void, outcomes: (Outcome | IncidentOutcome)[]): Promise<void>;
   measure(this: void, result: PassResult): void;
   log: Log;
 }

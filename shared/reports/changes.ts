@@ -81,6 +81,20 @@ function continued(earlier: Episode, current: SeenEpisode): Episode {
   return { ...current, since, reason, message, rule, instance, ...(action && isSameStep && { action }) };
 }
 
+/** An unreachable cluster that leaves has not come back. */
+export const changesOnLeaving = (before: Episode[], now: number): Changes => ({
+  open: [],
+  changes: before.map((episode) => ({
+    what: episode.type === "unreachable" ? "forgotten" : "ended",
+    episode: {
+      ...episode,
+      until: now,
+      result: "its cluster has left the fleet",
+      ending: episode.type === "repair" ? "check-gone" : undefined,
+    },
+  })),
+});
+
 /** Without a plan the cluster could not be read, and all that was going on is taken to go on. */
 export function changesSince(before: Episode[], plan: Plan | undefined, { unreachable }: Memory, now: number): Changes {
   if (!plan) {

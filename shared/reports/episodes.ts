@@ -62,7 +62,7 @@ export const keyOf = ({ type, check, target, name, would }: SeenEpisode): string
 const LONGEST_REASON = 500;
 export const brief = (text: string): string => cut(text, LONGEST_REASON);
 
-type About = Pick<Episode, "check" | "target" | "node" | "instance" | "pool" | "message" | "would">;
+type About = Pick<Episode, "check" | "target" | "node" | "instance" | "pool" | "zone" | "message" | "would">;
 
 /** The one step of a Machine that is left to its owner or to one remediator. */
 export const REMEDIATE = "remediate";
@@ -158,6 +158,7 @@ function episodesOfCheck(plan: CheckPlan, whole: Plan, underRepair: Set<Target>)
       node: each.target.nodeName,
       instance: instanceOfTarget(each.target, whole),
       pool: each.target.pool,
+      zone: each.target.zone,
       message: shownMessage(diagnosisOf(each)?.condition),
       would,
     };
@@ -183,10 +184,13 @@ export const malformedChecks = ({ problems }: Plan): SeenEpisode[] =>
 export function episodesIn(plan: Plan): SeenEpisode[] {
   const alerts = plan.ruling.alerts
     .filter(({ isOfHold }) => !isOfHold)
-    .map(({ check, reason, message, topic, needsPerson }): SeenEpisode => ({
+    .map(({ check, target, reason, message, topic, needsPerson }): SeenEpisode => ({
       type: "attention",
       check: describeObject(check.object),
       target: topic,
+      node: target && (target.nodeName ?? target.object.metadata.name),
+      pool: target?.pool,
+      zone: target?.zone,
       name: reason,
       reason: brief(message),
       would: !isEnforced(check, plan.mode),

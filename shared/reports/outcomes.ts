@@ -12,6 +12,7 @@ const TYPES = {
   "repair given-up": "RepairGivenUp",
   "repair ended": "RepairFinished",
   "hold began": "RepairHeld",
+  "hold ended": "HoldEnded",
   "invalid began": "CheckInvalid",
   "attention began": "AttentionNeeded",
   "unreachable began": "ClusterUnreachable",
@@ -59,6 +60,7 @@ function describeFinding(type: OutcomeType, episode: Episode, who: string, now: 
     RepairGivenUp: `${either("gave up", "give up")} the repair of ${who}: ${episode.failure ?? "every step has failed"}. Why: ${reason}`,
     RepairFinished: `${either("finished", "have finished")} the repair of ${who} after ${span(now - since)}: ${result}`,
     RepairHeld: `${either("held", "hold")} the repair of ${who} by ${name}: ${reason}`,
+    HoldEnded: `${name} no longer holds the repair of ${who}: ${result}`,
     CheckInvalid: `${check} cannot act: ${reason}`,
     AttentionNeeded: `${would ? "would need" : "needs"} attention (${name}, ${check}): ${reason}`,
     ClusterUnreachable: `cannot be read since ${timestamp(since)}, so nothing is repaired: ${reason}`,
@@ -70,11 +72,11 @@ function describeFinding(type: OutcomeType, episode: Episode, who: string, now: 
 const nameOf = ({ target = "", node }: Episode): string =>
   node && !target.endsWith(` ${node}`) ? `${target} (Node ${node})` : target;
 
-/** Holds that begin together for one reason make one event, so that an outage does not make thousands. */
+/** Holds that begin or end together for one reason make one event, so that an outage does not make thousands. */
 export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: boolean, now: number): Outcome[] {
   const together = (change: Change): unknown => {
     const { type, check, name, would, place } = change.episode;
-    return type === "hold" ? JSON.stringify([check, name, would, place]) : change;
+    return type === "hold" ? JSON.stringify([change.what, check, name, would, place]) : change;
   };
   return [...groupBy(changes.filter(typeOf), together).values()].flatMap((alike): Outcome[] => {
     const [first] = alike;
@@ -90,9 +92,9 @@ export function outcomesOf(cluster: string, changes: Change[], notifyRepairs: bo
       since: timestamp(episode.since),
       would,
       needsPerson: episode.needsPerson && first.what !== "ended",
-      // Whoever was called wants to hear of the end too.
+      // Whoever was called wants to hear of the end too, but a hold ends node by node.
       notify:
-        episode.needsPerson ||
+        (episode.needsPerson && type !== "HoldEnded") ||
         type === "AttentionNeeded" ||
         (notifyRepairs && (type === "RepairStarted" || type === "RepairEscalated")),
       check,

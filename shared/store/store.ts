@@ -42,6 +42,9 @@ export const stateSchema = z.object({
 });
 export type ClusterState = z.infer<typeof stateSchema>;
 
+export const hasOpenEpisodes = (state: ClusterState | undefined): boolean =>
+  Boolean(state?.episodes?.length || state?.incidents?.length);
+
 export interface ClusterRecord {
   cluster: string;
   state: ClusterState;

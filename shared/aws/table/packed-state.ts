@@ -44,6 +44,7 @@ const bare: Cut = ({
   goodAt,
   recordedAt,
   workloads,
+  incidents,
 }) =>
   withBrakes(
     {
@@ -53,6 +54,7 @@ const bare: Cut = ({
       goodAt,
       recordedAt,
       workloads,
+      incidents,
     },
     {
       loops: brakes.loops,

@@ -1,0 +1,121 @@
+// Which of a cluster's episodes have one cause.
+import { withMessage } from "../../health/evaluator.ts";
+import { digest } from "../../objects/metadata.ts";
+import type { Memory } from "../../planner/memory.ts";
+import { groupBy, indexBy } from "../../values/collections.ts";
+import { cut } from "../../values/cut.ts";
+import { someOf } from "../../values/text.ts";
+import { earliest } from "../../values/time.ts";
+import type { Episode } from "../episodes.ts";
+import type { Summary } from "../summary.ts";
+import { type Incident, SEVERITIES } from "./incident.ts";
+
+interface Sources {
+  episodes?: Episode[] | undefined;
+  summary?: Summary | undefined;
+  memory: Memory;
+}
+
+type Group = [Episode, ...Episode[]];
+
+/** A closed gate means that much is down at once, and an outage may pass from one of these to another. Worst first. */
+const OF_OUTAGE = ["ClusterBlackout", "ZoneOutage", "GateClosed"];
+const OF_STUCK_REPAIR = ["RepairLoop", "RepairGivenUp", "OwnerRefused", "Blocked", "RepairOverdue"];
+/** Nothing at all is repaired meanwhile, or much is broken. */
+const CRITICAL = [...OF_OUTAGE, "ClusterUnreachable", "ClockSkew", "BrokenDetector"];
+
+function nameOf({ type, name }: Episode): string {
+  if (type === "repair") return "RepairGivenUp";
+  return name ?? (type === "invalid" ? "CheckInvalid" : "ClusterUnreachable");
+}
+
+/** A Machine that never had a Node goes by its own name. */
+const machineOf = ({ type, node, target }: Episode): string | undefined =>
+  node ?? (type === "repair" || type === "hold" ? target?.split(" ").at(-1) : undefined);
+
+/** Gives the same words for episodes of one incident. */
+function causesIn(calls: Episode[], { brakes }: Memory): (episode: Episode) => string {
+  const isOfOutage = (episode: Episode): boolean => OF_OUTAGE.includes(nameOf(episode));
+  const outageSince = earliest(calls.filter(isOfOutage).map(({ since }) => since)) ?? Infinity;
+  const outages = brakes.outages.filter(({ cause }) => cause !== "unreachable");
+  const followsOutage = (episode: Episode): boolean =>
+    episode.since >= outageSince &&
+    machineOf(episode) !== undefined &&
+    outages.some(({ zone = episode.zone }) => zone === episode.zone);
+  const holds = indexBy(
+    calls.filter(({ type }) => type === "hold"),
+    machineOf,
+  );
+
+  return function causeOf(episode): string {
+    const name = nameOf(episode);
+    const hold = name === "RepairHeldForLong" ? holds.get(machineOf(episode)) : undefined;
+    if (hold) return causeOf(hold);
+    if (name === "Flapping") return name;
+    if (isOfOutage(episode) || followsOutage(episode)) return "outage";
+    if (OF_STUCK_REPAIR.includes(name)) return `repairs of ${episode.pool}`;
+    return name === "BrokenDetector" ? `${episode.target}` : name;
+  };
+}
+
+function describeOutage(group: Group, { summary, memory }: Sources): Pick<Incident, "where" | "what"> | undefined {
+  const dark = memory.brakes.outages.filter(({ cause, endedAt }) => cause !== "unreachable" && endedAt === undefined);
+  const zones = summary?.zones.filter(({ name }) => dark.some(({ zone = name }) => zone === name)) ?? [];
+  if (zones.length === 0) return undefined;
+  const total = (field: "nodes" | "down"): number => zones.reduce((sum, zone) => sum + zone[field], 0);
+  return {
+    where: dark.some(({ cause }) => cause === "blackout") ? undefined : `zone ${someOf(zones.map(({ name }) => name))}`,
+    what: `${total("down")} of ${total("nodes")} nodes are down, so their repairs are held by ${nameOf(group[0])}`,
+  };
+}
+
+function describeEpisode(episode: Episode): string {
+  const { type, check, failure = "every step has failed" } = episode;
+  const reason = withMessage(episode.reason, episode.message);
+  if (type === "repair") return `its repair is given up: ${failure}. Why: ${reason}`;
+  if (type === "hold") return `its repair is held by ${nameOf(episode)}: ${episode.reason}`;
+  if (type === "invalid") return `${check} cannot act: ${reason}`;
+  return type === "unreachable" ? `it cannot be read, so nothing is repaired: ${reason}` : reason;
+}
+
+function commandFor(cluster: string, episode: Episode, isOfMany: boolean): string[] {
+  if (episode.type === "unreachable" || episode.type === "invalid") return ["doctor", cluster, "--remote"];
+  const machine = isOfMany ? undefined : machineOf(episode);
+  return episode.command ?? (machine === undefined ? ["status", cluster] : ["explain", cluster, machine]);
+}
+
+function incidentOf(cluster: string, cause: string, group: Group, sources: Sources): Incident {
+  const [first] = group;
+  const [name, { would }] = [nameOf(first), first];
+  const machines = [...new Set(group.flatMap((episode) => machineOf(episode) ?? []))];
+  const { where, what } = (cause === "outage" && describeOutage(group, sources)) || {
+    where: machines.length > 0 ? `${machines.length > 1 ? "nodes" : "node"} ${someOf(machines)}` : undefined,
+    what: describeEpisode(first),
+  };
+  return {
+    key: digest(32, cluster, cause, would),
+    name,
+    severity: would || name === "Flapping" ? "warning" : CRITICAL.includes(name) ? "critical" : "error",
+    where,
+    what: cut(would ? `only observed: ${what}` : what, 900),
+    since: earliest(group.map(({ since }) => since)) ?? first.since,
+    command: commandFor(cluster, first, machines.length > 1),
+  };
+}
+
+export const worstFirst = (a: Pick<Incident, "severity" | "since">, b: Pick<Incident, "severity" | "since">): number =>
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || a.since - b.since;
+
+/** Those whose cause lasts, worst first. */
+export function incidentsIn(cluster: string, sources: Sources): Incident[] {
+  const order = [...OF_OUTAGE, ...OF_STUCK_REPAIR];
+  const rank = (episode: Episode): number =>
+    order.includes(nameOf(episode)) ? order.indexOf(nameOf(episode)) : order.length;
+  const calls = (sources.episodes ?? [])
+    .filter(({ needsPerson }) => needsPerson)
+    .sort((a, b) => rank(a) - rank(b) || a.since - b.since);
+  return [...groupBy(calls, ({ would }) => would).values()]
+    .flatMap((alike) => [...groupBy(alike, causesIn(alike, sources.memory))])
+    .flatMap(([cause, [first, ...others]]) => (first ? incidentOf(cluster, cause, [first, ...others], sources) : []))
+    .sort(worstFirst);
+}
