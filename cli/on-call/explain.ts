@@ -1,10 +1,13 @@
 import { withMessage } from "../../shared/health/evaluator.ts";
+import { openFleet } from "../../shared/operations/deployed-fleet.ts";
 import { explainNode } from "../../shared/operations/on-call/explain.ts";
+import { clusterWithNode } from "../../shared/operations/on-call/find-node.ts";
 import type { SelectingCheck, Explanation } from "../../shared/reports/explain.ts";
 import type { SavedEvidence } from "../../shared/reports/saved-evidence.ts";
 import { plain } from "../../shared/values/text.ts";
 import { span, timestamp } from "../../shared/values/time.ts";
 import type { StackFlags } from "../options.ts";
+import { withProgress } from "../progress.ts";
 import { renderTable } from "../table.ts";
 import { colour, EXIT, printResult } from "../terminal.ts";
 import { ENTRY_HEAD, entryCells, outlineEntry } from "./history.ts";
@@ -79,8 +82,12 @@ const renderSaved = ({ instance, at, conditions, console: read }: SavedEvidence)
   ...renderConsole(read),
 ];
 
-export async function explainCommand(cluster: string, node: string, flags: StackFlags): Promise<number> {
-  const { live, history, savedEvidence } = await explainNode(cluster, node, flags);
+/** The words are a cluster and a node, or a node alone. */
+export async function explainCommand(first: string, second: string | undefined, flags: StackFlags): Promise<number> {
+  const fleet = await openFleet(flags);
+  const node = second ?? first;
+  const cluster = second === undefined ? await clusterWithNode(node, fleet, flags, withProgress) : first;
+  const { live, history, savedEvidence } = await explainNode(cluster, node, fleet);
   const saved = savedEvidence.map((each) => ({ ...each, at: timestamp(each.at) }));
 
   printResult(flags, { cluster, node, ...live, history: history.map(outlineEntry), savedEvidence: saved }, [

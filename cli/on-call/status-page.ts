@@ -3,20 +3,25 @@ import { htmlEscape } from "escape-goat";
 import { plain } from "../../shared/values/text.ts";
 import { timestamp } from "../../shared/values/time.ts";
 import type { Entry } from "../../shared/operations/on-call/history.ts";
-import type { StatusRow } from "../../shared/operations/on-call/status.ts";
+import type { NeedStatus, NodeStatus, Status, StatusRow } from "../../shared/operations/on-call/status.ts";
 import { entryCells } from "./history.ts";
-import { STATUS_HEAD, statusCells } from "./status-columns.ts";
-
-interface Page {
-  title: string;
-  now: number;
-  clusters: StatusRow[];
-  stops: string[];
-  repairs: Entry[];
-}
+import {
+  describeControl,
+  describeNeed,
+  describePlace,
+  describeProgress,
+  describeVerdict,
+  describeZone,
+  isOutOfDate,
+  nameNode,
+  STATUS_HEAD,
+  statusCells,
+} from "./status-words.ts";
 
 /** A larger zone is drawn to scale. */
 const MOST_SQUARES = 100;
+/** A longer list of a cluster's nodes starts closed. */
+const MOST_OPEN_NODES = 5;
 
 const STYLE = `
 :root { color-scheme: light dark; --line: #8884; --bad: #d63b3b; --warn: #b87400; --held: #9b51c9; --good: #2e9457; }
@@ -34,7 +39,11 @@ th { font-size: .75em; letter-spacing: .04em; opacity: .7; } td:first-child { wh
 tr[class] td:nth-child(2) { font-weight: 600; color: var(--state); }
 .unseen, .failing, .attention { --state: var(--bad); } .held { --state: var(--held); }
 .repairing, .pending { --state: var(--warn); } .ok { --state: var(--good); }
-.stop { margin-bottom: .75rem; border-left: 4px solid var(--bad); padding: .5rem .75rem; background: #d63b3b18; } li, .stop { overflow-wrap: anywhere; }
+.critical, .error, .stop { --state: var(--bad); } .warning { --state: var(--warn); }
+.note { margin-bottom: .75rem; border-left: 4px solid var(--state); padding: .5rem .75rem; background: #8881; }
+.note p { margin: 0 0 .2rem; } .note strong { color: var(--state); } li, .note, summary { overflow-wrap: anywhere; }
+code { display: inline-block; padding: .15rem .4rem; border-radius: 4px; background: #8882; font-size: .9em; user-select: all; }
+summary { cursor: pointer; font-weight: 600; padding: .5rem 0; } details .repair { margin-left: 1rem; }
 .map { display: grid; grid-template-columns: repeat(auto-fill, minmax(18rem, 1fr)); gap: 1rem; }
 .map section { border: 1px solid var(--line); border-top: 3px solid var(--state, var(--line)); border-radius: 6px; padding: .75rem; }
 .map .unseen .zone, .map .failing .zone { opacity: .45; } .zone { margin-top: .5rem; font-size: .85em; overflow-wrap: anywhere; }
@@ -60,23 +69,67 @@ function repairItem(entry: Entry): string {
     tag("span", `${began}, for ${lasted}; ${what}; ${ended}`),
     tag("small", reason),
   ];
-  return `<div class="repair">${lines.map((line) => `<p>${line}</p>`).join("")}</div>`;
+  return `<div class="repair">${paragraphs(lines)}</div>`;
 }
 
-function zoneMap({ name, nodes, down }: StatusRow["zones"][number]): string {
+const paragraphs = (lines: string[]): string => lines.map((line) => `<p>${line}</p>`).join("");
+
+function needItem(need: NeedStatus, now: number): string {
+  return `<div class="note ${need.severity}">${paragraphs([
+    `${tag("strong", need.severity)} ${tag("b", describePlace(need))}`,
+    tag("small", describeNeed(need, now)),
+    tag("span", need.what),
+    tag("code", need.command),
+  ])}</div>`;
+}
+
+function nodeItem(node: NodeStatus, now: number): string {
+  return `<div class="repair">${paragraphs([
+    `${tag("b", nameNode(node))} ${tag("span", describeVerdict(node))}`,
+    ...describeProgress(node, now).map((line) => tag("span", line)),
+    tag("code", node.command),
+  ])}</div>`;
+}
+
+function nodeList(row: StatusRow, now: number): string {
+  const { cluster, nodes } = row;
+  const title = tag("summary", `${cluster}: ${nodes.length}${isOutOfDate(row) ? ", as last read" : ""}`);
+  const items = nodes.map((node) => nodeItem(node, now)).join("\n");
+  return `<details${nodes.length > MOST_OPEN_NODES ? "" : " open"}>${title}${items}</details>`;
+}
+
+const section = (title: string, items: string[]): string =>
+  items.length > 0 ? [tag("h2", title), ...items].join("\n") : "";
+
+function zoneMap(zone: StatusRow["zones"][number]): string {
+  const { nodes, down } = zone;
   const squares = Math.min(nodes, MOST_SQUARES);
   const red = Math.ceil((down * squares) / Math.max(1, nodes));
   const drawing = '<i class="down"></i>'.repeat(red) + "<i></i>".repeat(squares - red);
-  return `<div class="zone">${tag("span", `${name || "no zone"}: ${nodes - down} of ${nodes} up`)}<div class="nodes" aria-hidden="true">${drawing}</div></div>`;
+  return `<div class="zone">${tag("span", describeZone(zone))}<div class="nodes" aria-hidden="true">${drawing}</div></div>`;
 }
 
-function clusterMap({ cluster, state, zones }: StatusRow): string {
-  const age = state === "unseen" || state === "failing" ? tag("small", "As last read; it may have changed.") : "";
+function clusterMap(row: StatusRow): string {
+  const { cluster, state, zones } = row;
+  const age = isOutOfDate(row) ? tag("small", "As last read; it may have changed.") : "";
   return `<section class="${state}">${tag("h3", cluster)}${age}${zones.map(zoneMap).join("")}</section>`;
 }
 
-export function statusPage({ title, now, clusters, stops, repairs }: Page): string {
-  const notes = clusters.flatMap(({ cluster, notes: own }) => own.map((note) => `${cluster}: ${note}`));
+export function statusPage(
+  title: string,
+  { now, clusters, needsPerson, controls, failure }: Status,
+  repairs: Entry[],
+): string {
+  const notes = clusters.flatMap(({ cluster, remarks }) => remarks.map((remark) => `${cluster}: ${remark}`));
+  const note = (style: string, text: string): string => `<div class="note ${style}">${tag("span", text)}</div>`;
+  const needs = [
+    ...(failure === undefined
+      ? []
+      : [note("critical", `The stops cannot be read, so every repair is held: ${failure}`)]),
+    ...needsPerson.map((need) => needItem(need, now)),
+  ];
+  const inForce = controls.map((each) => note(each.action === "stop" ? "stop" : "warning", describeControl(each)));
+  const nodeLists = clusters.filter(({ nodes }) => nodes.length > 0).map((row) => nodeList(row, now));
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -86,7 +139,10 @@ ${tag("title", title)}
 <style>${STYLE}</style>
 ${tag("h1", title)}
 ${tag("p", `As of ${timestamp(now)}, worst first.`)}
-${stops.map((stop) => `<div class="stop">${tag("span", stop)}</div>`).join("\n")}
+${section("Needs a person", needs)}
+${section("Stops, releases and orders", inForce)}
+${section("Nodes that are not healthy", nodeLists)}
+<h2>Clusters</h2>
 <table><thead><tr>${cells("th", STATUS_HEAD)}</tr></thead><tbody>
 ${clusters.map((row) => clusterRow(row, now)).join("\n")}
 </tbody></table>

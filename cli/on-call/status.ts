@@ -1,60 +1,74 @@
 import { writeFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stackName } from "../../shared/aws/stack.ts";
 import { openFleet } from "../../shared/operations/deployed-fleet.ts";
-import { describeStop } from "../../shared/operations/on-call/controls.ts";
 import { repairsSince } from "../../shared/operations/on-call/history.ts";
-import { statusOf, type StatusRow } from "../../shared/operations/on-call/status.ts";
-import { plain } from "../../shared/values/text.ts";
-import { HOUR, timestamp } from "../../shared/values/time.ts";
+import { type Status, statusOf } from "../../shared/operations/on-call/status.ts";
+import type { Control } from "../../shared/snapshot/controls.ts";
+import { messageOf } from "../../shared/values/text.ts";
+import { HOUR, SECOND, span, timestamp } from "../../shared/values/time.ts";
 import type { StackFlags } from "../options.ts";
 import { withProgress } from "../progress.ts";
-import { renderTable } from "../table.ts";
-import { colour, complain, EXIT, printResult } from "../terminal.ts";
+import { complain, EXIT, print, printJson } from "../terminal.ts";
 import { outlineControl } from "./controls.ts";
-import { STATUS_HEAD, statusCells } from "./status-columns.ts";
 import { statusPage } from "./status-page.ts";
+import { statusText } from "./status-text.ts";
 
 interface StatusFlags extends StackFlags {
   html?: string;
+  all?: boolean;
+  watch?: boolean;
+  exitCode?: boolean;
 }
 
-const MOST_NOTES = 3;
+/** Not 1, so that a script can tell it from a failure to read the table. */
+const EXIT_NEEDS_PERSON = 3;
+const WATCH_EVERY = 10 * SECOND;
 
-function renderRow(row: StatusRow, now: number): string[] {
-  const paint = {
-    unseen: colour.red,
-    failing: colour.red,
-    attention: colour.red,
-    held: colour.magenta,
-    repairing: colour.yellow,
-    pending: colour.yellow,
-    new: colour.dim,
-    ok: colour.green,
-  };
-  return statusCells(row, now).with(1, paint[row.state](row.state));
+function outlineStatus({ now, clusters, needsPerson, controls }: Status): object {
+  const of = (wanted: Control["action"]): object[] =>
+    controls.filter(({ action }) => action === wanted).map(outlineControl);
+  const [stops, releases, orders] = [of("stop"), of("release"), of("repair")];
+  return { version: 1, now: timestamp(now), clusters, stops, releases, orders, needsPerson };
 }
 
-function renderNotes({ cluster, notes }: StatusRow): string[] {
-  const more = notes.length > MOST_NOTES ? [`and ${notes.length - MOST_NOTES} more; see -o json`] : [];
-  return [...notes.slice(0, MOST_NOTES), ...more].map((note) => plain(`${cluster}: ${note}`));
+function printWatched(lines: string[], now: number): void {
+  console.clear();
+  print([`As of ${timestamp(now)}; again every ${span(WATCH_EVERY)}`, ...lines, ""]);
 }
 
-export async function statusCommand(flags: StatusFlags): Promise<number> {
+async function showStatus(cluster: string | undefined, flags: StatusFlags): Promise<Status> {
   const fleet = await openFleet(flags);
-  const [now, { clusters, stops, failure }] = [Date.now(), await statusOf(fleet)];
-  if (failure !== undefined) complain(`the stops cannot be read, so every repair is held: ${failure}`);
+  const status = await statusOf(fleet, cluster, flags);
+  const lines = statusText(status, { all: flags.all, withNodes: cluster !== undefined });
+  if (flags.output === "json") printJson(outlineStatus(status), flags.watch ? 0 : 2);
+  else if (flags.watch) printWatched(lines, status.now);
+  else print(lines);
+  if (status.failure !== undefined) complain(`the stops cannot be read, so every repair is held: ${status.failure}`);
 
-  const remarks = [...stops.map(describeStop), ...clusters.flatMap(renderNotes)];
-  const rows = clusters.map((row) => renderRow(row, now));
-  printResult(flags, { now: timestamp(now), clusters, stops: stops.map(outlineControl) }, [
-    ...renderTable(STATUS_HEAD, rows),
-    ...(remarks.length > 0 ? ["", ...remarks] : []),
-  ]);
   if (flags.html !== undefined) {
-    const repairs = await repairsSince(now - 24 * HOUR, fleet, withProgress);
-    const page = statusPage({ title: stackName(flags), now, clusters, stops: stops.map(describeStop), repairs });
-    await writeFile(flags.html, page);
+    const shown = new Set(status.clusters.map((row) => row.cluster));
+    const records = fleet.records.filter((record) => cluster === undefined || shown.has(record.cluster));
+    const repairs = await repairsSince(status.now - 24 * HOUR, { ...fleet, records }, withProgress);
+    await writeFile(flags.html, statusPage(stackName(flags), status, repairs));
     complain(`wrote ${flags.html}`);
   }
-  return failure === undefined ? EXIT.ok : EXIT.failed;
+  return status;
+}
+
+/** Until interrupted, or until nobody reads the output. A failed read does not end it. */
+async function keepShowing(cluster: string | undefined, flags: StatusFlags): Promise<void> {
+  const unread = new AbortController();
+  process.stdout.once("error", () => unread.abort());
+  while (await sleep(WATCH_EVERY, true, { signal: unread.signal }).catch(() => false))
+    await showStatus(cluster, flags).catch((error: unknown) =>
+      complain(`not refreshed at ${timestamp(Date.now())}: ${messageOf(error)}`),
+    );
+}
+
+export async function statusCommand(cluster: string | undefined, flags: StatusFlags): Promise<number> {
+  const { failure, needsPerson } = await showStatus(cluster, flags);
+  if (flags.watch) await keepShowing(cluster, flags);
+  if (failure !== undefined) return EXIT.failed;
+  return flags.exitCode && needsPerson.length > 0 ? EXIT_NEEDS_PERSON : EXIT.ok;
 }

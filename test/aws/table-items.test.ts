@@ -104,7 +104,7 @@ describeLive("the table", () => {
       await expect(claim("bad")).rejects.toThrow(named);
       expect((await claim("good")).outcome).toBe("claimed");
       const { stdout } = await fleetMedic(["status", "--stage", stage], { env: moto.env });
-      expect(stdout).toMatch(new RegExp(`good.*bad: ${named}`, "s"));
+      expect(stdout).toMatch(new RegExp(`good.*critical: bad: .*${named}`, "s"));
     });
 
     it("writes the roster anew", async () => {

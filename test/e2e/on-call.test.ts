@@ -106,8 +106,8 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
     const { code, stdout } = await run("status");
     expect(code).toBe(0);
     expect(stdout.split("\n").slice(1, 4)).toEqual([
-      expect.stringMatching(/^lost +failing +- +never( +-){4} /),
-      expect.stringMatching(/^hub\/default\/shop +pending +observe +\w+ ago +4 +0 +0 +0 +-$/),
+      expect.stringMatching(/^lost +failing +- +- +never( +-){4} /),
+      expect.stringMatching(/^hub\/default\/shop +pending +observe +\S+ +\w+ ago +4 +0 +0 +0 +-$/),
       expect.stringMatching(/^hub +ok +observe /),
     ]);
     expect(stdout).toContain(`${SHOP}: would repair Machine shop-1`);

@@ -1,9 +1,8 @@
-import type { StackLocation } from "../../aws/stack.ts";
 import { didYouMean } from "../../parsing/issues.ts";
 import { type Explanation, explanationSchema } from "../../reports/explain.ts";
 import { replacedIn, type SavedEvidence } from "../../reports/saved-evidence.ts";
 import { messageOf } from "../../values/text.ts";
-import { openFleet } from "../deployed-fleet.ts";
+import type { DeployedFleet } from "../deployed-fleet.ts";
 import { clusterNamed, UsageError } from "../usage-error.ts";
 import { type Entry, historyOf, isAbout } from "./history.ts";
 
@@ -11,9 +10,8 @@ import { type Entry, historyOf, isAbout } from "./history.ts";
 export async function explainNode(
   cluster: string,
   node: string,
-  place: StackLocation,
+  { store, ask, members }: DeployedFleet,
 ): Promise<{ live: Explanation | { failure: string }; history: Entry[]; savedEvidence: SavedEvidence[] }> {
-  const { store, ask, members } = await openFleet(place);
   const { state } = clusterNamed(cluster, members);
   const [live, past] = await Promise.all([
     ask({ version: 1, ask: "explain", cluster, node }, explanationSchema).catch((error: unknown) => ({

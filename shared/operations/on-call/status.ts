@@ -1,39 +1,89 @@
-// One row for each cluster. `status -o json` prints these.
+// The fleet as the last passes left it. `status -o json` prints the rows and the needs.
+import type { StackLocation } from "../../aws/stack.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
-import type { Summary } from "../../reports/summary.ts";
-import type { Control } from "../../snapshot/controls.ts";
+import type { Episode } from "../../reports/episodes.ts";
+import type { Fault, Summary } from "../../reports/summary.ts";
+import { type Control, coversCluster, isInForce } from "../../snapshot/controls.ts";
 import { readControls } from "../../store/stops-and-budgets.ts";
 import type { Member } from "../../store/roster.ts";
+import { groupBy } from "../../values/collections.ts";
+import { commandLine } from "../../values/command-line.ts";
 import { someOf } from "../../values/text.ts";
 import { timestamp } from "../../values/time.ts";
 import type { DeployedFleet } from "../deployed-fleet.ts";
-import { stopsInForce } from "./controls.ts";
+import { withManaged } from "../usage-error.ts";
+import { incidentsOf, type Need, needsIn } from "./needs-person.ts";
 
 /** Worst first. */
 const STATES = ["unseen", "failing", "attention", "held", "repairing", "pending", "new", "ok"] as const;
+
+/** A node that one check does not find healthy, or still repairs. */
+export interface NodeStatus extends Fault {
+  holds: { name: string | undefined; reason: string; since: string }[];
+  command: string;
+}
 
 export interface StatusRow extends Partial<Summary["counts"]> {
   cluster: string;
   state: (typeof STATES)[number];
   mode?: string | undefined;
+  repairedBy?: Summary["repairedBy"];
   lastGoodPass?: string | undefined;
   nextWakeUp?: string | undefined;
   /** What is wrong, in words. */
   notes: string[];
+  /** Those of the notes that need no person. */
+  remarks: string[];
   zones: Summary["zones"];
+  nodes: NodeStatus[];
+}
+
+export interface NeedStatus extends Omit<Need, "since" | "command"> {
+  since: string | undefined;
+  command: string;
+}
+
+export interface Status {
+  now: number;
+  clusters: StatusRow[];
+  needsPerson: NeedStatus[];
+  /** The stops, releases and orders in force. */
+  controls: Control[];
+  /** Why they cannot be read. */
+  failure: string | undefined;
 }
 
 const at = (time: number | undefined): string | undefined => (time === undefined ? undefined : timestamp(time));
 
-function rowOf({ cluster, state, isUnseen }: Member): StatusRow {
+function nodesOf(cluster: string, faults: Fault[], episodes: Episode[], place: StackLocation): NodeStatus[] {
+  const holds = groupBy(
+    episodes.filter(({ type }) => type === "hold"),
+    ({ check, target }) => JSON.stringify([check, target]),
+  );
+  return faults.map((fault) => ({
+    ...fault,
+    holds: (holds.get(JSON.stringify([fault.check, `${fault.kind} ${fault.name}`])) ?? []).map(
+      ({ name, reason, since }) => ({ name, reason, since: timestamp(since) }),
+    ),
+    command: commandLine(["explain", cluster, fault.name], place),
+  }));
+}
+
+const noteOf = ({ check, target, isGivenUp, reason }: Episode): string =>
+  isGivenUp ? `the repair of ${target} is given up` : `${check === undefined ? "" : `${check}: `}${reason}`;
+
+function rowOf(member: Member, place: StackLocation): StatusRow {
+  const { cluster, state, isUnseen } = member;
   const { summary, failure, goodAt, wakeUp, episodes = [] } = state ?? {};
   const calls = episodes.filter(({ type, isGivenUp }) => type === "invalid" || type === "attention" || isGivenUp);
   // No column counts these: they are not pending, and nobody has been asked to repair them.
   const observed = summary?.faults.filter(({ repair, enforced }) => repair === "starting" && !enforced) ?? [];
+  const wouldRepair =
+    observed.length > 0 ? [`would repair ${someOf(observed.map(({ kind, name }) => `${kind} ${name}`))}`] : [];
   const is: Record<StatusRow["state"], unknown> = {
     unseen: isUnseen,
     failing: failure,
-    attention: calls.length,
+    attention: incidentsOf(member).length,
     held: summary?.counts.held,
     repairing: summary?.counts.repairing,
     pending: summary && summary.counts.pending + summary.counts.unhealthy,
@@ -44,30 +94,39 @@ function rowOf({ cluster, state, isUnseen }: Member): StatusRow {
     cluster,
     state: STATES.find((each) => is[each]) ?? "ok",
     mode: summary?.mode,
+    repairedBy: summary?.repairedBy,
     lastGoodPass: at(goodAt),
     ...summary?.counts,
     nextWakeUp: at(wakeUp?.at),
-    notes: [
-      ...(failure === undefined ? [] : [failure]),
-      ...calls.map(({ check, target, isGivenUp, reason }) =>
-        isGivenUp ? `the repair of ${target} is given up` : `${check}: ${reason}`,
-      ),
-      ...(observed.length > 0 ? [`would repair ${someOf(observed.map(({ kind, name }) => `${kind} ${name}`))}`] : []),
-    ],
+    notes: [...(failure === undefined ? [] : [failure]), ...calls.map(noteOf), ...wouldRepair],
+    remarks: [...calls.filter(({ needsPerson }) => !needsPerson).map(noteOf), ...wouldRepair],
     zones: summary?.zones ?? [],
+    nodes: nodesOf(cluster, summary?.faults ?? [], episodes, place),
   };
 }
 
-export const statusRows = (members: Member[]): StatusRow[] =>
-  members
-    .map(rowOf)
-    .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || inByteOrder(a.cluster, b.cluster));
-
-/** `failure` says why the stops cannot be read. */
-export async function statusOf({
-  store,
-  members,
-}: DeployedFleet): Promise<{ clusters: StatusRow[]; stops: Control[]; failure?: string }> {
-  const { items = [], failure } = await readControls(store);
-  return { clusters: statusRows(members), stops: stopsInForce(items), failure };
+/** Of one cluster with those that it manages, or else of the whole fleet. */
+export async function statusOf(
+  fleet: Pick<DeployedFleet, "store" | "members">,
+  only: string | undefined,
+  place: StackLocation,
+): Promise<Status> {
+  const members = only === undefined ? fleet.members : withManaged(only, fleet.members);
+  const { items = [], failure } = await readControls(fleet.store);
+  const now = Date.now();
+  const isShown = ({ scope }: Control): boolean =>
+    only === undefined || members.some(({ cluster }) => coversCluster(scope, cluster));
+  return {
+    now,
+    clusters: members
+      .map((member) => rowOf(member, place))
+      .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || inByteOrder(a.cluster, b.cluster)),
+    needsPerson: needsIn(members).map((need) => ({
+      ...need,
+      since: at(need.since),
+      command: commandLine(need.command, place),
+    })),
+    controls: items.filter((control) => isInForce(control, now) && isShown(control)),
+    failure,
+  };
 }

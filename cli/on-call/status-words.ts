@@ -1,0 +1,66 @@
+// The words that the terminal and the page share. Each makes them safe in its own way.
+import type { NeedStatus, NodeStatus, StatusRow } from "../../shared/operations/on-call/status.ts";
+import { type Control, describeScope } from "../../shared/snapshot/controls.ts";
+import { plain } from "../../shared/values/text.ts";
+import { span, timestamp } from "../../shared/values/time.ts";
+
+export const STATUS_HEAD = [
+  "CLUSTER",
+  "STATE",
+  "MODE",
+  "REPAIRED BY",
+  "LAST GOOD PASS",
+  "HEALTHY",
+  "PENDING",
+  "REPAIRING",
+  "HELD",
+  "NEXT WAKE-UP",
+];
+
+const ago = (time: string, now: number): string => `${span(now - Date.parse(time))} ago`;
+
+export function statusCells(row: StatusRow, now: number): string[] {
+  const { cluster, state, mode = "-", repairedBy = "-", lastGoodPass, nextWakeUp } = row;
+  const wait = nextWakeUp && Date.parse(nextWakeUp) - now;
+  return [
+    plain(cluster),
+    state,
+    mode,
+    repairedBy,
+    lastGoodPass ? ago(lastGoodPass, now) : "never",
+    ...[row.healthy, row.pending, row.repairing, row.held].map((amount) => `${amount ?? "-"}`),
+    typeof wait !== "number" ? "-" : wait > 0 ? `in ${span(wait)}` : "due",
+  ];
+}
+
+export const isOutOfDate = ({ state }: StatusRow): boolean => state === "unseen" || state === "failing";
+
+export const describePlace = ({ cluster, where }: NeedStatus): string => [cluster, where].filter(Boolean).join(", ");
+
+export const describeNeed = ({ name, since }: NeedStatus, now: number): string =>
+  `${name}${since ? ` since ${since} (${ago(since, now)})` : ""}`;
+
+export const describeZone = ({ name, nodes, down }: StatusRow["zones"][number]): string =>
+  `${name || "no zone"}: ${nodes - down} of ${nodes} up`;
+
+export const nameNode = ({ kind, name, node }: NodeStatus): string =>
+  `${kind} ${name}${node && node !== name ? ` (Node ${node})` : ""}`;
+
+export const describeVerdict = ({ verdict, check, enforced }: NodeStatus): string =>
+  `${verdict.replace("-", " ")} under ${check}${enforced ? "" : ", which is only observed"}`;
+
+/** Why it is held, or else what its repair is doing, or else what is wrong with it. */
+export const describeProgress = ({ holds, repair, detail }: NodeStatus, now: number): string[] =>
+  holds.length > 0
+    ? holds.map(({ name, reason, since }) => `held by ${name} for ${span(now - Date.parse(since))}: ${reason}`)
+    : [repair ? `${repair.replace("-", " ")}: ${detail}` : detail];
+
+export function describeControl({ action, scope, at, until, by, reason, repair }: Control): string {
+  const what = {
+    stop: "is stopped",
+    release: "is released from its holds",
+    repair: `was ordered to ${repair?.steps.join(", then ") ?? "repair"} at ${timestamp(at)}, valid`,
+  }[action];
+  const end = until === undefined ? "resumed" : timestamp(until);
+  return `${describeScope(scope)} ${what} until ${end}${reason ? `: ${reason}` : ""}${by ? ` (by ${by})` : ""}`;
+}
