@@ -2,6 +2,7 @@ import middy, { type MiddyfiedHandler } from "@middy/core";
 import { clusterOpener } from "../shared/aws/access.ts";
 import { environment, KILLED_AT_TIMEOUT, logInvocation, parseEvent } from "../shared/aws/lambda/invocation.ts";
 import { Secrets } from "../shared/aws/secrets.ts";
+import { stackOfTable } from "../shared/aws/stack.ts";
 import { TableStore } from "../shared/aws/table/store.ts";
 import { Table } from "../shared/aws/table/table.ts";
 import { loadFleet } from "../shared/files/fleet-file.ts";
@@ -17,5 +18,5 @@ export const handler: MiddyfiedHandler<Question, Answer> = middy<Question, Answe
   // No cache outlives a question: whoever asks has usually just changed something.
   .handler((question) => {
     const open = clusterOpener(new Secrets(), undefined, env.EKS_ROLE_ARN);
-    return inspect(question, { fleet, open }, store, env.RECONCILE_ROLE_ARN);
+    return inspect(question, { fleet, open, stack: stackOfTable(env.TABLE_NAME) }, store, env.RECONCILE_ROLE_ARN);
   });

@@ -40,6 +40,7 @@ export function addMovingInCommands(program: Command): void {
         "webhooks",
       ),
     )
+    .option("--same-server", "with --store: it is meant that the fleet has this server under another name too")
     .addOption(
       new Option("--role-policy", "print the IAM policy that the cluster's roleArn needs, as JSON").conflicts([
         "store",
@@ -82,8 +83,9 @@ export function addMovingInCommands(program: Command): void {
     .description("hand MachineHealthChecks from Cluster API's controller to fleet-medic")
     .action(lazily(async () => (await import("./hand-over.ts")).adoptCommand));
 
-  handOverCommand(program, "release")
-    .description("hand MachineHealthChecks back; works without the stack")
+  handOverCommand(program, "hand-back")
+    .alias("release")
+    .description("hand MachineHealthChecks back to Cluster API's controller; works without the stack")
     .addOption(fleetFile())
     .action(lazily(async () => (await import("./hand-over.ts")).handBackCommand));
 }

@@ -2,7 +2,7 @@
 import type { Proposal } from "../checks/proposal.ts";
 import type { Target } from "../checks/target.ts";
 import { instanceIdOf } from "../objects/cloud.ts";
-import { type Control, coversCluster, isInForce, type Scope } from "../snapshot/controls.ts";
+import { type Control, coversCluster, firstLabel, isInForce } from "../snapshot/controls.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { allTargetsOf, type ClusterView } from "./view.ts";
 
@@ -10,11 +10,21 @@ import { allTargetsOf, type ClusterView } from "./view.ts";
 export const namesTarget = (name: string, { nodeName, object, node }: Target): boolean =>
   name === nodeName || name === object.metadata.name || (node !== undefined && name === instanceIdOf(node));
 
-const covers = ({ check, node, zone, pool }: Scope, target: Target): boolean =>
-  (check === undefined || check === target.check.object.metadata.name) &&
-  (node === undefined || namesTarget(node, target)) &&
-  (zone ?? target.zone) === target.zone &&
-  (pool ?? target.pool) === target.pool;
+/** A stop whose name nobody could check may have a short one, and holding too much is the safer mistake. */
+const mayMean = (
+  { action, scope, nodeNames }: Pick<Control, "action" | "scope" | "nodeNames">,
+  { nodeName }: Target,
+): boolean => action === "stop" && !nodeNames && nodeName !== undefined && scope.node === firstLabel(nodeName);
+
+export function covers(control: Pick<Control, "action" | "scope" | "nodeNames">, target: Target): boolean {
+  const { check, node, zone, pool } = control.scope;
+  return (
+    (check === undefined || check === target.check.object.metadata.name) &&
+    (node === undefined || namesTarget(node, target) || mayMean(control, target)) &&
+    (zone ?? target.zone) === target.zone &&
+    (pool ?? target.pool) === target.pool
+  );
+}
 
 /** Expired ones too. */
 export const controlsOf = (action: Control["action"], { controls, name }: Snapshot): Control[] =>
@@ -23,6 +33,5 @@ export const controlsOf = (action: Control["action"], { controls, name }: Snapsh
 /** One that names any of the checks that select the machine applies to it. */
 export const controlsOn = (proposal: Proposal, action: Control["action"], view: ClusterView): Control[] =>
   controlsOf(action, view.snapshot).filter(
-    (control) =>
-      isInForce(control, view.now) && allTargetsOf(proposal, view).some((target) => covers(control.scope, target)),
+    (control) => isInForce(control, view.now) && allTargetsOf(proposal, view).some((target) => covers(control, target)),
   );

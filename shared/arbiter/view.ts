@@ -4,6 +4,7 @@ import type { ControlPlaneReport } from "../control-plane/report.ts";
 import { onsetOf } from "../health/evaluator.ts";
 import { inByteOrder } from "../objects/metadata.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { StackWords } from "../values/command-line.ts";
 import type { BrakeSettings } from "./brakes/setting.ts";
 import type { BrakeMemory } from "./memory/schema.ts";
 import { recallFor } from "./memory/times.ts";
@@ -15,6 +16,8 @@ export interface ClusterView {
   snapshot: Snapshot;
   now: number;
   settings: BrakeSettings;
+  /** For the commands that messages suggest. */
+  stack?: StackWords | undefined;
   /** Its past repairs include those that are running now. */
   memory: BrakeMemory;
   /** Set if the passes before this one could not read the cluster. */

@@ -9,6 +9,9 @@ export interface StackLocation {
 
 export const stackName = ({ stage }: StackLocation): string => `fleet-medic-${stage}`;
 
+/** The table has its stack's name, which tells a deployed function its stage. */
+export const stackOfTable = (table: string): StackLocation => ({ stage: table.replace(stackName({ stage: "" }), "") });
+
 /** One line for the ways in which a command fails to reach the stack. */
 function explainAwsFailure(error: unknown, place: StackLocation): string {
   const cause = error instanceof Error ? error.cause : undefined;

@@ -4,6 +4,7 @@ import type { SuspectOf } from "../health/faults.ts";
 import type { KnownTransitions } from "../health/transitions.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { ClusterEvent, Upkeep } from "../snapshot/writes.ts";
+import type { StackWords } from "../values/command-line.ts";
 import type { KnownCheck, KnownInstance, Replacement } from "./known-checks.ts";
 import type { Decision, OtherRepair, Proposal, TargetWarning } from "./proposal.ts";
 import type { Check, Gate, Target } from "./target.ts";
@@ -17,6 +18,8 @@ export interface CheckContext {
   now: number;
   /** False under `--no-brakes`, where a check keeps to upstream's rules even if they are less safe. */
   safeguards: boolean;
+  /** For the commands that messages suggest. */
+  stack?: StackWords | undefined;
   knownChecks: readonly KnownCheck[];
   transitions: KnownTransitions | undefined;
   /** Tells the faults that are taken for a broken detector's. */

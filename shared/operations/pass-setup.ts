@@ -80,7 +80,7 @@ export async function setUpPass(options: PassOptions, mode: Mode): Promise<PassS
       const member =
         fleet && cluster !== undefined ? (findCluster(fleet, name) ?? findCluster(fleet, cluster)) : undefined;
       const settings = fleet ? settingsOf(fleet, member) : { sweep: MINUTE, brakes: brakeSettings() };
-      return { ...settings, mode, brakes: options.brakes ? settings.brakes : NO_BRAKES };
+      return { ...settings, mode, stack: { stage, region }, brakes: options.brakes ? settings.brakes : NO_BRAKES };
     },
   };
 }

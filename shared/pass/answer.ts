@@ -60,7 +60,7 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
     const destination = destinationOf(member, services.open);
     const result = await runPass({
       destination,
-      settings: settingsOf(fleet, member),
+      settings: { ...settingsOf(fleet, member), stack: services.stack },
       store,
       memory: state.memory,
       saveMemory: (memory) => store.save(cluster, claim.token, { ...claim.state, memory }),

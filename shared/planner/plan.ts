@@ -11,6 +11,7 @@ import type { Mode } from "../fleet/fleet.ts";
 import { suspectsIn } from "../health/faults.ts";
 import type { Problem } from "../parsing/parse.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { StackWords } from "../values/command-line.ts";
 import { earliest } from "../values/time.ts";
 import { type CheckPlan, checkPlans } from "./check-plan.ts";
 import { CHECK_KINDS } from "./kinds.ts";
@@ -21,6 +22,8 @@ export interface Settings {
   /** Milliseconds between sweeps. */
   sweep: number;
   brakes: BrakeSettings;
+  /** For the commands that messages suggest. */
+  stack?: StackWords | undefined;
 }
 
 export interface Plan {
@@ -41,7 +44,7 @@ export interface Plan {
 export function plan(
   read: Snapshot,
   memory: Memory,
-  { mode, sweep, brakes: settings }: Settings,
+  { mode, sweep, brakes: settings, stack }: Settings,
   now: number,
   kinds: readonly CheckKind[] = CHECK_KINDS,
 ): Plan {
@@ -54,6 +57,7 @@ export function plan(
   const context = {
     snapshot,
     now: now - ahead,
+    stack,
     safeguards: hasSafeguards(settings),
     knownChecks: memory.checks,
     transitions: remembered.transitions,
@@ -66,7 +70,7 @@ export function plan(
   const proposed = judgements.map((judgement) => judgement.propose(overlap.verdictOf));
   const unreachableSince = memory.unreachable?.since;
   const view = buildView(
-    { snapshot: read, now, settings, memory: remembered, unreachableSince, targets, overlap },
+    { snapshot: read, now, settings, memory: remembered, unreachableSince, targets, overlap, stack },
     proposed,
   );
   const ruling = { ...decide(view), ...(skew !== undefined && { memory: memory.brakes }) };
@@ -78,7 +82,7 @@ export function plan(
       ...memory,
       brakes: { ...memory.brakes, suspects: [...suspects, ...(memory.brakes.suspects ?? [])] },
     };
-    return plan(read, known, { mode, sweep, brakes: settings }, now, kinds);
+    return plan(read, known, { mode, sweep, brakes: settings, stack }, now, kinds);
   }
 
   const records = proposed.flatMap((each) => each.record((target) => ruling.decisions.get(target)));

@@ -4,9 +4,12 @@ import { findCluster, type FoundCluster } from "../fleet/lookup.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
 import { didYouMean } from "../parsing/issues.ts";
 import { connectToWorkload, discoverWorkloads, type Workload } from "./cluster-api.ts";
+import type { StackWords } from "../values/command-line.ts";
 import type { Destination } from "./snapshot.ts";
 
 export interface FleetAccess {
+  /** For the commands that messages suggest. */
+  stack?: StackWords | undefined;
   fleet: Fleet;
   open(this: void, entry: FleetCluster): Promise<KubeApi>;
 }

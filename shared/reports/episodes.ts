@@ -7,11 +7,12 @@ import { evidenceOf, shownMessage, type Symptom } from "../health/evaluator.ts";
 import { describeObject, describeRef } from "../objects/metadata.ts";
 import { type CheckPlan, isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
+import { commandLine } from "../values/command-line.ts";
 import { cut } from "../values/cut.ts";
 import { describeCause, instanceOfTarget, reportRepair, shortNameOf } from "./targets.ts";
 
 export const episodeSchema = z.object({
-  type: z.enum(["repair", "hold", "stop", "invalid", "attention", "unreachable", "order"]),
+  type: z.enum(["repair", "hold", "stop", "invalid", "attention", "unreachable", "order", "release"]),
   check: z.string().optional(),
   /** Such as `Machine web-1`; for a call for attention, its topic. */
   target: z.string().optional(),
@@ -45,8 +46,9 @@ export const episodeSchema = z.object({
   failure: z.string().optional(),
   since: z.number(),
   until: z.number().optional(),
-  /** Who made a stop, or ordered a repair. */
+  /** Who made a stop or a release, or ordered a repair; and who resumed a stop. */
   by: z.string().optional(),
+  endedBy: z.string().optional(),
   /** How it ended: in words, and of a repair also for programs. */
   result: z.string().optional(),
   ending: z.enum(["healthy", "replaced", "gone", "check-gone"]).optional(),
@@ -147,9 +149,17 @@ function episodesOfCheck(plan: CheckPlan, whole: Plan, underRepair: Set<Target>)
   if (standing.state === "invalid" || standing.state === "disabled")
     found.push({ type: "invalid", check, reason: brief(standing.why ?? ""), would: false, needsPerson: true });
   if (ref.kind === "MachineHealthCheck" && handedOver && mode === "observe" && standing.state !== "deleted") {
-    const reason =
-      'it is adopted, but its cluster only observes, so nobody repairs. Enforce, or run "fleet-medic release"';
-    found.push({ type: "attention", check, name: "AdoptedButObserved", reason, would: false, needsPerson: true });
+    const command = ["hand-back", whole.cluster, ref.name];
+    const reason = `it is adopted, but its cluster only observes, so nobody repairs. Enforce, or run "${commandLine(command, whole.view.stack)}"`;
+    found.push({
+      type: "attention",
+      check,
+      name: "AdoptedButObserved",
+      reason,
+      command,
+      would: false,
+      needsPerson: true,
+    });
   }
   for (const each of isActive(plan) ? targets.filter(({ decision, progress }) => decision ?? progress) : []) {
     const about = {

@@ -21,6 +21,8 @@ export const controlSchema = z.object({
   until: z.number().optional(),
   /** Who made it. */
   by: text,
+  /** Every name that `scope.node` had when the cluster was asked. Absent if it could not be asked. */
+  nodeNames: z.array(z.string()).optional(),
   repair: repairOrderSchema.optional(),
 });
 export type Control = z.infer<typeof controlSchema>;
@@ -32,10 +34,34 @@ export const isInForce = ({ until }: Control, now: number): boolean => until ===
 export const coversCluster = ({ cluster, ...rest }: Scope, name: string): boolean =>
   cluster === undefined || cluster === name || (name.startsWith(`${cluster}/`) && !Object.values(rest).some(Boolean));
 
-export function describeScope({ cluster, check, node, zone, pool }: Scope): string {
-  const part = Object.entries({ check, node, zone, pool }).find(([, name]) => name !== undefined);
-  return cluster === undefined ? "the fleet" : `${part ? `${part.join(" ")} of ` : ""}cluster ${cluster}`;
+export const PARTS = ["check", "node", "zone", "pool"] as const;
+
+/** The part of a cluster that a scope names. */
+export interface Part {
+  of: (typeof PARTS)[number];
+  name: string;
 }
+
+export const partOf = (scope: Scope): Part | undefined =>
+  PARTS.flatMap((of) => (scope[of] === undefined ? [] : { of, name: scope[of] }))[0];
+
+export function describeScope(scope: Scope): string {
+  const part = partOf(scope);
+  return scope.cluster === undefined
+    ? "the fleet"
+    : `${part ? `${part.of} ${part.name} of ` : ""}cluster ${scope.cluster}`;
+}
+
+/** The arguments that give a command this scope. */
+export function scopeWords(scope: Scope): string[] {
+  const part = partOf(scope);
+  return scope.cluster === undefined ? [] : [scope.cluster, ...(part ? [`--${part.of}`, part.name] : [])];
+}
+
+export const describeMaker = ({ by }: Pick<Control, "by">): string => (by === undefined ? "" : ` by ${by}`);
+
+/** `ip-10-0-1-8` of `ip-10-0-1-8.ec2.internal`. */
+export const firstLabel = (name: string): string => name.replace(/\..*/s, "");
 
 /** One scope has at most one control of each action. */
 export const controlKey = ({ action, scope }: Pick<Control, "action" | "scope">): string =>

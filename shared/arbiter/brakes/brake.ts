@@ -1,5 +1,6 @@
 import type { Hold, Proposal } from "../../checks/proposal.ts";
 import type { Reservation } from "../../snapshot/budget.ts";
+import { commandLine } from "../../values/command-line.ts";
 import type { BrakeMemory } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import type { Setting } from "./setting.ts";
@@ -41,5 +42,5 @@ export interface PreparedBrake {
 export const clear = (why: string): Reading => ({ why });
 export const SWITCHED_OFF: Reading = clear("switched off");
 
-export const releaseHoldHint = ({ snapshot }: ClusterView, of: string, name: string): string =>
-  `fleet-medic release-hold ${snapshot.name} --${of} ${name}`;
+export const releaseHoldHint = ({ snapshot, stack }: ClusterView, of: string, name: string): string =>
+  commandLine(["release-hold", snapshot.name, `--${of}`, name], stack);

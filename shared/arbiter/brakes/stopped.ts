@@ -1,10 +1,15 @@
 import type { Proposal } from "../../checks/proposal.ts";
 import { describeObject, hasAnnotation, OWN_PAUSE } from "../../objects/metadata.ts";
-import { describeScope } from "../../snapshot/controls.ts";
+import { describeMaker, describeScope, scopeWords } from "../../snapshot/controls.ts";
+import { commandLine } from "../../values/command-line.ts";
+import { cut } from "../../values/cut.ts";
 import { timestamp } from "../../values/time.ts";
 import { controlsOn } from "../controls.ts";
 import { allTargetsOf, type ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, type Reading } from "./brake.ts";
+
+/** A hold's text is cut short, and the command at its end must stay whole. */
+const LONGEST_REASON = 120;
 
 function read(proposal: Proposal, view: ClusterView): Reading {
   // A handed-over check always carries upstream's pause annotation, so people pause with ours.
@@ -24,9 +29,10 @@ function read(proposal: Proposal, view: ClusterView): Reading {
     .at(-1);
   if (!stop) return clear("nobody has stopped it");
   const place = describeScope(stop.scope);
+  const resume = commandLine(["resume", ...scopeWords(stop.scope)], view.stack);
   return {
-    why: `${place} was stopped at ${timestamp(stop.at)}: ${stop.reason}`,
-    lifts: `you run "fleet-medic resume"${stop.until === undefined ? "" : ", or the stop expires"}`,
+    why: `${place} was stopped at ${timestamp(stop.at)}${describeMaker(stop)}: ${cut(stop.reason, LONGEST_REASON)}`,
+    lifts: `you run "${resume}"${stop.until === undefined ? "" : ", or the stop expires"}`,
     until: stop.until,
     place,
   };

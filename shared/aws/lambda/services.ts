@@ -4,6 +4,7 @@ import { clusterOpener } from "../access.ts";
 import { Bus } from "../bus.ts";
 import { awsPrompter } from "../prompter.ts";
 import { Secrets } from "../secrets.ts";
+import { stackOfTable } from "../stack.ts";
 import { TableStore } from "../table/store.ts";
 import { Table } from "../table/table.ts";
 import { environment, logger } from "./invocation.ts";
@@ -16,6 +17,7 @@ export async function deployedServices(): Promise<Services> {
   return {
     fleet: await loadFleet(env.FLEET_FILE),
     store: new TableStore(new Table(env.TABLE_NAME)),
+    stack: stackOfTable(env.TABLE_NAME),
     prompter: awsPrompter(bus, env),
     publish: (outcomes) => bus.put(outcomes),
     measure: measurePass,

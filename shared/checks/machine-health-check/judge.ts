@@ -1,22 +1,19 @@
 import { untilSeenWell, type Verdict } from "../../health/evaluator.ts";
 import { machineZones } from "../../health/zones.ts";
-import {
-  type Cluster,
-  CLUSTER_API,
-  CONTROL_PLANE,
-  type Machine,
-  PAUSED,
-  SKIP_REMEDIATION,
-} from "../../objects/cluster-api.ts";
+import { CLUSTER_API, CONTROL_PLANE, type Machine, PAUSED, SKIP_REMEDIATION } from "../../objects/cluster-api.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
 import { annotation, byName, describeObject, hasAnnotation, label, MANAGED } from "../../objects/metadata.ts";
 import { selectorFault, selectorOver } from "../../objects/selector.ts";
+import { commandLine, type StackWords } from "../../values/command-line.ts";
 import { timeOf } from "../../values/time.ts";
 import type { Check, Standing, Target } from "../target.ts";
 import { machineGate } from "./gate.ts";
 import { type Remediator, remediatorOf } from "./request.ts";
 import { machineCheckSettings, type MachineCheckSettings } from "./settings.ts";
 import { judgeMachine, type MachineContext, nodeOf } from "./verdict.ts";
+
+/** With what a suggested command needs. */
+type JudgingContext = MachineContext & { nameInFleet?: string; stack?: StackWords | undefined };
 
 export interface MachineCheck extends Check {
   object: MachineHealthCheck;
@@ -41,7 +38,11 @@ export const isOfControlPlane = (machine: Machine): boolean => label(machine, CO
 export const isWatched = (machine: Machine): boolean =>
   !hasAnnotation(machine, PAUSED) && !hasAnnotation(machine, SKIP_REMEDIATION);
 
-function standingOf(check: MachineHealthCheck, settings: MachineCheckSettings, cluster: Cluster): Standing {
+function standingOf(
+  check: MachineHealthCheck,
+  settings: MachineCheckSettings,
+  { cluster, nameInFleet = "CLUSTER", stack }: JudgingContext,
+): Standing {
   const fault = selectorFault(settings.selector);
   if (fault) return { state: "invalid", why: `spec.selector: ${fault}` };
   if (cluster.spec?.paused) return { state: "paused", why: "the Cluster has spec.paused set" };
@@ -53,7 +54,7 @@ function standingOf(check: MachineHealthCheck, settings: MachineCheckSettings, c
   const missing = `${PAUSED}${annotation(check, MANAGED) === "true" ? "" : ` and ${MANAGED}=true`}`;
   return {
     state: "observed",
-    why: `Cluster API's controller still runs it; hand it over with "fleet-medic adopt", or annotate it ${missing}`,
+    why: `Cluster API's controller still runs it; hand it over with "${commandLine(["adopt", nameInFleet, check.metadata.name], stack)}", or annotate it ${missing}`,
   };
 }
 
@@ -72,10 +73,10 @@ export function machineNames(machines: Machine[]): (machine: Machine) => string 
 }
 
 export function judgeMachineChecks(
-  context: MachineContext,
+  context: JudgingContext,
   isUnderRepair: (machine: Machine) => boolean = () => false,
 ): JudgedMachineCheck[] {
-  const { checks, machines, listings, cluster } = context;
+  const { checks, machines, listings } = context;
   const select = selectorOver(machines.filter(isWatched).sort(byName));
   const [zoneOfMachine, nameOf] = [machineZones(machines, context.nodes ?? new Map()), machineNames(machines)];
 
@@ -85,7 +86,7 @@ export function judgeMachineChecks(
     const check: MachineCheck = {
       object,
       server: "management",
-      standing: standingOf(object, settings, cluster),
+      standing: standingOf(object, settings, context),
       handedOver: isHandedOver(object),
       size: selected.length,
       watches: settings.nodeRules,

@@ -23,7 +23,7 @@ export const machineHealthChecks: CheckKind = {
       rest.safeguards &&
       (isMarked(listsOf(machine), state) ||
         Boolean(requests.get(machine.metadata.name)?.some((request) => !isDeleting(request))));
-    const judged = judgeMachineChecks(context, isUnderRepair);
+    const judged = judgeMachineChecks({ ...context, nameInFleet: snapshot.name }, isUnderRepair);
     return {
       targets: judged.flatMap(({ targets }) => targets),
       propose(verdictOf) {

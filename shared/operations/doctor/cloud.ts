@@ -10,6 +10,7 @@ import type { CloudQuestion } from "../../read/cloud.ts";
 import { groupBy } from "../../values/collections.ts";
 import { messageOf, someOf } from "../../values/text.ts";
 import { failed, type HopResult, ok, warning } from "./diagnosis.ts";
+import type { Suggested } from "./suggested.ts";
 import { allFound, checkTags } from "./tags.ts";
 
 export interface CloudCheck {
@@ -20,6 +21,7 @@ export interface CloudCheck {
   isEnforced: boolean;
   /** Set in the deployed stack, where the caller is `inspect` and the rights that count are this role's. */
   reconcileRole: string | undefined;
+  suggested: Suggested;
 }
 
 interface Checking extends CloudCheck {
@@ -38,11 +40,7 @@ interface Checked {
 
 /** IAM's rate limit is low. */
 const PARALLEL_CHECKS = 3;
-const REMOTE = '"fleet-medic doctor --remote"';
 const REDEPLOY = "deploy again, and look for a permissions boundary or another policy that denies it";
-
-const roleFix = (role: string): string =>
-  `give ${role} the policy that "fleet-medic connect CLUSTER --role-policy" prints`;
 
 const checkedAs = (right: string, by: string, permission: Permission, ifDenied: string): Checked => ({
   right,
@@ -51,9 +49,11 @@ const checkedAs = (right: string, by: string, permission: Permission, ifDenied: 
   fix: permission.is === "denied" ? ifDenied : "mend that and run doctor again, or check the role by hand",
 });
 
-function grantFix({ ec2: { roleArn }, reconcileRole }: CloudCheck): string {
-  if (roleArn) return roleFix(roleArn);
-  return reconcileRole ? REDEPLOY : `grant it to your own AWS credentials, or check the stack's role with ${REMOTE}`;
+function grantFix({ ec2: { roleArn }, reconcileRole, suggested }: CloudCheck): string {
+  if (roleArn) return `give ${roleArn} the policy that ${suggested.connect("--role-policy")} prints`;
+  return reconcileRole
+    ? REDEPLOY
+    : `grant it to your own AWS credentials, or check the stack's role with ${suggested.remoteDoctor}`;
 }
 
 async function triedDescribes(checking: Checking): Promise<Checked[]> {
@@ -99,7 +99,12 @@ async function checkedRepair(checking: Checking, action: string, first: Tagged, 
     return checkedAs(right, `in a dry run as ${ec2.roleArn ?? "you"}`, await access.dryRunReboot(first.name), fix);
   const role = ec2.roleArn ?? reconcileRole;
   if (!role)
-    return { right, by: "as you", permission: { is: "unknown", why: "it has no dry run" }, fix: `run ${REMOTE}` };
+    return {
+      right,
+      by: "as you",
+      permission: { is: "unknown", why: "it has no dry run" },
+      fix: `run ${checking.suggested.remoteDoctor}`,
+    };
   const [, partition, , , account] = role.split(":");
   const resource =
     action === REBOOT

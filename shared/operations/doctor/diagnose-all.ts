@@ -28,14 +28,18 @@ function withKubeconfig(request: DoctorRequest): DiagnosisSource {
 }
 
 /** By the way in that the fleet file names, with the user's own AWS credentials. */
-async function fromHere(cluster: string, { fleet: file, region }: DoctorRequest): Promise<DiagnosisSource> {
+async function fromHere(cluster: string, { fleet: file, stage, region }: DoctorRequest): Promise<DiagnosisSource> {
   const [{ clusterOpener }, { Secrets }] = await Promise.all([
     import("../../aws/access.ts"),
     import("../../aws/secrets.ts"),
   ]);
   const [fleet, open] = [await loadFleet(file), clusterOpener(new Secrets({ region }), region)];
   memberOf(fleet, cluster);
-  const access: FleetAccess = { fleet, open: (entry) => open(entry).catch(rethrowExplained({ stage: "", region })) };
+  const access: FleetAccess = {
+    fleet,
+    stack: { stage, region },
+    open: (entry) => open(entry).catch(rethrowExplained({ stage: "", region })),
+  };
   return { names: [cluster], examine: (name) => diagnoseMember(name, access, { region }) };
 }
 

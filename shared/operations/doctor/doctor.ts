@@ -27,13 +27,13 @@ import { messageOf } from "../../values/text.ts";
 import { checkConnection } from "./connection.ts";
 import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";
 import { type AwsCaller, checkPolicies } from "./policies.ts";
-import { checkRemediators, checkRights, RECONNECT } from "./rights.ts";
+import { checkRemediators, checkRights } from "./rights.ts";
+import { type Suggested, suggestedFor } from "./suggested.ts";
 
-const ENTRY_FIXES = {
-  wayIn: 'check the entry in fleet.yaml and the IAM role; "fleet-medic connect CLUSTER --store" stores a kubeconfig',
-  credentials:
-    'store a new kubeconfig with "fleet-medic connect CLUSTER --store"; on EKS, add an access entry for the role',
-};
+const entryFixes = (suggested: Suggested) => ({
+  wayIn: `check the entry in fleet.yaml and the IAM role; ${suggested.connect("--store")} stores a kubeconfig`,
+  credentials: `store a new kubeconfig with ${suggested.connect("--store")}; on EKS, add an access entry for the role`,
+});
 
 function checkOperator({ operatorLeases: { items, failure } }: Medik8sState, mode: Mode): HopResult[] {
   const namespace = items?.[0]?.metadata.namespace;
@@ -51,7 +51,7 @@ function checkOperator({ operatorLeases: { items, failure } }: Medik8sState, mod
   return [mode === "enforce" ? warning("rival", message, fix) : ok("rival", message)];
 }
 
-function checkAdoption(check: MachineHealthCheck, mode: Mode): HopResult {
+function checkAdoption(check: MachineHealthCheck, mode: Mode, suggested: Suggested): HopResult {
   const name = describeObject(check);
   if (isHandedOver(check))
     return mode === "enforce"
@@ -59,24 +59,26 @@ function checkAdoption(check: MachineHealthCheck, mode: Mode): HopResult {
       : failed(
           "rival",
           `${name} is adopted, but its cluster only observes, so nobody repairs`,
-          'set mode: enforce, or run "fleet-medic release"',
+          `set mode: enforce, or run ${suggested.handOver("hand-back", check.metadata.name)}`,
         );
   const message = `${name} is Cluster API's, and only observed`;
-  return mode === "enforce" ? warning("rival", message, 'run "fleet-medic adopt"') : ok("rival", message);
+  return mode === "enforce"
+    ? warning("rival", message, `run ${suggested.handOver("adopt", check.metadata.name)}`)
+    : ok("rival", message);
 }
 
 /** What is read of the cluster that has the Nodes. */
-async function* checkNodeAccess(api: KubeApi, mode: Mode): AsyncGenerator<HopResult> {
+async function* checkNodeAccess(api: KubeApi, mode: Mode, suggested: Suggested): AsyncGenerator<HopResult> {
   if (!(await api.served(NODE_HEALTH_CHECK.apiVersion)))
-    return yield* await checkRights(api, NODE_RIGHTS, "Nodes", RECONNECT);
+    return yield* await checkRights(api, NODE_RIGHTS, "Nodes", suggested.reconnect());
   yield* await checkRights(
     api,
     [...NODE_RIGHTS, ...nodeCheckRights(mode)],
     `Nodes and NodeHealthChecks, to ${mode}`,
-    RECONNECT,
+    suggested.reconnect(),
   );
   if (await api.served("config.openshift.io/v1"))
-    yield* await checkRights(api, OPENSHIFT_RIGHTS, "OpenShift", `${RECONNECT}, with --openshift`);
+    yield* await checkRights(api, OPENSHIFT_RIGHTS, "OpenShift", suggested.reconnect("--openshift"));
   const state = await readMedik8s(api, []);
   if (!state) {
     yield warning(
@@ -90,6 +92,7 @@ async function* checkNodeAccess(api: KubeApi, mode: Mode): AsyncGenerator<HopRes
     api,
     state.checks.flatMap((check) => nodeCheckSettings(check).steps.map(({ template }) => template)),
     mode,
+    suggested,
   );
   yield* checkOperator(state, mode);
 }
@@ -99,10 +102,11 @@ async function* checkMachineAccess(
   api: KubeApi,
   workload: Workload,
   mode: Mode,
+  suggested: Suggested,
   onInitialized: () => void,
 ): AsyncGenerator<HopResult> {
   const { namespace } = workload;
-  const fix = `list ${namespace} under the cluster's namespaces in fleet.yaml, and ${RECONNECT}`;
+  const fix = `list ${namespace} under the cluster's namespaces in fleet.yaml, and ${suggested.reconnect()}`;
   yield* await checkRights(
     api,
     [...DISCOVERY_RIGHTS, ...machineCheckRights(mode, namespace)],
@@ -125,9 +129,10 @@ async function* checkMachineAccess(
     api,
     checks.flatMap((check) => machineCheckSettings(check).template ?? []),
     mode,
+    suggested,
     namespace,
   );
-  yield* checks.map((check) => checkAdoption(check, mode));
+  yield* checks.map((check) => checkAdoption(check, mode, suggested));
   if (checks.length === 0)
     yield warning("CRDs", "no MachineHealthCheck names this Cluster", "create one, if it should have any");
   if (isInitialized(state)) onInitialized();
@@ -142,6 +147,7 @@ async function* checkMachineAccess(
 async function* checkServedKinds(
   api: KubeApi,
   mode: Mode,
+  suggested: Suggested,
   hasPolicies: boolean,
   onDiscovered: (workloads: Workload[]) => void,
 ): AsyncGenerator<HopResult> {
@@ -155,11 +161,11 @@ async function* checkServedKinds(
       "on EC2, give it policies in fleet.yaml and name it to doctor; or apply the package's infra/node-health-check-crd.yaml, or connect the Cluster API management cluster",
     );
   if (clusterApi) {
-    const findings = await checkRights(api, DISCOVERY_RIGHTS, "finding workload clusters", RECONNECT);
+    const findings = await checkRights(api, DISCOVERY_RIGHTS, "finding workload clusters", suggested.reconnect());
     yield* findings;
     if (!hasFailed(findings)) onDiscovered(await discoverWorkloads(api, undefined, []));
   }
-  yield* checkNodeAccess(api, mode);
+  yield* checkNodeAccess(api, mode, suggested);
 }
 
 async function collected(steps: AsyncGenerator<HopResult>): Promise<HopResult[]> {
@@ -175,20 +181,26 @@ async function collected(steps: AsyncGenerator<HopResult>): Promise<HopResult[]>
 }
 
 /** Only reads, and asks the server what it would allow. */
-export async function diagnose(destination: Destination, mode: Mode, caller: AwsCaller = {}): Promise<Diagnosis> {
+export async function diagnose(
+  destination: Destination,
+  mode: Mode,
+  caller: AwsCaller = {},
+  suggested: Suggested = suggestedFor(),
+): Promise<Diagnosis> {
   const { name, workload, policies = [] } = destination;
-  const { api, findings } = await checkConnection(() => destination.open(), ENTRY_FIXES);
+  const { api, findings } = await checkConnection(() => destination.open(), entryFixes(suggested));
   const diagnosis: Diagnosis = { cluster: name, mode, findings, workloads: [] };
   if (!workload) {
     const note = (found: Workload[]): void =>
       void (diagnosis.workloads = found.map((each) => `${name}/${pathOf(each)}`));
-    if (api) findings.push(...(await collected(checkServedKinds(api, mode, policies.length > 0, note))));
-    if (api && policies.length > 0) findings.push(...(await collected(checkPolicies(api, destination, mode, caller))));
+    if (api) findings.push(...(await collected(checkServedKinds(api, mode, suggested, policies.length > 0, note))));
+    if (api && policies.length > 0)
+      findings.push(...(await collected(checkPolicies(api, destination, mode, caller, suggested))));
     return diagnosis;
   }
 
   let isUp = false;
-  if (api) findings.push(...(await collected(checkMachineAccess(api, workload, mode, () => (isUp = true)))));
+  if (api) findings.push(...(await collected(checkMachineAccess(api, workload, mode, suggested, () => (isUp = true)))));
   for (const finding of findings) finding.server = "management";
   if (!api || !isUp) return diagnosis;
   const secret = `the Secret ${pathOf(workload)}-kubeconfig`;
@@ -196,16 +208,16 @@ export async function diagnose(destination: Destination, mode: Mode, caller: Aws
     wayIn: `check ${secret}, and the right to get it`,
     credentials: `have the control plane provider renew ${secret}`,
   });
-  findings.push(...own.findings, ...(own.api ? await collected(checkNodeAccess(own.api, mode)) : []));
+  findings.push(...own.findings, ...(own.api ? await collected(checkNodeAccess(own.api, mode, suggested)) : []));
   return diagnosis;
 }
 
 export async function diagnoseMember(
   cluster: string,
-  { fleet, open }: FleetAccess,
+  { fleet, open, stack }: FleetAccess,
   caller: AwsCaller,
 ): Promise<Diagnosis> {
   const member = memberOf(fleet, cluster);
-  const diagnosis = await diagnose(destinationOf(member, open), member.mode, caller);
+  const diagnosis = await diagnose(destinationOf(member, open), member.mode, caller, suggestedFor(cluster, stack));
   return { ...diagnosis, workloads: diagnosis.workloads.filter((name) => findCluster(fleet, name)) };
 }

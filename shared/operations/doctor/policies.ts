@@ -9,7 +9,8 @@ import { readNodes } from "../../read/nodes.ts";
 import type { Destination } from "../../read/snapshot.ts";
 import { someOf } from "../../values/text.ts";
 import { type HopResult, warning } from "./diagnosis.ts";
-import { checkRights, RECONNECT } from "./rights.ts";
+import { checkRights } from "./rights.ts";
+import type { Suggested } from "./suggested.ts";
 
 /** Who asks AWS: a person, whose `--region` is the default one, or the deployed `inspect`. */
 export interface AwsCaller {
@@ -22,8 +23,10 @@ export async function* checkPolicies(
   { policies = [], ec2 }: Destination,
   mode: Mode,
   { region, reconcileRole }: AwsCaller,
+  suggested: Suggested,
 ): AsyncGenerator<HopResult> {
-  if (mode === "enforce") yield* await checkRights(api, policyRights(mode), "policies, to enforce", RECONNECT);
+  if (mode === "enforce")
+    yield* await checkRights(api, policyRights(mode), "policies, to enforce", suggested.reconnect());
   if (!ec2) return;
   const { nodes = [] } = await readNodes(api, [], []);
   const selected = nodes.filter((node) => policyFor(node, policies));
@@ -52,5 +55,6 @@ export async function* checkPolicies(
     steps: policies.flatMap(({ rules }) => rules.flatMap(({ steps }) => steps)).filter((step) => step !== "notify"),
     isEnforced: mode === "enforce",
     reconcileRole,
+    suggested,
   });
 }

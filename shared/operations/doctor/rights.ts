@@ -7,8 +7,8 @@ import { requestTypeOf, type TemplateRef } from "../../objects/remediation.ts";
 import { dig } from "../../parsing/parse.ts";
 import { indexBy } from "../../values/collections.ts";
 import { failed, type HopResult, ok } from "./diagnosis.ts";
+import type { Suggested } from "./suggested.ts";
 
-export const RECONNECT = 'apply the output of "fleet-medic connect" again';
 const PARALLEL_REVIEWS = 8;
 
 async function isAllowed(api: KubeApi, { verbs: [verb], resource: path, ...rest }: Right): Promise<boolean> {
@@ -36,6 +36,7 @@ export async function checkRemediators(
   api: KubeApi,
   templates: TemplateRef[],
   mode: Mode,
+  suggested: Suggested,
   listedIn?: string,
 ): Promise<HopResult[]> {
   const findings: HopResult[] = [];
@@ -64,7 +65,7 @@ export async function checkRemediators(
       right("list", ofRequests, { namespace: listedIn }),
       right(verbs, ofRequests, { namespace: listedIn ?? template.namespace }),
     ];
-    const fix = `add ${ofRequests} to the cluster's remediators in fleet.yaml, and apply the output of "fleet-medic connect" again`;
+    const fix = `add ${ofRequests} to the cluster's remediators in fleet.yaml, and ${suggested.reconnect()}`;
     findings.push(...(await checkRights(api, rights, ofRequests, fix)));
   }
   return findings;

@@ -5,7 +5,7 @@ import { workloadIn } from "../../fleet/lookup.ts";
 import type { KubeApi } from "../../kubernetes/api.ts";
 import type { KubeObject } from "../../objects/metadata.ts";
 import { readClusterApi } from "../../read/cluster-api.ts";
-import { type Control, coversCluster } from "../../snapshot/controls.ts";
+import { type Control, coversCluster, partOf } from "../../snapshot/controls.ts";
 import type { ClusterApiState } from "../../snapshot/snapshot.ts";
 import { type Member, unseenAfter } from "../../store/roster.ts";
 import { span } from "../../values/time.ts";
@@ -40,7 +40,7 @@ function checkFault({ metadata }: KubeObject, { cluster, state }: Member, contro
   if (!state?.summary?.checks.some(({ uid }) => uid === metadata.uid))
     return `the last pass over ${cluster} did not see it; wait for a sweep, or check that the kubeconfig is its management cluster's`;
   const stop = stopsInForce(controls).find(({ scope }) => {
-    const isOnCheck = scope.node === undefined && (scope.check ?? metadata.name) === metadata.name;
+    const isOnCheck = (partOf(scope)?.of ?? "check") === "check" && (scope.check ?? metadata.name) === metadata.name;
     return isOnCheck && coversCluster(scope, cluster);
   });
   return stop && describeStop(stop);

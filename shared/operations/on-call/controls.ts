@@ -9,6 +9,7 @@ import {
   type Control,
   controlKey,
   coversCluster,
+  describeMaker,
   describeScope,
   isInForce,
   type Scope,
@@ -24,7 +25,7 @@ export type Warn = (message: string) => void;
 export const describeExpiry = ({ until }: Control): string =>
   `until ${until === undefined ? "resumed" : timestamp(until)}`;
 export const describeStop = (stop: Control): string =>
-  plain(`${describeScope(stop.scope)} is stopped ${describeExpiry(stop)}: ${stop.reason}`);
+  plain(`${describeScope(stop.scope)} is stopped ${describeExpiry(stop)}${describeMaker(stop)}: ${stop.reason}`);
 
 export const stopsInForce = (controls: Control[]): Control[] =>
   controls.filter((control) => control.action === "stop" && isInForce(control, Date.now()));

@@ -32,5 +32,6 @@ export async function planNow(
   );
   const { snapshot: recalled, memory } = await recall(reading.snapshot, store);
   const snapshot = { ...recalled, controls: withOrder(recalled.controls) };
-  return { ...reading, snapshot, plan: plan(snapshot, memory, settingsOf(access.fleet, member), now) };
+  const settings = { ...settingsOf(access.fleet, member), stack: access.stack };
+  return { ...reading, snapshot, plan: plan(snapshot, memory, settings, now) };
 }
