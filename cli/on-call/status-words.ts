@@ -58,7 +58,7 @@ export const describeProgress = ({ holds, repair, detail }: NodeStatus, now: num
 export function describeControl({ action, scope, at, until, by, reason, repair }: Control): string {
   const what = {
     stop: "is stopped",
-    release: "is released from its holds",
+    release: "is released",
     repair: `was ordered to ${repair?.steps.join(", then ") ?? "repair"} at ${timestamp(at)}, valid`,
   }[action];
   const end = until === undefined ? "resumed" : timestamp(until);

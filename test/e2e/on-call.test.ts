@@ -228,7 +228,7 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
     const file = join(folderWith({}), "status.html");
     const [status, history] = [await run("status", "--html", file), await run("history")];
     const page = readFileSync(file, "utf8");
-    expect(page.match(/&lt;script&gt;/g)).toHaveLength(7);
+    expect(page.match(/&lt;script&gt;/g)).toHaveLength(8);
     expect(page).toContain("Machine shop-2");
     expect(page).not.toMatch(/<script|src=|href=|url\(/);
     for (const text of [page, status.stdout, history.stdout]) {

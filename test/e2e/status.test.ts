@@ -143,7 +143,7 @@ describeLive("status, with a dark zone, a given-up repair and an unprotected clu
     const { needsPerson, clusters } = await json(`status --html ${file}`);
     const page = readFileSync(file, "utf8");
     for (const { command } of [...needsPerson, ...clusters[0].nodes]) expect(page).toContain(`<code>${command}</code>`);
-    expect(page.match(/held by ZoneOutage for \w+: 3 of 3 nodes of zone us-east-1a/g)).toHaveLength(3);
+    expect(page.match(/held by ZoneOutage for \w+: all 3 nodes of zone us-east-1a/g)).toHaveLength(3);
   });
 
   it("keeps showing it with --watch, until nobody reads", async () => {

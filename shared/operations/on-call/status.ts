@@ -17,6 +17,8 @@ import { incidentsOf, type Need, needsIn } from "./needs-person.ts";
 /** Worst first. */
 const STATES = ["unseen", "failing", "attention", "held", "repairing", "pending", "new", "ok"] as const;
 
+const ACTIONS: Control["action"][] = ["stop", "release", "repair"];
+
 /** A node that one check does not find healthy, or still repairs. */
 export interface NodeStatus extends Fault {
   holds: { name: string | undefined; reason: string; since: string }[];
@@ -126,7 +128,9 @@ export async function statusOf(
       since: at(need.since),
       command: commandLine(need.command, place),
     })),
-    controls: items.filter((control) => isInForce(control, now) && isShown(control)),
+    controls: items
+      .filter((control) => isInForce(control, now) && isShown(control))
+      .sort((a, b) => ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action) || a.at - b.at),
     failure,
   };
 }
