@@ -104,6 +104,17 @@ functions:
       EKS_ROLE_ARN: !GetAtt PreflightRole.Arn # it has the access entries, and writes nothing in AWS
       RECONCILE_ROLE_ARN: !GetAtt ReconcileRole.Arn
 
+  notify:
+    description: Tells Slack and PagerDuty of incidents; it never runs unless fleet.yaml names one
+    handler: notify.handler
+    package:
+      artifact: .build/notify.zip
+    role: NotifyFunctionRole
+    memorySize: 256
+    timeout: 40
+    environment: ${self:custom.fleet.notify.environment}
+    events: ${self:custom.fleet.notify.events}
+
 resources:
   - ${file(infra/resources.yml)}
   - ${file(.build/roles.yml)}

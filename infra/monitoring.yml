@@ -64,6 +64,19 @@ Resources:
       EvaluationPeriods: 1
       TreatMissingData: ignore
 
+  NeedsPersonAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: ${self:custom.name}-needs-person
+      AlarmDescription: An incident needs a person; "fleet-medic status" names it. See "needs-person" in the runbook.
+      <<: *onOwnMetric
+      MetricName: NeedsPerson
+      Statistic: Maximum
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: ignore
+
   DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:

@@ -1,4 +1,4 @@
-# The build appends any managed policies that the fleet needs, so Resources must stay the last key.
+# The build appends the managed policies and notification queues that the fleet needs, so Resources must stay the last key.
 Resources:
   SweepRole:
     Type: AWS::IAM::Role
@@ -126,6 +126,20 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt PreflightLogGroup.Arn
         - ${self:custom.fleet.clusterAccess.PreflightRole}
+
+  NotifyFunctionRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *assumedByLambda
+      Policies:
+        - PolicyName: notify
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt NotifyLogGroup.Arn
+        - ${self:custom.fleet.notify.policy}
 
   WakeUpRole:
     Type: AWS::IAM::Role

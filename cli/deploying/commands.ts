@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { fleetFile, lazily, output } from "../options.ts";
+import { fleetFile, lazily, output, stackCommand } from "../options.ts";
 
 export function addDeployingCommands(program: Command): void {
   program.commandsGroup("Deploying:");
@@ -19,4 +19,9 @@ export function addDeployingCommands(program: Command): void {
       new Option("--secret-prefix <prefix>", "grant secrets whose names start with this together").env("SECRET_PREFIX"),
     )
     .action(lazily(async () => (await import("./service.ts")).buildCommand));
+
+  stackCommand(program, "notify")
+    .description("test the deployed stack's path to Slack and PagerDuty")
+    .requiredOption("--test", "post a message, and open and resolve an alert, which may page whoever is on call")
+    .action(lazily(async () => (await import("./notify.ts")).notifyCommand));
 }

@@ -9,6 +9,7 @@ import { type FunctionHost, hostFunction, type Usage } from "./function-host.ts"
 import { type HttpApi, startHttpApi } from "./http-api.ts";
 import { type Moto, startMoto } from "./moto.ts";
 import { notificationReader, withQueueForTopic } from "./notifications.ts";
+import { notifyPump } from "./notify-pump.ts";
 import { packageService, type Template } from "./packaged-service.ts";
 import { type Courier, type QueuedMessage, queuePump } from "./queue-pump.ts";
 import { type Schedule, schedulePump } from "./schedule-pump.ts";
@@ -135,6 +136,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const queue = queuePump(aws, trigger, now, (event) => invoke("reconcile", event), courier);
     const scheduler = schedulePump(aws, now);
     const functionEnv = Object.fromEntries(functions.flatMap((fn) => Object.entries(fn.env)));
+    const notify = notifyPump(aws, functionEnv, (event) => invoke("notify", event));
     return {
       env: { ...awsEnv, ...functionEnv, FLEET_MEDIC_STAGE: "sandbox", FLEET_FILE: path.join(dir, "fleet.yaml") },
       httpApi,
@@ -148,6 +150,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       async drain() {
         do await scheduler.fireDue();
         while (await queue.deliverDue());
+        await notify();
       },
       now: () => new Date(now()),
       advanceTo(time) {

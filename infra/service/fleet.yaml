@@ -8,6 +8,11 @@ sweep: 1m
 # The most repairs that the whole fleet starts in an hour.
 # fleetBudget: 100
 
+# Who is told of incidents. See node_modules/fleet-medic/docs/notifications.md.
+# notify:
+#   slack: { secret: fleet-medic-notify/slack }
+#   pagerDuty: { secret: fleet-medic-notify/pagerduty }
+
 # For API servers on a private network.
 # vpc:
 #   subnetIds: [subnet-0abc1234, subnet-0def5678]

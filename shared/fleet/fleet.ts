@@ -5,7 +5,7 @@ import { didYouMean } from "../parsing/issues.ts";
 import { isRecord } from "../parsing/parse.ts";
 import { someOf } from "../values/text.ts";
 import { type Ec2, ec2Schema, secretIdSchema, TAG_NAME, vpcSchema, wayInShape } from "./access.ts";
-import { notifySchema } from "./notify.ts";
+import { notifySchema, servicesIn } from "./notify.ts";
 
 const mode = z.enum(["observe", "enforce"]);
 export type Mode = z.infer<typeof mode>;
@@ -129,7 +129,13 @@ export const fleetSchema = z
       .describe("Your own policies, by name."),
     clusters: clustersWithOwnTokens.describe("The clusters to watch."),
   })
-  .superRefine(({ policies = {}, clusters: entries }, context) => {
+  .superRefine(({ policies = {}, clusters: entries, notify }, context) => {
+    const taken = new Set(entries.flatMap((entry) => [entry.kubeconfigSecret, ...webhookSecretsOf(entry)]));
+    for (const { service, secret } of servicesIn(notify)) {
+      const message = `"${secret}" is used for something else too; give ${service} a secret of its own`;
+      if (taken.has(secret)) context.addIssue({ code: "custom", path: ["notify", service, "secret"], message });
+      taken.add(secret);
+    }
     const known = [...Object.keys(policies), ...Object.keys(BUILT_IN_POLICIES)];
     for (const [index, entry] of entries.entries()) {
       const refuse = (path: PropertyKey[], message: string): void =>

@@ -1,3 +1,6 @@
+import type { Service } from "../fleet/notify.ts";
+import { queueSuffixOf, undeliveredSuffixOf } from "./notifications.ts";
+
 const STACK = "${AWS::StackName}";
 
 const own = (metric: string, stat: string, label: string): unknown[] => [
@@ -23,6 +26,7 @@ const errorsOf = (name: string): unknown[] => [
 ];
 
 const GRAPHS: Record<string, unknown[][]> = {
+  "Incidents that need a person": [own("NeedsPerson", "Maximum", "open")],
   "Clusters with no recent good pass": [own("ClustersUnseen", "Maximum", "unseen")],
   Nodes: [own("Repairing", "Maximum", "under repair"), own("Held", "Maximum", "held")],
   Passes: [own("PassDuration", "SampleCount", "all"), own("PassesFailed", "Sum", "failed")],
@@ -31,12 +35,17 @@ const GRAPHS: Record<string, unknown[][]> = {
     ofQueue("ApproximateAgeOfOldestMessage", "", "oldest prompt, in seconds"),
     ofQueue("ApproximateNumberOfMessagesVisible", "-dead-letters", "dead letters"),
   ],
-  "Function errors": ["sweep", "reconcile", "webhook", "admission"].map(errorsOf),
+  "Function errors": ["sweep", "reconcile", "webhook", "admission", "notify"].map(errorsOf),
 };
 
 /** For `Fn::Sub`. */
-export function dashboardBody(period: number): string {
-  const widgets = Object.entries(GRAPHS).map(([title, metrics]) => ({
+export function dashboardBody(period: number, services: Service[]): string {
+  const Notifications = services.flatMap((service) => [
+    ofQueue("ApproximateAgeOfOldestMessage", queueSuffixOf(service), `${service}: oldest, in seconds`),
+    ofQueue("ApproximateNumberOfMessagesVisible", undeliveredSuffixOf(service), `${service}: undelivered`),
+  ]);
+  const graphs = { ...GRAPHS, ...(services.length > 0 && { Notifications }) };
+  const widgets = Object.entries(graphs).map(([title, metrics]) => ({
     type: "metric",
     width: 12,
     height: 6,

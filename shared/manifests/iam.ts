@@ -11,6 +11,14 @@ export interface Statement {
 
 export const OWN_REGION = "${AWS::Region}";
 
+const OWN_SECRETS = "arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:";
+
+/** Secrets Manager ends each ARN with six random characters, which a name does not tell. */
+export function secretArn(secret: string, prefix?: string): string {
+  if (secret.startsWith("arn:")) return secret;
+  return OWN_SECRETS + (prefix && secret.startsWith(prefix) ? `${prefix}*` : `${secret}-??????`);
+}
+
 /** A role may have this many managed policies, unless its account's quota was raised. */
 export const MOST_MANAGED_POLICIES = 10;
 /** IAM allows a role 10,240 characters inline, and a managed policy 6,144. A document takes 39 besides its statements. */

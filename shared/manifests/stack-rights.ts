@@ -1,6 +1,7 @@
 // The part of the stack's IAM roles that follows from `fleet.yaml`.
 import type { Eks } from "../fleet/access.ts";
 import { type Fleet, webhookSecretsOf } from "../fleet/fleet.ts";
+import { servicesIn } from "../fleet/notify.ts";
 import { CLUSTER_NAME_TAGS } from "../objects/cloud.ts";
 import {
   cloudReads,
@@ -11,7 +12,17 @@ import {
   SIMULATE,
   type RepairRights,
 } from "./cloud-rights.ts";
-import { allow, MOST_MANAGED_POLICIES, OWN_REGION, place, policyDocument, sizeOf, type Statement } from "./iam.ts";
+import {
+  allow,
+  MOST_MANAGED_POLICIES,
+  OWN_REGION,
+  place,
+  policyDocument,
+  secretArn,
+  sizeOf,
+  type Statement,
+  statementsOver,
+} from "./iam.ts";
 
 type Role = "ReconcileRole" | "InspectRole" | "AdmissionRole" | "PreflightRole";
 
@@ -31,14 +42,15 @@ export interface StackRights {
 const INLINE_ROOM = 8700;
 /** The tokens are always inline, so this leaves room for the statements around their ARNs. */
 const SECRETS_ROOM = 8000;
-const OWN_SECRETS = "arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:";
 const NOTHING = { Ref: "AWS::NoValue" };
 
-/** Secrets Manager ends each ARN with six random characters, which a name does not tell. */
-function secretArn(secret: string, prefix: string | undefined): string {
-  if (secret.startsWith("arn:")) return secret;
-  return OWN_SECRETS + (prefix && secret.startsWith(prefix) ? `${prefix}*` : `${secret}-??????`);
-}
+/** A prefix could cover the secrets of Slack and PagerDuty, which only `notify` may read. */
+const notifySecretsDenied = ({ notify }: Fleet, prefix: string | undefined): Statement[] =>
+  statementsOver(prefix ? servicesIn(notify).map(({ secret }) => secretArn(secret)) : [], (Resource) => ({
+    Effect: "Deny",
+    Action: "secretsmanager:GetSecretValue",
+    Resource,
+  }));
 
 /** What Lambda needs to join a VPC. EC2 cannot narrow these to interfaces that do not exist yet. */
 const VPC_STATEMENT: Statement = {
@@ -65,13 +77,17 @@ const eksArn = ({ name, region = OWN_REGION }: Eks): string =>
   `arn:\${AWS::Partition}:eks:${region}:\${AWS::AccountId}:cluster/${name}`;
 
 /** Secrets whose names start with `prefix` are granted by one wildcard, which is how a large fleet fits. */
-function secretsOf({ clusters }: Fleet, prefix: string | undefined): { kubeconfigs: string[]; tokens: string[] } {
+function secretsOf(
+  { clusters }: Fleet,
+  prefix: string | undefined,
+  room: number,
+): { kubeconfigs: string[]; tokens: string[] } {
   const arnsOf = (secrets: string[]): string[] => secrets.map((secret) => secretArn(secret, prefix));
-  const fits = (arns: string[]): boolean => sizeOf([...new Set(arns)]) <= SECRETS_ROOM;
+  const fits = (arns: string[]): boolean => sizeOf([...new Set(arns)]) <= room;
   const kubeconfigs = arnsOf(clusters.flatMap(({ kubeconfigSecret }) => kubeconfigSecret ?? []));
   // The webhook faces the internet, and the prefix would open the kubeconfigs to it: its tokens are named while they fit.
   const tokenIds = clusters.flatMap(webhookSecretsOf);
-  const exact = tokenIds.map((secret) => secretArn(secret, undefined));
+  const exact = tokenIds.map((secret) => secretArn(secret));
   const tokens = fits([...kubeconfigs, ...exact]) ? exact : arnsOf(tokenIds);
   const named = new Set([...kubeconfigs, ...tokens]);
   if (fits([...named])) return { kubeconfigs, tokens };
@@ -99,7 +115,7 @@ const DETAILS: Detail[] = [
 
 function grantsOf(
   { clusters, vpc }: Fleet,
-  kubeconfigs: string[],
+  secrets: Statement[],
   { namesEksClusters, ...repairRights }: Detail,
 ): [Role, Statement[]][] {
   const eks = clusters.flatMap((cluster) => cluster.eks ?? []);
@@ -109,7 +125,6 @@ function grantsOf(
 
   // Whatever is first stays inline, and Lambda needs the VPC's actions as soon as the role exists.
   const network = vpc ? [VPC_STATEMENT] : [];
-  const secrets = allow("secretsmanager:GetSecretValue", kubeconfigs);
   const eksRoles = eks.flatMap(({ roleArn }) => roleArn ?? []);
   const waysIn = [
     ...secrets,
@@ -149,11 +164,14 @@ const managedPolicy = (role: Role, statements: Statement[]): object => ({
 });
 
 export function stackRights(fleet: Fleet, secretPrefix?: string): StackRights {
-  const secrets = secretsOf(fleet, secretPrefix);
-  const tokens = allow("secretsmanager:GetSecretValue", secrets.tokens);
+  const denied = notifySecretsDenied(fleet, secretPrefix);
+  const secrets = secretsOf(fleet, secretPrefix, SECRETS_ROOM - sizeOf(denied));
+  const reading = (arns: string[]): Statement[] =>
+    arns.length > 0 ? [...denied, ...allow("secretsmanager:GetSecretValue", arns)] : [];
+  const tokens = reading(secrets.tokens);
   const roomIn = (role: Role): number => INLINE_ROOM - (role === "AdmissionRole" ? sizeOf(tokens) : 0);
   for (const detail of DETAILS) {
-    const roles = grantsOf(fleet, secrets.kubeconfigs, detail).map(([role, all]) => ({
+    const roles = grantsOf(fleet, reading(secrets.kubeconfigs), detail).map(([role, all]) => ({
       role,
       ...place(all, roomIn(role)),
     }));

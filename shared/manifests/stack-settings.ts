@@ -1,5 +1,7 @@
 import { type Fleet, sweepMinutes } from "../fleet/fleet.ts";
+import { servicesIn } from "../fleet/notify.ts";
 import { dashboardBody } from "./dashboard.ts";
+import { type NotifySettings, notifySettings } from "./notifications.ts";
 import { type StackRights, stackRights } from "./stack-rights.ts";
 
 /** What `serverless.yml` reads as `custom.fleet`. */
@@ -9,6 +11,7 @@ export interface StackSettings extends StackRights {
   alarmPeriod: number;
   dashboard: string;
   vpc: Fleet["vpc"];
+  notify: NotifySettings;
 }
 
 export function stackSettings(fleet: Fleet, secretPrefix?: string): StackSettings {
@@ -18,7 +21,11 @@ export function stackSettings(fleet: Fleet, secretPrefix?: string): StackSetting
   return {
     sweepRate: `rate(${minutes} ${minutes === 1 ? "minute" : "minutes"})`,
     alarmPeriod,
-    dashboard: dashboardBody(alarmPeriod),
+    dashboard: dashboardBody(
+      alarmPeriod,
+      servicesIn(fleet.notify).map(({ service }) => service),
+    ),
+    notify: notifySettings(fleet),
     vpc: fleet.vpc,
     ...stackRights(fleet, secretPrefix),
   };

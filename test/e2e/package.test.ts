@@ -43,10 +43,13 @@ const privateFleet = dump({
 let dir: string;
 let service: PackagedService;
 let inVpc: PackagedService;
+let notifying: PackagedService;
 beforeAll(async () => {
   dir = await mkdtemp(path.join(tmpdir(), "fleet-medic-package-"));
   service = await packageService(path.join(dir, "small"), fleet);
   inVpc = await packageService(path.join(dir, "private"), privateFleet);
+  const notify = dump({ notify: { slack: { secret: "fleet-medic/slack" }, pagerDuty: { secret: "pager" } } });
+  notifying = await packageService(path.join(dir, "notifying"), fleet + notify, "fleet-medic/");
 });
 afterAll(() => rm(dir, { recursive: true, force: true }));
 
@@ -105,6 +108,21 @@ describe("packaging", () => {
     expect(secretsOf(service.template, "AdmissionRole")).toEqual([...kubeconfigs, ...tokens]);
   });
 
+  it("gives notify no trigger, queue or secret unless the fleet names a service", () => {
+    const counts = (packaged: PackagedService) =>
+      ["AWS::Lambda::EventSourceMapping", "AWS::SQS::Queue", "AWS::CloudWatch::Alarm"].map(
+        (type) => ofType(packaged, type).length,
+      );
+    expect([counts(service), counts(notifying)]).toEqual([
+      [1, 2, 5],
+      [3, 6, 7],
+    ]);
+    expect(secretsOf(service.template, "NotifyFunctionRole")).toEqual([]);
+    expect(secretsOf(notifying.template, "NotifyFunctionRole")).toEqual(
+      ["fleet-medic/slack-??????", "pager-??????"].map(ownSecret),
+    );
+  });
+
   it("puts the functions that reach clusters in the fleet's VPC, and only those", () => {
     const placed = (packaged: PackagedService) =>
       ofType(packaged, "AWS::Lambda::Function").flatMap(({ Handler, VpcConfig }) =>
@@ -142,7 +160,7 @@ describe("packaging", () => {
   it("sends each alarm to the topic, and has a runbook entry for it", async () => {
     const runbook = await readFile(path.join(projectRoot, "docs/runbook.md"), "utf8");
     const alarms = ofType(service, "AWS::CloudWatch::Alarm");
-    expect(alarms).toHaveLength(4);
+    expect(alarms).toHaveLength(5);
     for (const { AlarmName, AlarmActions } of alarms) {
       expect(AlarmActions).toEqual([{ Ref: "Topic" }]);
       expect(runbook).toContain(`## ${String(AlarmName).replace("fleet-medic-sandbox-", "")}\n`);
@@ -189,10 +207,10 @@ describe("packaging", () => {
 });
 
 describeLive("the packaged template", () => {
-  it("has no error that cfn-lint can find, with or without a VPC and EKS", async () => {
+  it("has no error that cfn-lint can find, with or without a VPC, EKS and notify", async () => {
     // conda-forge's launcher for cfn-lint is broken; this is the entry point that it should call.
     const cfnLint = ["-c", "from cfnlint.runner import main; main()", "--non-zero-exit-code", "error"];
-    const templates = [service.templateFile, inVpc.templateFile];
+    const templates = [service.templateFile, inVpc.templateFile, notifying.templateFile];
     const { exitCode, all } = await execa(program("python"), [...cfnLint, "--template", ...templates], {
       all: true,
       reject: false,

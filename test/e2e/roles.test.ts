@@ -153,7 +153,8 @@ describeLive("the packaged functions, each driven through its work", () => {
 
   it("leaves no function out, and no call without its function", () => {
     const handlers = Object.values(stack.template.Resources).flatMap(({ Properties }) => Properties.Handler ?? []);
-    expect(new Set(handlers)).toEqual(new Set(functions.map((name) => `${name}.handler`)));
+    // This fleet gives `notify` nothing to do. notify.test.ts judges its calls.
+    expect(new Set(handlers)).toEqual(new Set([...functions, "notify"].map((name) => `${name}.handler`)));
     expect(new Set(calls.map(({ caller }) => caller))).toEqual(new Set(functions));
   });
 
@@ -241,9 +242,9 @@ describeLive("the packaged functions, each driven through its work", () => {
         const [{ Namespace, Dimensions, Metrics }] = CloudWatchMetrics;
         return Metrics.map(({ Name }: { Name: string }) => `${Namespace} ${Name} ${Dimensions}=${service}`);
       });
-    const metrics = ["ClustersUnseen", "Repairing", "Held", "PassDuration", "PassesFailed"];
+    const metrics = ["ClustersUnseen", "Repairing", "Held", "NeedsPerson", "PassDuration", "PassesFailed"];
     expect(new Set(reported)).toEqual(new Set(metrics.map((name) => `FleetMedic ${name} service=fleet-medic-sandbox`)));
-    for (const id of ["NotRunningAlarm", "NoPassesAlarm", "ClusterUnseenAlarm"])
+    for (const id of ["NotRunningAlarm", "NoPassesAlarm", "ClusterUnseenAlarm", "NeedsPersonAlarm"])
       expect(stack.template.Resources[id]?.Properties).toMatchObject({
         Namespace: "FleetMedic",
         MetricName: expect.toBeOneOf(metrics),

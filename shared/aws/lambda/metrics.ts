@@ -12,6 +12,8 @@ export function measureFleet(members: Member[]): void {
   metrics.addMetric("ClustersUnseen", "Count", members.filter(({ isUnseen }) => isUnseen).length);
   metrics.addMetric("Repairing", "Count", total("repairing"));
   metrics.addMetric("Held", "Count", total("held"));
+  const incidents = members.flatMap(({ state }) => state?.incidents ?? []);
+  metrics.addMetric("NeedsPerson", "Count", incidents.filter(({ severity }) => severity !== "warning").length);
   metrics.publishStoredMetrics();
 }
 

@@ -1,6 +1,7 @@
 import { appendFile, cp, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { zipSync } from "fflate";
+import { notifyResources } from "../../manifests/notifications.ts";
 import { stackSettings } from "../../manifests/stack-settings.ts";
 import { loadFleet } from "../../files/fleet-file.ts";
 
@@ -20,14 +21,15 @@ const zipOptions = { mtime: "2000-01-01T00:00:00", os: 3, attrs: 0o644 << 16 };
 
 /** Fills the service's `.build/`: the stack's definition, the fleet's settings, and a zip per function. Answers with notes for the user. */
 export async function writeArtifacts({ packageDir, serviceDir, fleetFile, secretPrefix }: Build): Promise<string[]> {
-  const { managedPolicies, notes, ...settings } = stackSettings(await loadFleet(fleetFile), secretPrefix);
+  const loaded = await loadFleet(fleetFile);
+  const { managedPolicies, notes, ...settings } = stackSettings(loaded, secretPrefix);
   const fleet = await readFile(fleetFile);
   const [bundles, outDir] = [path.join(packageDir, "dist/functions"), path.join(serviceDir, ".build")];
 
   await mkdir(outDir, { recursive: true });
   await writeFile(path.join(outDir, "fleet.json"), JSON.stringify(settings, null, 2));
   for (const file of DEFINITION) await cp(path.join(packageDir, file), path.join(outDir, path.basename(file)));
-  for (const [id, resource] of Object.entries(managedPolicies))
+  for (const [id, resource] of Object.entries({ ...managedPolicies, ...notifyResources(loaded) }))
     await appendFile(path.join(outDir, "roles.yml"), `  ${id}: ${JSON.stringify(resource)}\n`);
   for (const { name } of (await readdir(bundles, { withFileTypes: true })).filter((entry) => entry.isDirectory())) {
     const chunks: Record<string, Buffer> = {};

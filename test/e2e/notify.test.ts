@@ -1,0 +1,154 @@
+// The packaged `notify` function behind the template's own rules and queues.
+import { setTimeout as sleep } from "node:timers/promises";
+import { ReceiveMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
+import { EventBridgeClient } from "@aws-sdk/client-eventbridge";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
+import { Bus } from "../../shared/aws/bus.ts";
+import { TableStore } from "../../shared/aws/table/store.ts";
+import { Table } from "../../shared/aws/table/table.ts";
+import type { Service } from "../../shared/fleet/notify.ts";
+import { noMemory } from "../../shared/planner/memory.ts";
+import { SEVERITIES } from "../../shared/reports/incidents/incident.ts";
+import { type Published, zoneOutages } from "../notify/outage.ts";
+import { type Fault, ROUTING_KEY, startStandIns, WEBHOOK_TOKEN } from "../notify/stand-ins.ts";
+import { fleetMedic } from "../support/command.ts";
+import { type Need, permits, resolved, statementsOfRole } from "../support/iam.ts";
+import { describeLive } from "../support/programs.ts";
+import { borrowMoto } from "../support/servers.ts";
+
+const arn = (service: string, rest: string) => `arn:aws:${service}:us-east-1:123456789012:${rest}`;
+const reading = (name: string) => ({
+  action: "secretsmanager:GetSecretValue",
+  resource: arn("secretsmanager", `secret:${name}-Ab12Cd`),
+});
+
+describeLive("a stack with Slack and PagerDuty", () => {
+  const faults: Partial<Record<Service, Fault>> = {};
+  let standIns: Awaited<ReturnType<typeof startStandIns>>;
+  let stack: Stack;
+  let events: Published[];
+  const aws = () => ({
+    endpoint: stack.env.AWS_ENDPOINT_URL,
+    region: "us-east-1",
+    credentials: { accessKeyId: "sandbox", secretAccessKey: "sandbox" },
+  });
+  async function publish(some: Published[]) {
+    await new Bus(stack.env.BUS_ARN!, new EventBridgeClient(aws())).put(some);
+    await stack.drain();
+  }
+  const isAllowed = (role: string, need: Need) =>
+    permits(
+      resolved(statementsOfRole(stack.template, role), {
+        "AWS::Partition": "aws",
+        "AWS::Region": "us-east-1",
+        "AWS::AccountId": "123456789012",
+        "Table.Arn": arn("dynamodb", "table/fleet-medic-sandbox"),
+        "SlackQueue.Arn": arn("sqs", "fleet-medic-sandbox-slack.fifo"),
+        "PagerDutyUndelivered.Arn": arn("sqs", "fleet-medic-sandbox-pagerduty-undelivered.fifo"),
+      }),
+      need,
+    );
+
+  beforeAll(async () => {
+    standIns = await startStandIns((service) => faults[service]);
+    events = (await zoneOutages(2)).filter(({ detail }) => "severity" in detail && detail.severity === "critical");
+    stack = await startStack({
+      getMoto: borrowMoto,
+      secretPrefix: "medic/",
+      fleet: {
+        notify: { slack: { secret: "medic/slack" }, pagerDuty: { secret: "medic/pager" } },
+        clusters: [{ name: "edge", kubeconfigSecret: "medic/edge", webhookSecret: "medic/token" }],
+      },
+      secrets: { "medic/slack": standIns.secrets.slack, "medic/pager": standIns.secrets.pagerDuty },
+    });
+  });
+  afterAll(async () => {
+    standIns?.stop();
+    await stack?.stop();
+  });
+
+  it("pages once for a zone outage and resolves it, and leaves the topic alone", async () => {
+    const [opened, ended] = events;
+    await publish([opened!, opened!, ended!, opened!]);
+    expect(standIns.actions).toEqual(["trigger", "resolve"]);
+    expect(standIns.chat).toEqual([
+      expect.stringContaining("--stage sandbox --region us-east-1"),
+      expect.stringContaining("[resolved]"),
+    ]);
+    expect(await stack.notifications()).toEqual([]);
+  });
+
+  it("has notify --test say what each service answered", async () => {
+    async function test() {
+      const running = fleetMedic(["notify", "--test"], { env: stack.env });
+
+      do await stack.drain();
+      while (!(await Promise.race([running, sleep(100)])));
+      return running;
+    }
+    expect(await test()).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^Slack: delivered: 200 ok\nPagerDuty: delivered: trigger: 202 .*resolve: 202 /),
+    });
+    expect(standIns.open.size).toBe(0);
+    faults.slack = { status: 410, body: "channel_is_archived" };
+    expect(await test()).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("Slack: FAILED: 410 channel_is_archived\nPagerDuty: delivered"),
+    });
+  });
+
+  it("keeps what is refused in the queue that the alarm watches, and waits after a 429", async () => {
+    Object.assign(faults, { slack: { status: 429, headers: { "retry-after": "90" } }, pagerDuty: { status: 400 } });
+    await publish([events[2]!]);
+    const QueueUrl = stack.env.PAGERDUTY_UNDELIVERED_URL;
+    const { Messages } = await new SQSClient(aws()).send(new ReceiveMessageCommand({ QueueUrl }));
+    expect(Messages?.map(({ Body }) => JSON.parse(Body!).detail)).toEqual([events[2]!.detail]);
+    expect(stack.template.Resources.PagerDutyUndeliveredAlarm?.Properties).toMatchObject({
+      Dimensions: [{ Value: { "Fn::GetAtt": ["PagerDutyUndelivered", "QueueName"] } }],
+      AlarmActions: [{ Ref: "Topic" }],
+    });
+    const waits = stack.awsCalls().filter(({ target }) => target?.endsWith("ChangeMessageVisibility"));
+    expect(waits.map(({ body }) => JSON.parse(body).VisibilityTimeout)).toEqual([90]);
+    expect(stack.logs().join()).toContain("notification refused");
+    expect(stack.logs().join()).not.toMatch(new RegExp(`${ROUTING_KEY}|${WEBHOOK_TOKEN}`));
+  });
+
+  it("makes no call that its role would refuse, and may touch nothing of a cluster's", () => {
+    const onTable = (action: string, key: string) => ({
+      action,
+      resource: arn("dynamodb", "table/fleet-medic-sandbox"),
+      context: { "dynamodb:LeadingKeys": key },
+    });
+    const calls = stack.awsCalls().filter(({ caller }) => caller === "notify");
+    const needs = calls.map(({ service, target, body }): Need => {
+      const [action, { Key, SecretId, QueueUrl }] = [`${service}:${target?.split(".")[1]}`, JSON.parse(body)];
+      if (Key) return onTable(action, Key.pk.S);
+      return { action, resource: SecretId ? reading(SecretId).resource : arn("sqs", QueueUrl.split("/").at(-1)) };
+    });
+    expect(new Set(needs.map(({ action }) => action)).size).toBe(4);
+    expect(needs.filter((need) => !isAllowed("NotifyFunctionRole", need))).toEqual([]);
+    const others = [reading("medic/edge"), reading("medic/token"), onTable("dynamodb:UpdateItem", "cluster")];
+    expect(others.filter((need) => isAllowed("NotifyFunctionRole", need))).toEqual([]);
+  });
+
+  it("lets no other role read the two secrets, though the prefix covers them", () => {
+    const roles = Object.entries(stack.template.Resources).filter(([, { Type }]) => Type === "AWS::IAM::Role");
+    const readersOf = (name: string) => roles.map(([id]) => id).filter((id) => isAllowed(id, reading(name)));
+    expect(["medic/slack", "medic/pager"].map(readersOf)).toEqual([["NotifyFunctionRole"], ["NotifyFunctionRole"]]);
+    expect(readersOf("medic/edge")).toContain("ReconcileRole");
+  });
+
+  it("counts the incidents that are no warnings as NeedsPerson, until they are resolved", async () => {
+    const store = new TableStore(new Table(stack.env.TABLE_NAME!, aws()));
+    const all = SEVERITIES.map((severity) => ({ key: severity, name: "", severity, what: "", since: 0, command: [] }));
+    for (const [incidents, count] of [[all, 2] as const, [undefined, 0] as const]) {
+      const now = Date.now();
+      const claim = await store.claim({ cluster: "edge", notBefore: now, now, until: now + 1000 });
+      await store.endClaim("edge", (claim as { token: string }).token, { memory: noMemory(), incidents });
+      await stack.sweep();
+      expect(stack.logs().findLast((line) => line.includes('"_aws"'))).toContain(`"NeedsPerson":${count}`);
+    }
+  });
+});
