@@ -33,7 +33,7 @@ export async function zoneOutages(count: number): Promise<Published[]> {
     const [minute, seconds] = [minutes % 120, minutes * 60];
     if (minute === 1 || minute === 61) cluster.setReady(DARK, minute === 1 ? "Unknown" : "True", seconds);
     if (minute <= 60 && minute % 10 === 0) cluster.setReady(["a-4"], minute % 20 ? "Unknown" : "True", seconds);
-    const { settled: plan } = cluster.pass(seconds);
+    const { lastPlan: plan } = cluster.pass(seconds);
     const { memory } = plan;
     const result = {
       cluster: cluster.name,
