@@ -26,5 +26,7 @@ export function notifyPump(
     await drain(QueueUrl);
   }
   const urls = SERVICES.flatMap((service) => env[queueVariablesOf(service)[0]] ?? []);
-  return async () => void (await Promise.all(urls.map(drain)));
+  return async () => {
+    await Promise.all(urls.map(drain));
+  };
 }
