@@ -1,5 +1,5 @@
 // What every kind of check says of itself, and of each machine that it selects.
-import type { Verdict } from "../health/evaluator.ts";
+import type { Symptom, Verdict } from "../health/evaluator.ts";
 import { zoneOf } from "../health/zones.ts";
 import { describeObject, type KubeObject } from "../objects/metadata.ts";
 import { isControlPlane, type Node } from "../objects/node.ts";
@@ -45,6 +45,8 @@ export interface Target {
   isControlPlane: boolean;
   /** By this check's rules alone. Another check may find the machine worse. */
   ownVerdict: Verdict;
+  /** All that the check's rules find. An unhealthy verdict has only those that are overdue. */
+  symptoms?: Symptom[];
 }
 
 /** Such as `Machine prod/web-1`. */

@@ -9,7 +9,7 @@ import type { Symptom } from "./evaluator.ts";
 export const sightingSchema = z.object({
   fault: z.string(),
   node: z.string(),
-  /** The condition's type. */
+  /** The condition's type, or its flapping. */
   type: z.string(),
   at: z.number(),
   isGone: z.boolean().optional(),
@@ -25,6 +25,9 @@ export function faultOf({ cause, condition, matched }: Symptom): string | undefi
   return cut(`${type}=${status}${detail ? ` (${detail})` : ""}`, 200);
 }
 
+export const sightedIn = ({ cause, condition }: Symptom): string =>
+  `${condition?.type}${cause === "flapping" ? " flapping" : ""}`;
+
 /** The suspect fault that a symptom is, or that it was before the agent overwrote its reason. */
 export type SuspectOf = (node: Node | undefined, symptom: Symptom) => string | undefined;
 
@@ -34,8 +37,7 @@ export function suspectsIn(sightings: readonly Sighting[] = [], suspects: readon
   return (node, symptom) => {
     const fault = faultOf(symptom);
     if (fault === undefined || names.has(fault)) return fault;
-    const ofCondition =
-      (node && byNode.get(nodeKey(node)))?.filter(({ type }) => type === symptom.condition?.type) ?? [];
+    const ofCondition = (node && byNode.get(nodeKey(node)))?.filter(({ type }) => type === sightedIn(symptom)) ?? [];
     const own = ofCondition.find((each) => each.fault === fault)?.at ?? Infinity;
     return ofCondition.find((each) => names.has(each.fault) && each.at <= own)?.fault;
   };

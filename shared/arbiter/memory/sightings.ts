@@ -1,7 +1,7 @@
 // When each fault appeared on each Ready node.
 import type { Target } from "../../checks/target.ts";
 import type { Symptom } from "../../health/evaluator.ts";
-import { faultOf, type Sighting } from "../../health/faults.ts";
+import { faultOf, sightedIn, type Sighting } from "../../health/faults.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
 import { isReady, nodeKey } from "../../objects/node.ts";
 import type { FaultTimes } from "../../snapshot/fleet-faults.ts";
@@ -24,14 +24,14 @@ export function rememberSightings(
   now: number,
 ): Pick<BrakeMemory, "sightings" | "watched"> {
   const shown = targets.flatMap((target) =>
-    ownSymptoms(target).flatMap((symptom) => {
-      const [fault, { node }, type = ""] = [faultOf(symptom), target, symptom.condition?.type];
+    (target.symptoms ?? ownSymptoms(target)).flatMap((symptom) => {
+      const [fault, { node }, type] = [faultOf(symptom), target, sightedIn(symptom)];
       if (fault === undefined || !node) return [];
       // A reason can change with no new time, so a fault that the last look did not see is no older than that look.
       const since = Math.max(
         symptom.since,
         timeOf(node.metadata.creationTimestamp),
-        watched.includes(type) ? seenAt : -Infinity,
+        watched.includes(symptom.condition?.type ?? "") ? seenAt : -Infinity,
       );
       const counts = isReady(node) || symptom.cause === "flapping";
       return { counts, sighting: { fault, node: nodeKey(node), type, at: Math.min(since, now) } };

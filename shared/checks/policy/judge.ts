@@ -88,6 +88,7 @@ export function judgePolicies(
       pool: poolOf(node, check.policy.name),
       countsByPool: true,
       ownVerdict: verdictOn(node, check.policy, diagnoses, context.now),
+      symptoms: diagnoses.map(({ symptom }) => symptom),
       isSelected,
       diagnoses,
       notifying: matches.filter((match) => !isForRepair(match)),

@@ -108,7 +108,7 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
   if (begun && (begun.next || cause !== "graver"))
     return {
       ...begun,
-      running: begun.next && cause === "new-order" ? { ...running, state: "mended" } : running,
+      running: begun.next && running.state === "given-up" ? { ...running, state: "mended" } : running,
       recorded,
     };
   const isPacedAgain = move.isCall && hasLostSlot(recorded, context.now);

@@ -59,7 +59,8 @@ export class Offenders {
 
   mustSkip(machine: Machine) {
     const [facts, reboot] = [this.#facts, this.surelyRebooted(machine)];
-    if (!reboot || facts.mayNotBeTerminated(machine)) return false;
+    // A repair that was held for longer than that may have forgotten the reboot.
+    if (!reboot || facts.mayNotBeTerminated(machine) || facts.world.now >= reboot.sentAt + this.#within) return false;
     return facts
       .maybeOverdue(machine)
       .every(

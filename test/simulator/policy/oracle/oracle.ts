@@ -12,6 +12,7 @@ import { checkCall, checkEnd, checkPace, checkTouch } from "./safety.ts";
 import type { PlainWorld } from "../world.ts";
 
 interface Annotation {
+  diagnosis: string;
   step: Call;
   sentAt?: string;
   drainSince?: string;
@@ -40,6 +41,15 @@ export class PolicyOracle {
     return this.#facts.repairs.length;
   }
 
+  #diagnose(machine: Machine) {
+    const diagnoses = this.#facts.maybeOverdue(machine);
+    const maySkipReboot =
+      machine.isRebootFutile ||
+      this.#facts.offenders.maySkip(machine) ||
+      diagnoses.some(({ steps }) => steps[0] === "replace");
+    return { diagnoses, maySkipReboot };
+  }
+
   #begin(machine: Machine, { step, order }: Partial<Annotation> = {}): Repair {
     const [facts, { now, table }] = [this.#facts, this.#facts.world];
     demand(
@@ -56,7 +66,7 @@ export class PolicyOracle {
       machine,
       "gets another",
     );
-    const diagnoses = facts.maybeOverdue(machine);
+
     const repair: Repair = {
       machine,
       beganAt: now,
@@ -64,13 +74,10 @@ export class PolicyOracle {
       since: now,
       lastStepAt: now,
       lastWriteAt: now,
-      diagnoses,
+      ...this.#diagnose(machine),
       isOpen: true,
       wasWell: false,
-      maySkipReboot:
-        machine.isRebootFutile ||
-        facts.offenders.maySkip(machine) ||
-        diagnoses.some(({ steps }) => steps[0] === "replace"),
+
       recorded: {},
       sent: new Set(),
       memoryLosses: table.memoryLosses,
@@ -97,6 +104,11 @@ export class PolicyOracle {
     // A new order takes over from the repair that is open.
     if (was && is?.order && is.order.at !== was.order?.at) facts.repairOf(machine)!.isOpen = false;
     const repair = facts.repairOf(machine) ?? this.#begin(machine, is);
+    // Until a call is sent, a graver fault takes over, and so does a rule whose order has ended.
+    if (was && is && is.diagnosis !== was.diagnosis && repair.sent.size === 0) {
+      checkTouch(facts, machine, "diagnosed anew");
+      Object.assign(repair, this.#diagnose(machine), { isOrdered: is.order !== undefined, drainSince: undefined });
+    }
     if (isCordoned && !machine.cordon) checkTouch(facts, machine, "cordoned");
     demand(isCordoned || machine.cordon !== "theirs", "another's cordon stays", machine, "is uncordoned");
     repair.lastWriteAt = now;
