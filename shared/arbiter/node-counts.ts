@@ -3,7 +3,7 @@ import { machineZones, zoneOf } from "../health/zones.ts";
 import { listsOf, type Machine } from "../objects/cluster-api.ts";
 import { findCondition } from "../objects/conditions.ts";
 import { describeObject, isDeleting, type KubeObject } from "../objects/metadata.ts";
-import { hasTaint, isReady, type Node } from "../objects/node.ts";
+import { hasTaint, isReady, type Node, SHUT_DOWN } from "../objects/node.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { groupBy, indexBy } from "../values/collections.ts";
 import { lazy } from "../values/lazy.ts";
@@ -38,7 +38,6 @@ export interface NodeCounts {
 /** A Node that was deleted cannot come back, so there is little to wait for. */
 const GONE_COUNTED_FOR = 15 * MINUTE;
 
-const SHUT_DOWN = "node.cloudprovider.kubernetes.io/shutdown";
 const LEAVING_TAINTS = {
   ToBeDeletedByClusterAutoscaler: "the cluster autoscaler",
   "karpenter.sh/disrupted": "Karpenter",

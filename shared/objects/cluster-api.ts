@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { dig } from "../parsing/parse.ts";
 import { type Condition, conditionsSchema } from "./conditions.ts";
 import { groupOf, objectSchema } from "./metadata.ts";
 
@@ -10,6 +11,11 @@ export const CONTROL_PLANE = `${CLUSTER_API}/control-plane`;
 export const PAUSED = `${CLUSTER_API}/paused`;
 export const SKIP_REMEDIATION = `${CLUSTER_API}/skip-remediation`;
 export const REMEDIATE_MACHINE = `${CLUSTER_API}/remediate-machine`;
+
+/** A label of what ClusterClass makes. */
+export const TOPOLOGY_OWNED = `topology.${CLUSTER_API}/owned`;
+/** An annotation of a Node that has a Machine. */
+export const NODE_MACHINE = `${CLUSTER_API}/machine`;
 
 const holderSchema = z.object({ conditions: conditionsSchema }).nullish();
 
@@ -59,6 +65,17 @@ export const clusterSchema = typedSchema.extend({
   status: bothListsSchema.nullish(),
 });
 export type Cluster = z.infer<typeof clusterSchema>;
+
+/** Why nobody expects a Cluster to be repaired, or even to answer. */
+export type Suspension = "paused" | "being deleted";
+
+/** `clusterctl move` pauses a Cluster before it deletes it, so the pause counts first. */
+export const suspensionOf = (cluster: unknown): Suspension | undefined =>
+  dig(cluster, "spec", "paused") === true
+    ? "paused"
+    : dig(cluster, "metadata", "deletionTimestamp")
+      ? "being deleted"
+      : undefined;
 
 export function controlPlaneRefOf({
   metadata,

@@ -43,6 +43,8 @@ export interface ObjectRef extends ObjectType {
 export const CRD = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 
 export const MANAGED = "fleet-medic/managed";
+/** Says that a check is left to Cluster API's controller on purpose. */
+export const HANDED_BACK = "fleet-medic/handed-back";
 export const OWN_PAUSE = "fleet-medic/paused";
 
 export function refOf({ apiVersion, kind, metadata: { namespace, name, uid } }: KubeObject): ObjectRef {

@@ -48,3 +48,6 @@ export const isControlPlane = (node: Node): boolean =>
 
 /** The end of the UID is enough to tell a Node from the last of its name. */
 export const nodeKey = ({ metadata }: Node): string => `${metadata.name} #${metadata.uid?.slice(-8) ?? ""}`;
+
+/** The cloud controller's taint on a Node whose instance is stopped. */
+export const SHUT_DOWN = "node.cloudprovider.kubernetes.io/shutdown";

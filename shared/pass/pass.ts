@@ -1,10 +1,12 @@
 import pTimeout from "p-timeout";
+import type { Suspension } from "../objects/cluster-api.ts";
 import { describeRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
 import { isEnforced } from "../planner/check-plan.ts";
 import { type Memory, rememberFailure } from "../planner/memory.ts";
 import type { Plan } from "../planner/plan.ts";
 import type { Workload } from "../read/cluster-api.ts";
+import { reviewRights } from "../read/rights.ts";
 import { type ReadResult, readSnapshot } from "../read/snapshot.ts";
 import { summarize } from "../reports/summary.ts";
 import type { Task, Write } from "../snapshot/writes.ts";
@@ -47,11 +49,13 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
   const result: PassResult = { cluster: destination.name, now, written: [], problems: [], workloads: [], memory };
 
   let reading: ReadResult;
+  let suspension: Suspension | undefined;
   try {
     const controls = readControls(store);
     const read = readSnapshot(
       { ...destination, recall: async () => ({ memory, controls }) },
       (workloads) => (result.workloads = workloads),
+      (found) => (suspension = found),
     );
     reading = await pTimeout(read, {
       milliseconds: Math.max(1, deadline - now),
@@ -60,11 +64,14 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
     reading.snapshot = await withOneEnforcer(reading.snapshot, store, settings, now);
     reading.snapshot.controls = await controls;
   } catch (error) {
-    const failure = `cannot be read, so nothing is judged: ${messageOf(error)}`;
-    return { ...result, failure, memory: rememberFailure(memory, messageOf(error), now) };
+    const failure = `${suspension ? `is ${suspension} and ` : ""}cannot be read, so nothing is judged: ${messageOf(error)}`;
+    return { ...result, failure, memory: rememberFailure(memory, messageOf(error), now, suspension !== undefined) };
   }
 
-  const { first, plan: last, results, left } = await writePlan(reading, request, now);
+  const { first, plan: settled, results, left } = await writePlan(reading, request, now);
+  // A person's rights say nothing of the stack's.
+  const rights = destination.usesFleetAccess ? await reviewRights(settled, reading.servers, deadline) : memory.rights;
+  const last = { ...settled, memory: { ...settled.memory, rights } };
   const written = results.filter(({ outcome }) => outcome === "written").map(({ write }) => write);
   const refused = results
     .filter((each) => each.outcome === "failed")

@@ -5,13 +5,23 @@ import type { CheckRecord } from "../checks/kind.ts";
 import { knownCheckSchema } from "../checks/known-checks.ts";
 import type { Mode } from "../fleet/fleet.ts";
 import { refOf } from "../objects/metadata.ts";
+import { checkHistorySchema } from "./check-history.ts";
 import { isEnforced } from "./check-plan.ts";
+
+/** What the API servers last said of our rights to write. `asked` is a digest of the question. */
+const rightsSchema = z.object({
+  at: z.number(),
+  asked: z.string(),
+  /** `kind` is that of the checks that need the right. */
+  missing: z.array(z.object({ kind: z.string(), right: z.string() })),
+});
+export type KnownRights = z.infer<typeof rightsSchema>;
 
 /** What one pass over a cluster leaves for the next. Every field has a default: no memory means nothing happened. */
 export const memorySchema = z.object({
   mode: z.enum(["observe", "enforce"]).optional(),
-  /** Set while passes cannot read the cluster. */
-  unreachable: z.object({ since: z.number(), why: z.string() }).optional(),
+  /** Set while passes cannot read the cluster. `suspendedAt` is when one last found it paused or being deleted. */
+  unreachable: z.object({ since: z.number(), why: z.string(), suspendedAt: z.number().optional() }).optional(),
   /** Set while passes cannot finish, for whatever reason. */
   failingSince: z.number().optional(),
   /** Repairs that we only observe, so that each is announced once. */
@@ -20,6 +30,8 @@ export const memorySchema = z.object({
   noticed: z.array(z.string()).default([]),
   checks: z.array(knownCheckSchema).default([]),
   brakes: brakeMemorySchema.prefault({}),
+  checkHistory: checkHistorySchema.optional(),
+  rights: rightsSchema.optional(),
 });
 export type Memory = z.infer<typeof memorySchema>;
 
@@ -51,10 +63,11 @@ export const withRepairs = (memory: Memory, repairs: PastRepair[]): Memory => ({
   brakes: { ...memory.brakes, repairs },
 });
 
-export function rememberFailure(memory: Memory, why: string, now: number): Memory {
+export function rememberFailure(memory: Memory, why: string, now: number, isSuspended: boolean = false): Memory {
+  const suspendedAt = isSuspended ? now : memory.unreachable?.suspendedAt;
   return {
     ...memory,
     failingSince: memory.failingSince ?? now,
-    unreachable: { since: Math.min(memory.unreachable?.since ?? now, now), why },
+    unreachable: { since: Math.min(memory.unreachable?.since ?? now, now), why, suspendedAt },
   };
 }

@@ -13,6 +13,7 @@ import type { Problem } from "../parsing/parse.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { StackWords } from "../values/command-line.ts";
 import { earliest } from "../values/time.ts";
+import { rememberChecks } from "./check-history.ts";
 import { type CheckPlan, checkPlans } from "./check-plan.ts";
 import { CHECK_KINDS } from "./kinds.ts";
 import { type Memory, remember } from "./memory.ts";
@@ -88,6 +89,7 @@ export function plan(
   const records = proposed.flatMap((each) => each.record((target) => ruling.decisions.get(target)));
   const checks = checkPlans(records, ruling, overlap);
   const wakeUp = earliest([ruling.wakeUp, ...checks.map((check) => check.wakeUp && check.wakeUp + ahead)]);
-  const learnt = remember(memory, records, ruling, mode);
+  const checkHistory = rememberChecks(memory.checkHistory, read, now);
+  const learnt = remember({ ...memory, checkHistory }, records, ruling, mode);
   return { cluster: read.name, now, mode, checks, problems: read.problems, view, ruling, wakeUp, ...learnt };
 }

@@ -1,4 +1,5 @@
 import type { KnownCheck } from "../checks/known-checks.ts";
+import { isHandedOver } from "../checks/machine-health-check/judge.ts";
 import { machineCheckSettings } from "../checks/machine-health-check/settings.ts";
 import { KubeApi } from "../kubernetes/api.ts";
 import { storedTransport } from "../kubernetes/connections.ts";
@@ -8,14 +9,16 @@ import {
   CLUSTER_NAME,
   clusterSchema,
   type HasBothLists,
+  suspensionOf,
   V1BETA1,
   V1BETA2,
 } from "../objects/cluster-api.ts";
-import { CRD, describeRef, pathOf } from "../objects/metadata.ts";
+import { CRD, describeRef, objectSchema, pathOf } from "../objects/metadata.ts";
 import { parseMachine, parseMachineCheck, served } from "../objects/parse.ts";
 import { requestTypeOf } from "../objects/remediation.ts";
 import { describeFaults, dig, digText, parseObject, type Problem } from "../parsing/parse.ts";
-import type { ClusterApiState } from "../snapshot/snapshot.ts";
+import type { ClusterApiState, ListedCluster } from "../snapshot/snapshot.ts";
+import { groupBy } from "../values/collections.ts";
 import { fetchControlPlane } from "./control-plane.ts";
 import { readListings } from "./listings.ts";
 
@@ -35,16 +38,26 @@ export async function discoverWorkloads(
   api: KubeApi,
   namespace: string | undefined,
   problems: Problem[],
-): Promise<Workload[]> {
+): Promise<ListedCluster[]> {
   const apiVersion = await api.served(V1BETA2, V1BETA1);
   if (!apiVersion) return [];
-  const checks = await api.list({ apiVersion, kind: "MachineHealthCheck" }, { namespace }, (raw) => ({
-    check: workloadOf(raw, "metadata", "name"),
-    cluster: workloadOf(raw, "spec", "clusterName"),
-  }));
-  const workloads = await api.list({ apiVersion, kind: "Cluster" }, { namespace }, (raw) =>
-    workloadOf(raw, "metadata", "name"),
+  const checks = await api.list({ apiVersion, kind: "MachineHealthCheck" }, { namespace }, (raw) => {
+    const object = objectSchema.safeParse(raw).data;
+    return {
+      check: workloadOf(raw, "metadata", "name"),
+      cluster: workloadOf(raw, "spec", "clusterName"),
+      isAdopted: object && isHandedOver(object),
+    };
+  });
+  const adopted = groupBy(
+    checks.filter(({ isAdopted }) => isAdopted),
+    ({ cluster }) => pathOf(cluster),
   );
+  const workloads = await api.list({ apiVersion, kind: "Cluster" }, { namespace }, (raw): ListedCluster => {
+    const workload = workloadOf(raw, "metadata", "name");
+    const names = adopted.get(pathOf(workload))?.map(({ check }) => check.name) ?? [];
+    return { ...workload, suspension: suspensionOf(raw), adopted: names };
+  });
   const paths = new Set(workloads.map(pathOf));
   for (const { check, cluster } of checks.filter((each) => !paths.has(pathOf(each.cluster)))) {
     const message = `spec.clusterName names Cluster "${cluster.name}", which does not exist; nothing is checked`;

@@ -33,6 +33,8 @@ export const destinationOf = (
   policies,
   ec2: policies.length > 0 ? ec2Of(entry) : undefined,
   workload,
+  watchedNamespaces: entry.namespaces,
+  usesFleetAccess: true,
   open: () => open(entry),
 });
 

@@ -2,7 +2,8 @@ import { type KnownCheck, knownOfKind } from "../checks/known-checks.ts";
 import { nodesStillNamed } from "../checks/node-health-check/unselected.ts";
 import type { Ec2 } from "../fleet/access.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
-import { V1BETA1, V1BETA2 } from "../objects/cluster-api.ts";
+import { hasHttpStatus } from "../kubernetes/errors.ts";
+import { type Suspension, suspensionOf, V1BETA1, V1BETA2 } from "../objects/cluster-api.ts";
 import { NODE_HEALTH_CHECK } from "../objects/node-health-check.ts";
 import { type Policy, POLICY } from "../objects/policy.ts";
 import type { Attempt } from "../parsing/parse.ts";
@@ -24,6 +25,10 @@ export interface Destination {
   workload?: Workload | undefined;
   /** Looks for workload clusters in this namespace only. */
   namespace?: string | undefined;
+  /** Those whose Clusters are in the fleet, if not all. */
+  watchedNamespaces?: string[] | undefined;
+  /** It is opened with the fleet's credentials, and not with a person's. */
+  usesFleetAccess?: boolean;
   policies?: Policy[] | undefined;
   /** Where its instances are. Without it no step can be taken. */
   ec2?: Ec2 | undefined;
@@ -38,18 +43,36 @@ export interface ReadResult {
   servers: Servers;
 }
 
+export const isWatchedIn = ({ watchedNamespaces }: Destination, { namespace }: Workload): boolean =>
+  watchedNamespaces?.includes(namespace) ?? true;
+
+/** No verdict rests on them, so a role that may not list them is enough. */
+async function readUncheckedNodes(api: KubeApi, snapshot: Snapshot): Promise<Snapshot> {
+  try {
+    return { ...snapshot, ...(await readNodes(api, [], [])) };
+  } catch (error) {
+    if (!hasHttpStatus(error, 403)) throw error;
+    const message = "its Nodes may not be listed, so one that is down goes unnoticed";
+    snapshot.problems.push({ severity: "note", subject: snapshot.name, message });
+    return snapshot;
+  }
+}
+
 /** Nodes come last: one that a Machine or a request names was there before this list began. */
 async function readWorkload(
   api: KubeApi,
-  snapshot: Snapshot,
+  begun: Snapshot,
   knownChecks: KnownCheck[],
   /** Given if the cluster has policies, or had. */
   policies?: Policy[],
 ): Promise<Snapshot> {
+  const servesNodeChecks = Boolean(await api.served(NODE_HEALTH_CHECK.apiVersion));
+  const snapshot = { ...begun, inventory: { servesNodeChecks } };
   const { clusterApi, problems } = snapshot;
   const known = knownOfKind(knownChecks, NODE_HEALTH_CHECK.kind);
   const medik8s = await readMedik8s(api, problems, known);
-  if (!policies && !medik8s && !clusterApi?.checks.length && !clusterApi?.machines.length) return snapshot;
+  if (!policies && !medik8s && !clusterApi?.checks.length && !clusterApi?.machines.length)
+    return readUncheckedNodes(api, snapshot);
   const ofMachines = clusterApi?.machines.flatMap(({ status }) => status?.nodeRef?.name ?? []) ?? [];
   return {
     ...snapshot,
@@ -58,12 +81,13 @@ async function readWorkload(
   };
 }
 
-/** Throws if anything that a verdict rests on cannot be read whole. Workload clusters are told of as soon as they are known. */
+/** Throws if anything that a verdict rests on cannot be read whole. The callbacks are called even if it does. */
 export async function readSnapshot(
   destination: Destination,
   onDiscovered: (workloads: Workload[]) => void,
+  onSuspended?: (suspension: Suspension) => void,
 ): Promise<ReadResult> {
-  const { snapshot, servers } = await readObjects(destination, onDiscovered);
+  const { snapshot, servers } = await readObjects(destination, onDiscovered, onSuspended);
   const skews = [servers.management, servers.workload].map((api) => api?.transport.clockSkew() || 0);
   const clockSkew = skews.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a), 0);
   return { snapshot: { ...snapshot, clockSkew }, servers };
@@ -72,6 +96,7 @@ export async function readSnapshot(
 async function readObjects(
   destination: Destination,
   onDiscovered: (workloads: Workload[]) => void,
+  onSuspended?: (suspension: Suspension) => void,
 ): Promise<ReadResult> {
   const { name, namespace } = destination;
   const api = await destination.open();
@@ -89,6 +114,8 @@ async function readObjects(
     );
     if (!clusterApi || !isInitialized(clusterApi))
       return { snapshot: { ...snapshot, clusterApi }, servers: { management: api } };
+    const suspension = suspensionOf(clusterApi.cluster);
+    if (suspension) onSuspended?.(suspension);
     const workload = await connectToWorkload(api, destination.workload);
     return {
       snapshot: await readWorkload(workload, { ...snapshot, clusterApi }, knownChecks),
@@ -102,12 +129,15 @@ async function readObjects(
   const servesNodeChecks = await api.served(NODE_HEALTH_CHECK.apiVersion);
   const [{ policies = [], ec2 }, knownPolicies] = [destination, knownOfKind(knownChecks, POLICY.kind)];
   const hasPolicies = policies.length + knownPolicies.length > 0;
-  if (!hasPolicies && !servesNodeChecks && !(await api.served(V1BETA2, V1BETA1)))
+  const servesClusterApi = await api.served(V1BETA2, V1BETA1);
+  if (!hasPolicies && !servesNodeChecks && !servesClusterApi)
     note("serves neither MachineHealthChecks nor NodeHealthChecks, and has no policy; try --policy standard");
   if (namespace && workloads.length === 0) note(`has no Cluster in namespace ${namespace}`);
   if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
   if (namespace) return { snapshot, servers: { workload: api } };
-  const read = await readWorkload(api, snapshot, knownChecks, hasPolicies ? policies : undefined);
+  const own = await readWorkload(api, snapshot, knownChecks, hasPolicies ? policies : undefined);
+  const clusters = servesClusterApi ? workloads.filter((each) => isWatchedIn(destination, each)) : undefined;
+  const read = { ...own, inventory: own.inventory && { ...own.inventory, clusters } };
   if (!hasPolicies) return { snapshot: read, servers: { workload: api } };
   const controls = (await recalled?.controls) ?? snapshot.controls;
   const past = { cluster: name, controls, transitions: recalled?.memory.brakes.transitions, now: Date.now() };

@@ -98,11 +98,12 @@ export const changesOnLeaving = (before: Episode[], now: number): Changes => ({
 /** Without a plan the cluster could not be read, and all that was going on is taken to go on. */
 export function changesSince(before: Episode[], plan: Plan | undefined, { unreachable }: Memory, now: number): Changes {
   if (!plan) {
-    if (
-      !unreachable ||
-      now - unreachable.since < UNREACHABLE_AFTER ||
-      before.some(({ type }) => type === "unreachable")
-    )
+    const told = before.find(({ type }) => type === "unreachable");
+    if (told && unreachable?.suspendedAt === now) {
+      const episode = { ...told, until: now, result: "its Cluster is paused or being deleted" };
+      return { open: before.filter((each) => each !== told), changes: [{ what: "forgotten", episode }] };
+    }
+    if (!unreachable || told || now - Math.max(unreachable.since, unreachable.suspendedAt ?? 0) < UNREACHABLE_AFTER)
       return { open: before, changes: [] };
     const episode: Episode = {
       type: "unreachable",

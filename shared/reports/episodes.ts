@@ -9,6 +9,7 @@ import { type CheckPlan, isEnforced, type TargetPlan } from "../planner/check-pl
 import type { Plan } from "../planner/plan.ts";
 import { commandLine } from "../values/command-line.ts";
 import { cut } from "../values/cut.ts";
+import { gapsIn } from "./coverage/gaps.ts";
 import { describeCause, instanceOfTarget, reportRepair, shortNameOf } from "./targets.ts";
 
 export const episodeSchema = z.object({
@@ -210,6 +211,12 @@ export function episodesIn(plan: Plan): SeenEpisode[] {
   return [
     ...plan.checks.flatMap((check) => episodesOfCheck(check, plan, underRepair)),
     ...malformedChecks(plan),
+    ...gapsIn(plan).map((gap): SeenEpisode => ({
+      ...gap,
+      type: "attention",
+      reason: brief(gap.reason),
+      needsPerson: true,
+    })),
     ...alerts,
   ];
 }

@@ -62,7 +62,7 @@ function describeFinding(type: OutcomeType, episode: Episode, who: string, now: 
     RepairHeld: `${either("held", "hold")} the repair of ${who} by ${name}: ${reason}`,
     HoldEnded: `${name} no longer holds the repair of ${who}: ${result}`,
     CheckInvalid: `${check} cannot act: ${reason}`,
-    AttentionNeeded: `${would ? "would need" : "needs"} attention (${name}, ${check}): ${reason}`,
+    AttentionNeeded: `${would ? "would need" : "needs"} attention (${name}${check ? `, ${check}` : ""}): ${reason}`,
     ClusterUnreachable: `cannot be read since ${timestamp(since)}, so nothing is repaired: ${reason}`,
     ClusterBack: `can be read again after ${span(now - since)}`,
   };

@@ -1,8 +1,9 @@
 // A plan as `fleet-medic plan -o json` prints it. Fields may be added, but none may change or go.
+import { AWAITING_ENFORCER, isAwaitingEnforcer } from "../checks/machine-health-check/hand-over.ts";
 import type { Gate, Standing } from "../checks/target.ts";
 import type { ControlPlaneReport } from "../control-plane/report.ts";
 import type { Verdict } from "../health/evaluator.ts";
-import { describeRef, type ObjectRef } from "../objects/metadata.ts";
+import { describeObject, describeRef, type ObjectRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
 import type { CheckPlan } from "../planner/check-plan.ts";
 import { dryRun, type DryRun, playWakeUps } from "../planner/dry-run.ts";
@@ -121,5 +122,12 @@ export function outlineSnapshot(
 ): ClusterOutline {
   const pass = dryRun(snapshot, memory, settings, now);
   const timeline = until === undefined ? undefined : timelineFrom(pass, settings, until);
-  return { ...outlinePlan(pass.plan, pass.writes, pass.settled.wakeUp), timeline };
+  const unenforced = (snapshot.clusterApi?.checks ?? []).filter(isAwaitingEnforcer).map(describeObject);
+  const outline = outlinePlan(pass.plan, pass.writes, pass.settled.wakeUp);
+  const checks = outline.checks.map((check) =>
+    unenforced.includes(describeRef(check))
+      ? { ...check, warnings: [...check.warnings, `it ${AWAITING_ENFORCER}`] }
+      : check,
+  );
+  return { ...outline, checks, timeline };
 }

@@ -5,6 +5,7 @@ import { describeRef } from "../objects/metadata.ts";
 import { isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
 import { cut } from "../values/cut.ts";
+import { repairedBy, REPAIRERS } from "./coverage/repaired-by.ts";
 import { isLeftToAnother, reportTarget } from "./targets.ts";
 
 const faultSchema = z.object({
@@ -27,7 +28,7 @@ export const summarySchema = z.object({
   counts: z.object({ healthy: z.int(), pending: z.int(), unhealthy: z.int(), repairing: z.int(), held: z.int() }),
   zones: z.array(z.object({ name: z.string(), nodes: z.int(), down: z.int() })),
   /** Who really repairs the cluster's nodes. Absent if an earlier release made the summary. */
-  repairedBy: z.enum(["fleet-medic", "upstream", "both", "nobody"]).optional(),
+  repairedBy: z.enum(REPAIRERS).optional(),
   /** Running repairs first. */
   faults: z.array(faultSchema),
 });
@@ -38,7 +39,8 @@ const LONGEST_DETAIL = 400;
 
 export const isHandedOn = ({ repair }: Pick<Fault, "repair">): boolean =>
   repair === "running" || repair === "recovering";
-export function summarize({ now, mode, checks, view }: Plan): Summary {
+export function summarize(whole: Plan): Summary {
+  const { now, mode, checks, view } = whole;
   const found = checks.flatMap((check) =>
     check.targets
       .filter(({ verdict, decision, progress }) => verdict.state !== "healthy" || (decision ?? progress))
@@ -84,6 +86,7 @@ export function summarize({ now, mode, checks, view }: Plan): Summary {
       nodes: size,
       down: size - up,
     })),
+    repairedBy: repairedBy(whole),
     faults: faults.toSorted((a, b) => Number(isHandedOn(b)) - Number(isHandedOn(a))).slice(0, MOST_FAULTS),
   };
 }

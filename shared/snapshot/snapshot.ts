@@ -1,5 +1,5 @@
 import type { CloudFacts } from "../objects/cloud.ts";
-import { type Cluster, type HasBothLists, listsOf, type Machine } from "../objects/cluster-api.ts";
+import { type Cluster, type HasBothLists, listsOf, type Machine, type Suspension } from "../objects/cluster-api.ts";
 import { type Condition, hasStatus } from "../objects/conditions.ts";
 import type { Lease } from "../objects/lease.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
@@ -66,6 +66,22 @@ export interface PolicyState {
   pods: ReadonlyMap<string, Attempt<Pod>>;
 }
 
+/** A Cluster as its management cluster lists it. */
+export interface ListedCluster {
+  namespace: string;
+  name: string;
+  suspension: Suspension | undefined;
+  /** The names of its adopted MachineHealthChecks. */
+  adopted: string[];
+}
+
+/** What tells a check that is gone from one that was not looked for. */
+export interface Inventory {
+  servesNodeChecks: boolean;
+  /** The Clusters that the fleet watches there. Absent unless it is an entry of its own that serves Cluster API. */
+  clusters?: ListedCluster[] | undefined;
+}
+
 export interface FailedWrite {
   why: string;
   /** The server said no, so the write was surely not made. */
@@ -78,6 +94,8 @@ export interface Snapshot {
   clusterApi?: ClusterApiState | undefined;
   medik8s?: Medik8sState | undefined;
   policy?: PolicyState | undefined;
+  /** Present only if every kind of check was looked for, in a running cluster. */
+  inventory?: Inventory | undefined;
   /** Nothing will be written, so a step is shown even if what it needs was not read. */
   isDryRun?: boolean;
   /** Absent when the Nodes were not read. */

@@ -34,7 +34,9 @@ export function membersOf({ sweep, clusters }: Roster, records: ClusterRecord[],
   const byName = indexBy(records, ({ cluster }) => cluster);
   const withWorkloads = ([cluster, since]: Joined[number]): Member[] => {
     const state = byName.get(cluster)?.state;
-    const isUnseen = now - Math.max(since, state?.goodAt ?? since) > unseenAfter(sweep);
+    // A Cluster that is paused or being deleted need not answer, as long as passes go on finding it so.
+    const suspendedAt = state?.memory.unreachable?.suspendedAt ?? since;
+    const isUnseen = now - Math.max(since, state?.goodAt ?? since, suspendedAt) > unseenAfter(sweep);
     return [{ cluster, state, isUnseen }, ...(state?.workloads ?? []).flatMap(withWorkloads)];
   };
   return clusters.flatMap(withWorkloads);

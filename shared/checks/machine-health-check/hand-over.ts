@@ -3,16 +3,18 @@ import { type Machine, PAUSED } from "../../objects/cluster-api.ts";
 import {
   annotation,
   describeObject,
+  HANDED_BACK,
   hasAnnotation,
   type KubeObject,
   MANAGED,
   OWN_PAUSE,
 } from "../../objects/metadata.ts";
+import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
 import { termsOf } from "../../objects/selector.ts";
 import type { ClusterApiState } from "../../snapshot/snapshot.ts";
 import { patch, type Write } from "../../snapshot/writes.ts";
 import { groupBy } from "../../values/collections.ts";
-import { type JudgedMachineCheck, judgeMachineChecks, type MachineCheck } from "./judge.ts";
+import { isHandedOver, type JudgedMachineCheck, judgeMachineChecks, type MachineCheck } from "./judge.ts";
 
 export interface HandOver {
   check: KubeObject;
@@ -74,7 +76,7 @@ export function adoptions(
     if (of.handedOver) return { check, note: "it is already adopted" };
     return refusal
       ? { check, refusal }
-      : { check, write: annotate(check, { [PAUSED]: "", [MANAGED]: "true" }, "adopt") };
+      : { check, write: annotate(check, { [PAUSED]: "", [MANAGED]: "true", [HANDED_BACK]: null }, "adopt") };
   });
 }
 
@@ -85,6 +87,19 @@ export function handBack(check: KubeObject): HandOver {
   if (annotation(check, MANAGED) !== "true")
     return { check, write: annotate(check, { [MANAGED]: null }, "release"), note: `only ${MANAGED} is removed` };
   const isPaused = hasAnnotation(check, OWN_PAUSE);
-  const write = annotate(check, { [MANAGED]: null, [OWN_PAUSE]: null, [PAUSED]: isPaused ? "" : null }, "release");
+  // The mark tells a pass that this is meant. Its value differs each time, since adopting from Git leaves the last one.
+  const mark = { [HANDED_BACK]: check.metadata.resourceVersion ?? "true" };
+  const write = annotate(
+    check,
+    { [MANAGED]: null, [OWN_PAUSE]: null, [PAUSED]: isPaused ? "" : null, ...mark },
+    "release",
+  );
   return isPaused ? { check, write, note: `it had ${OWN_PAUSE}, so it keeps ${PAUSED}` } : { check, write };
 }
+
+/** A move copies a check's annotations but not its status, and the first enforcing pass writes one. Only a stored check has a date. */
+export const isAwaitingEnforcer = (check: MachineHealthCheck): boolean =>
+  isHandedOver(check) && Boolean(check.metadata.creationTimestamp) && check.status?.expectedMachines === undefined;
+
+export const AWAITING_ENFORCER =
+  'is adopted, but no stack has written its status, as after "clusterctl move". Nobody repairs its Machines until a stack enforces this cluster or the check is handed back';

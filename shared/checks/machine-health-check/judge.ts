@@ -2,7 +2,15 @@ import { untilSeenWell, type Verdict } from "../../health/evaluator.ts";
 import { machineZones } from "../../health/zones.ts";
 import { CLUSTER_API, CONTROL_PLANE, type Machine, PAUSED, SKIP_REMEDIATION } from "../../objects/cluster-api.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
-import { annotation, byName, describeObject, hasAnnotation, label, MANAGED } from "../../objects/metadata.ts";
+import {
+  annotation,
+  byName,
+  describeObject,
+  hasAnnotation,
+  type KubeObject,
+  label,
+  MANAGED,
+} from "../../objects/metadata.ts";
 import { selectorFault, selectorOver } from "../../objects/selector.ts";
 import { commandLine, type StackWords } from "../../values/command-line.ts";
 import { timeOf } from "../../values/time.ts";
@@ -30,7 +38,7 @@ export interface JudgedMachineCheck {
   targets: MachineTarget[];
 }
 
-export const isHandedOver = (check: MachineHealthCheck): boolean =>
+export const isHandedOver = (check: KubeObject): boolean =>
   hasAnnotation(check, PAUSED) && annotation(check, MANAGED) === "true";
 
 export const isOfControlPlane = (machine: Machine): boolean => label(machine, CONTROL_PLANE) !== undefined;

@@ -1,4 +1,5 @@
 // Walks the way that a pass takes, and names each hop that fails with its fix.
+import { AWAITING_ENFORCER, isAwaitingEnforcer } from "../../checks/machine-health-check/hand-over.ts";
 import { isHandedOver } from "../../checks/machine-health-check/judge.ts";
 import { machineCheckSettings } from "../../checks/machine-health-check/settings.ts";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
@@ -21,9 +22,9 @@ import { NODE_HEALTH_CHECK } from "../../objects/node-health-check.ts";
 import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "../../read/cluster-api.ts";
 import { readMedik8s } from "../../read/medik8s.ts";
 import { destinationOf, type FleetAccess, memberOf } from "../../read/members.ts";
-import type { Destination } from "../../read/snapshot.ts";
-import { isInitialized, type Medik8sState } from "../../snapshot/snapshot.ts";
-import { messageOf } from "../../values/text.ts";
+import { type Destination, isWatchedIn } from "../../read/snapshot.ts";
+import { isInitialized, type ListedCluster, type Medik8sState } from "../../snapshot/snapshot.ts";
+import { messageOf, someOf } from "../../values/text.ts";
 import { checkConnection } from "./connection.ts";
 import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";
 import { type AwsCaller, checkPolicies } from "./policies.ts";
@@ -53,6 +54,12 @@ function checkOperator({ operatorLeases: { items, failure } }: Medik8sState, mod
 
 function checkAdoption(check: MachineHealthCheck, mode: Mode, suggested: Suggested): HopResult {
   const name = describeObject(check);
+  if (mode === "enforce" && isAwaitingEnforcer(check))
+    return warning(
+      "rival",
+      `${name} ${AWAITING_ENFORCER}`,
+      "deploy a stack that enforces this cluster, and wait for a sweep",
+    );
   if (isHandedOver(check))
     return mode === "enforce"
       ? ok("rival", `${name} is adopted`)
@@ -66,6 +73,14 @@ function checkAdoption(check: MachineHealthCheck, mode: Mode, suggested: Suggest
     ? warning("rival", message, `run ${suggested.handOver("adopt", check.metadata.name)}`)
     : ok("rival", message);
 }
+
+/** Another stack may enforce it, so this is no failure. */
+const adoptedButUnwatched = (cluster: ListedCluster): HopResult =>
+  warning(
+    "rival",
+    `Cluster ${pathOf(cluster)} has adopted checks (${someOf(cluster.adopted)}) but is not in this fleet, so nobody repairs unless another stack does`,
+    `list ${cluster.namespace} under the cluster's namespaces in fleet.yaml and enforce it, or hand the checks back`,
+  );
 
 /** What is read of the cluster that has the Nodes. */
 async function* checkNodeAccess(api: KubeApi, mode: Mode, suggested: Suggested): AsyncGenerator<HopResult> {
@@ -148,12 +163,12 @@ async function* checkServedKinds(
   api: KubeApi,
   mode: Mode,
   suggested: Suggested,
-  hasPolicies: boolean,
+  destination: Destination,
   onDiscovered: (workloads: Workload[]) => void,
 ): AsyncGenerator<HopResult> {
   const [clusterApi, medik8s] = [await api.served(V1BETA2, V1BETA1), await api.served(NODE_HEALTH_CHECK.apiVersion)];
   if (clusterApi ?? medik8s) yield ok("CRDs", `serves ${[clusterApi, medik8s].filter(Boolean).join(" and ")}`);
-  else if (hasPolicies) yield ok("CRDs", "its policies need none");
+  else if (destination.policies?.length) yield ok("CRDs", "its policies need none");
   else
     yield failed(
       "CRDs",
@@ -163,7 +178,11 @@ async function* checkServedKinds(
   if (clusterApi) {
     const findings = await checkRights(api, DISCOVERY_RIGHTS, "finding workload clusters", suggested.reconnect());
     yield* findings;
-    if (!hasFailed(findings)) onDiscovered(await discoverWorkloads(api, undefined, []));
+    const clusters = hasFailed(findings) ? [] : await discoverWorkloads(api, undefined, []);
+    onDiscovered(clusters);
+    yield* clusters
+      .filter((each) => each.adopted.length > 0 && !isWatchedIn(destination, each))
+      .map(adoptedButUnwatched);
   }
   yield* checkNodeAccess(api, mode, suggested);
 }
@@ -193,7 +212,7 @@ export async function diagnose(
   if (!workload) {
     const note = (found: Workload[]): void =>
       void (diagnosis.workloads = found.map((each) => `${name}/${pathOf(each)}`));
-    if (api) findings.push(...(await collected(checkServedKinds(api, mode, suggested, policies.length > 0, note))));
+    if (api) findings.push(...(await collected(checkServedKinds(api, mode, suggested, destination, note))));
     if (api && policies.length > 0)
       findings.push(...(await collected(checkPolicies(api, destination, mode, caller, suggested))));
     return diagnosis;

@@ -4,20 +4,10 @@ import type { KubeApi } from "../../kubernetes/api.ts";
 import { describeRight, requestVerbs, right, type Right } from "../../manifests/rights.ts";
 import { groupOf, type ObjectType } from "../../objects/metadata.ts";
 import { requestTypeOf, type TemplateRef } from "../../objects/remediation.ts";
-import { dig } from "../../parsing/parse.ts";
+import { isAllowed, PARALLEL_REVIEWS } from "../../read/rights.ts";
 import { indexBy } from "../../values/collections.ts";
 import { failed, type HopResult, ok } from "./diagnosis.ts";
 import type { Suggested } from "./suggested.ts";
-
-const PARALLEL_REVIEWS = 8;
-
-async function isAllowed(api: KubeApi, { verbs: [verb], resource: path, ...rest }: Right): Promise<boolean> {
-  const [resource, subresource] = path.split("/");
-  const spec = { resourceAttributes: { verb, resource, subresource, ...rest } };
-  const review = { apiVersion: "authorization.k8s.io/v1", kind: "SelfSubjectAccessReview", spec };
-  const answer = await api.transport.send("POST", `/apis/${review.apiVersion}/selfsubjectaccessreviews`, review);
-  return dig(answer, "status", "allowed") === true;
-}
 
 /** One finding for each right that is missing. */
 export async function checkRights(api: KubeApi, rights: Right[], what: string, fix: string): Promise<HopResult[]> {

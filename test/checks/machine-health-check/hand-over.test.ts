@@ -1,7 +1,6 @@
 import { apply as mergePatch } from "tiny-merge-patch";
 import { describe, expect, it } from "vitest";
 import { adoptions, handBack, type HandOver } from "../../../shared/checks/machine-health-check/hand-over.ts";
-import { dig } from "../../../shared/parsing/parse.ts";
 import { cluster, HANDED_OVER, machine, machineCheck, snapshotOf } from "../../support/objects.ts";
 
 const PAUSED = { "cluster.x-k8s.io/paused": "" };
@@ -74,11 +73,14 @@ describe("adopting", () => {
 describe("releasing", () => {
   const having = (annotations: object) => snapshotOf(check("a", { annotations })).clusterApi!.checks[0]!;
 
-  it("leaves a check exactly as it was before it was adopted", () => {
+  it("leaves a check as it was before it was adopted, but for a mark that adopting removes", () => {
     const [adoption] = adopting([check("a", { annotations: { team: "shop" } })], ["a"]);
     const adopted = written(adoption!);
     expect(adopted.metadata.annotations).toEqual({ team: "shop", ...HANDED_OVER });
-    expect(written(handBack(adopted))).toEqual(adoption?.check);
+    const handedBack = written(handBack(adopted));
+    const annotations = { team: "shop", "fleet-medic/handed-back": "true" };
+    expect(handedBack).toEqual({ ...adoption?.check, metadata: { ...adoption?.check.metadata, annotations } });
+    expect(written(adopting([handedBack], ["a"])[0]!)).toEqual(adopted);
   });
 
   it.each([
@@ -86,6 +88,7 @@ describe("releasing", () => {
     ["keeps a person's pause on a check that was never adopted", PAUSED],
     ["keeps a person's pause on a check that is marked as not ours", { ...PAUSED, "fleet-medic/managed": "false" }],
   ])("%s", (_, annotations) => {
-    expect(dig(written(handBack(having(annotations))), "metadata", "annotations")).toEqual(PAUSED);
+    const { "fleet-medic/handed-back": _mark, ...left } = written(handBack(having(annotations))).metadata.annotations!;
+    expect(left).toEqual(PAUSED);
   });
 });

@@ -1,0 +1,150 @@
+// The ways in which a cluster with nothing to repair may still be unprotected. Each is a call for attention.
+import { PAUSED, suspensionOf } from "../../objects/cluster-api.ts";
+import { findCondition } from "../../objects/conditions.ts";
+import { describeObject, HANDED_BACK, hasAnnotation } from "../../objects/metadata.ts";
+import { NODE_HEALTH_CHECK } from "../../objects/node-health-check.ts";
+import { isOfClass } from "../../planner/check-history.ts";
+import type { Plan } from "../../planner/plan.ts";
+import { decidingList } from "../../snapshot/snapshot.ts";
+import { someOf } from "../../values/text.ts";
+import { MINUTE, span, timeOf } from "../../values/time.ts";
+import { LONG_DOWN, uncoveredNodes } from "./uncovered-nodes.ts";
+
+export interface Gap {
+  name:
+    | "NoCheck"
+    | "NodeNotCovered"
+    | "CheckVanished"
+    | "CrdVanished"
+    | "AdoptionUndone"
+    | "CheckNotAdopted"
+    | "AdoptedCheckLeft"
+    | "RightsMissing";
+  check?: string;
+  /** Tells apart gaps of one name and check. */
+  target?: string;
+  reason: string;
+  command: string[];
+  /** The cluster is only observed. */
+  would: boolean;
+}
+
+type Found = Omit<Gap, "would" | "command"> & Partial<Gap>;
+
+/** Checks are often applied only once the control plane is up. */
+const NEW_FOR = 30 * MINUTE;
+
+function noCheck({ mode, checks, problems, memory, view: { snapshot }, now }: Plan): Found[] {
+  const { clusterApi } = snapshot;
+  const initialized =
+    clusterApi && findCondition(decidingList(clusterApi.cluster, clusterApi), "ControlPlaneInitialized");
+  const isNew = initialized && now - timeOf(initialized.lastTransitionTime) < NEW_FOR;
+  // A malformed check has a call of its own.
+  const hasCheck =
+    checks.some(({ standing }) => standing.state !== "deleted") ||
+    problems.some(({ kind }) => kind?.endsWith("HealthCheck"));
+  if (mode !== "enforce" || hasCheck || isNew || memory.checkHistory?.management) return [];
+  return [
+    {
+      name: "NoCheck",
+      reason: "it is enforced but has no check or policy, so nobody repairs its nodes. Add one, or set mode: observe",
+    },
+  ];
+}
+
+function nodesNotCovered(plan: Plan): Found[] {
+  const names = uncoveredNodes(plan).map(({ metadata }) => metadata.name);
+  if (names.length === 0) return [];
+  const reason = `no check or policy covers ${someOf(names)}, down for over ${span(LONG_DOWN)}. Repair or delete each node, or cordon it if it is down on purpose`;
+  return [{ name: "NodeNotCovered", reason, command: ["explain", plan.cluster, names[0] ?? ""] }];
+}
+
+function vanished({ memory: { checkHistory }, view: { snapshot } }: Plan): Found[] {
+  const gone = checkHistory?.checks.filter(({ goneAt, isOfClass: isMeant }) => goneAt !== undefined && !isMeant) ?? [];
+  const withCrd = snapshot.inventory?.servesNodeChecks
+    ? []
+    : gone.filter(({ kind }) => kind === NODE_HEALTH_CHECK.kind);
+  const crd = (target: string, lost: string): Found => ({
+    name: "CrdVanished",
+    target,
+    reason: `the ${target} CRD is no longer served, so nothing is repaired under ${lost}. Restore it, unless that is meant`,
+  });
+  return [
+    ...gone
+      .filter((each) => !withCrd.includes(each))
+      .map(({ check }): Found => ({
+        name: "CheckVanished",
+        check,
+        reason: "it has been deleted, and repairs nothing any more. Restore it, unless that is meant",
+      })),
+    ...(withCrd.length > 0 ? [crd(NODE_HEALTH_CHECK.kind, someOf(withCrd.map(({ check }) => check)))] : []),
+    ...(checkHistory?.management?.goneAt === undefined ? [] : [crd("Cluster", "any MachineHealthCheck")]),
+  ];
+}
+
+function notAdopted({ cluster, mode, checks, memory, view: { snapshot } }: Plan): Found[] {
+  if (mode !== "enforce") return [];
+  const undone = new Set(
+    memory.checkHistory?.checks.flatMap(({ check, adoption }) => (adoption?.undoneAt === undefined ? [] : check)),
+  );
+  const hasAdopted = checks.some(
+    ({ ref, handedOver, standing }) => ref.kind === "MachineHealthCheck" && handedOver && standing.state !== "deleted",
+  );
+  const ifMeant = `If that is meant, annotate it ${HANDED_BACK}=true`;
+  const unbraked = "Cluster API's controller repairs its Machines, and no brake or stop holds that";
+  return (snapshot.clusterApi?.checks ?? []).flatMap((object): Found | [] => {
+    const [check, isPaused] = [describeObject(object), hasAnnotation(object, PAUSED)];
+    const command = ["adopt", cluster, object.metadata.name];
+    if (undone.has(check) && isPaused) {
+      const reason = `its adoption was undone but ${PAUSED} is left, so nobody repairs its Machines. Remove that annotation, and adopt it again. ${ifMeant}`;
+      return { name: "AdoptionUndone", check, reason };
+    }
+    if (undone.has(check))
+      return {
+        name: "AdoptionUndone",
+        check,
+        command,
+        reason: `its adoption was undone, as by a sync from Git, so ${unbraked}. ${ifMeant}`,
+      };
+    return hasAdopted && isOfClass(object) && !isPaused && !hasAnnotation(object, HANDED_BACK)
+      ? {
+          name: "CheckNotAdopted",
+          check,
+          command,
+          reason: `ClusterClass made it beside adopted checks, so ${unbraked}. ${ifMeant}`,
+        }
+      : [];
+  });
+}
+
+const adoptedChecksLeft = ({ cluster, memory }: Plan): Found[] =>
+  (memory.checkHistory?.management?.adopted ?? [])
+    .filter(({ leftAt }) => leftAt !== undefined)
+    .map(({ path, checks }) => ({
+      name: "AdoptedCheckLeft",
+      target: `Cluster ${path}`,
+      reason: `Cluster ${path} has left with adopted checks (${someOf(checks)}), as by "clusterctl move". Nobody repairs its Machines until a stack enforces them or they are handed back. Point kubectl at its new management cluster, and run doctor`,
+      command: ["doctor"],
+      // A workload cluster may be enforced though its management cluster is not.
+      would: false,
+    }));
+
+function rightsMissing({ mode, memory }: Plan): Found[] {
+  const rights = [...new Set(memory.rights?.missing.map(({ right }) => right))];
+  if (mode !== "enforce" || rights.length === 0) return [];
+  return [
+    {
+      name: "RightsMissing",
+      reason: `fleet-medic may not ${someOf(rights)}, so it cannot repair. Grant the rights that doctor lists`,
+    },
+  ];
+}
+
+export function gapsIn(plan: Plan): Gap[] {
+  const { inventory, clusterApi } = plan.view.snapshot;
+  if (!inventory || suspensionOf(clusterApi?.cluster)) return [];
+  const defaults = { would: plan.mode !== "enforce", command: ["doctor", plan.cluster, "--remote"] };
+  return [noCheck, nodesNotCovered, vanished, notAdopted, adoptedChecksLeft, rightsMissing].flatMap((find) =>
+    find(plan).map((found) => ({ ...defaults, ...found })),
+  );
+}

@@ -1,0 +1,32 @@
+// Who would repair a node of this cluster if it failed now.
+import { expiryOf } from "../../checks/node-health-check/repair/lease.ts";
+import { isActive } from "../../checks/target.ts";
+import { describeObject, describeRef, hasAnnotation, OWN_PAUSE } from "../../objects/metadata.ts";
+import { NODE_HEALTH_CHECK } from "../../objects/node-health-check.ts";
+import { type CheckPlan, isEnforced } from "../../planner/check-plan.ts";
+import type { Plan } from "../../planner/plan.ts";
+
+export const REPAIRERS = ["fleet-medic", "upstream", "both", "nobody"] as const;
+export type Repairer = (typeof REPAIRERS)[number];
+
+export function repairedBy({ checks, mode, memory, view: { snapshot }, now }: Plan): Repairer {
+  const { clusterApi, medik8s } = snapshot;
+  const objects = [...(clusterApi?.checks ?? []), ...(medik8s?.checks ?? [])];
+  const paused = new Set(objects.filter((check) => hasAnnotation(check, OWN_PAUSE)).map(describeObject));
+  const withoutRights = new Set(memory.rights?.missing.map(({ kind }) => kind));
+  const operators = medik8s?.operatorLeases.items;
+
+  function repairerOf(check: CheckPlan): Repairer {
+    const { ref, handedOver } = check;
+    if (!isActive(check)) return "nobody";
+    const ifAble = paused.has(describeRef(ref)) || withoutRights.has(ref.kind) ? "nobody" : "fleet-medic";
+    if (handedOver) return isEnforced(check, mode) ? ifAble : "nobody";
+    if (ref.kind !== NODE_HEALTH_CHECK.kind) return "upstream";
+    if (operators?.length === 0 && medik8s?.enforcedAs) return ifAble;
+    return operators?.some((lease) => now <= expiryOf(lease)) ? "upstream" : "nobody";
+  }
+
+  const repairers = new Set(checks.map(repairerOf));
+  repairers.delete("nobody");
+  return repairers.size > 1 ? "both" : ([...repairers][0] ?? "nobody");
+}

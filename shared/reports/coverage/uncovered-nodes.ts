@@ -1,0 +1,39 @@
+// Nodes that have long been down, and that no check will do anything about.
+import { isWatched } from "../../checks/machine-health-check/judge.ts";
+import { EXCLUDED } from "../../checks/node-health-check/propose.ts";
+import { NODE_MACHINE } from "../../objects/cluster-api.ts";
+import { findCondition } from "../../objects/conditions.ts";
+import { byName, hasAnnotation, label, OWN_PAUSE } from "../../objects/metadata.ts";
+import { hasTaint, isReady, type Node, SHUT_DOWN } from "../../objects/node.ts";
+import type { Plan } from "../../planner/plan.ts";
+import { MINUTE, timeOf } from "../../values/time.ts";
+
+export const LONG_DOWN: number = 30 * MINUTE;
+
+function isLongDown(node: Node, now: number): boolean {
+  if (isReady(node) || node.malformed) return false;
+  const changed = findCondition(node.status?.conditions, "Ready")?.lastTransitionTime;
+  return now - timeOf(changed ?? node.metadata.creationTimestamp) >= LONG_DOWN;
+}
+
+const isSetAside = (node: Node): boolean =>
+  Boolean(node.spec?.unschedulable) ||
+  hasTaint(node, SHUT_DOWN) ||
+  hasAnnotation(node, OWN_PAUSE) ||
+  label(node, EXCLUDED) === "true";
+
+export function uncoveredNodes({ checks, view: { snapshot, nodeCounts }, now }: Plan): Node[] {
+  const { nodes = [], clusterApi } = snapshot;
+  const down = nodes.filter((node) => isLongDown(node, now) && !isSetAside(node) && !nodeCounts.whyLeaving(node));
+  if (down.length === 0) return [];
+  // A check that selects a node and finds it healthy has no rule for this.
+  const noticed = checks.flatMap(({ targets }) => targets.filter(({ verdict }) => verdict.state !== "healthy"));
+  const spared = clusterApi?.machines.filter((machine) => !isWatched(machine)) ?? [];
+  const covered = new Set([
+    ...noticed.map(({ target }) => target.nodeName),
+    ...spared.map(({ status }) => status?.nodeRef?.name),
+  ]);
+  // The checks of a Node that has a Machine are seen only from its management cluster.
+  const isJudgedElsewhere = (node: Node): boolean => !clusterApi && hasAnnotation(node, NODE_MACHINE);
+  return down.filter((node) => !covered.has(node.metadata.name) && !isJudgedElsewhere(node)).sort(byName);
+}
