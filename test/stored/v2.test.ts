@@ -68,3 +68,7 @@ it("opens what is kept of instances, transitions, faults and orders whole", () =
   cluster.edit("n-1", { metadata: { annotations } });
   expect(progressOf(cluster.nodes.get("n-1")!)).toEqual(JSON.parse(annotations["fleet-medic/repair"]));
 });
+
+it("opens what a memory keeps of checks, rights and a paused Cluster whole", () => {
+  expect(memorySchema.parse(sample("coverage"))).toMatchObject(sample("coverage"));
+});
