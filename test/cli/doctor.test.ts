@@ -148,6 +148,12 @@ describeLive("connect and doctor", () => {
 
   it("passes once the manifests are applied and the credentials stored, and prints no token", async () => {
     await createExampleClusters(server, server, 300);
+    // As an enforcing pass leaves it: doctor warns of an adopted check with no status.
+    const adopted = { apiVersion: "cluster.x-k8s.io/v1beta2", kind: "MachineHealthCheck" };
+    await server.patchStatus(
+      { ...adopted, metadata: { name: "shop-workers", namespace: "default" } },
+      { expectedMachines: 0 },
+    );
     await server.install([
       openCrd({ group: "config.openshift.io", kind: "ClusterVersion", scope: "Cluster" }),
       ...medik8s.flatMap(({ group, kind }) => [openCrd({ group, kind }), openCrd({ group, kind: `${kind}Template` })]),
