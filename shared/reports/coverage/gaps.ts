@@ -117,7 +117,7 @@ function notAdopted({ cluster, mode, checks, memory, view: { snapshot } }: Plan)
   });
 }
 
-const adoptedChecksLeft = ({ cluster, memory }: Plan): Found[] =>
+const adoptedChecksLeft = ({ memory }: Plan): Found[] =>
   (memory.checkHistory?.management?.adopted ?? [])
     .filter(({ leftAt }) => leftAt !== undefined)
     .map(({ path, checks }) => ({
