@@ -75,6 +75,8 @@ function hasNewInstance({ instance }: Episode, { target }: TargetPlan, plan: Pla
 
 /** Why an episode began stays, though the agent may overwrite its condition and the Node may go. */
 function continued(earlier: Episode, current: SeenEpisode): Episode {
+  // A call for attention says what is wrong now, such as which nodes nothing covers.
+  if (current.type === "attention") return { ...current, since: earlier.since };
   const { since, reason, message, action, step, steps, rule = current.rule, instance = current.instance } = earlier;
   // What was asked for says more than how the request stands now.
   const isSameStep = step === current.step && (!steps || steps.at(-1) === current.steps?.at(-1));

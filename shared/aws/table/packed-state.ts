@@ -38,7 +38,7 @@ const withFewerRepairs: Cut = (state) =>
 
 /** What goes on is announced again. The loops, outages and suspect detectors, which hold repairs, stay. */
 const bare: Cut = ({
-  memory: { mode, failingSince, checks, brakes },
+  memory: { mode, failingSince, checks, checkHistory, rights, brakes },
   wakeUp,
   failure,
   goodAt,
@@ -48,7 +48,7 @@ const bare: Cut = ({
 }) =>
   withBrakes(
     {
-      memory: { ...noMemory(), mode, failingSince, checks },
+      memory: { ...noMemory(), mode, failingSince, checks, checkHistory, rights },
       wakeUp,
       failure: failure && brief(failure),
       goodAt,
