@@ -65,3 +65,11 @@ it("begins the problems on the first screen, and counts what it leaves out, when
   expect(lines.at(-1)).toBe("and 50 more; --all lists them");
   expect(statusText(all, { all: true, withNodes: false }).filter((line) => line.includes("doctor"))).toHaveLength(60);
 });
+
+it("calls nobody to a paused Cluster that cannot be read", async () => {
+  const memory = { ...noMemory(), unreachable: { since: 0, why: "refused", suspendedAt: 1 } };
+  expect(await status(member("paused", { failure: "refused", memory }))).toMatchObject({
+    clusters: [{ state: "failing", remarks: [expect.stringContaining("paused or being deleted")] }],
+    needsPerson: [],
+  });
+});

@@ -75,9 +75,12 @@ describeLive("status, with a dark zone, a given-up repair and an unprotected clu
     await Promise.all(DARK_NODES.map((node) => dark.report(node, DOWN)));
     await pRetry(
       async () => {
+        // The reboot makes the Node Ready, so it has to go down again after that.
+        const wasRebooted = stuck.machine("stuck-2").calls.includes("reboot");
         await stuck.settle();
         await stuck.report("stuck-2", DOWN);
         await sweep();
+        expect(wasRebooted).toBe(true);
         expect((await json("status")).needsPerson).toHaveLength(3);
       },
       { retries: Infinity, factor: 1, minTimeout: 1100, maxRetryTime: 60_000 },
@@ -85,7 +88,10 @@ describeLive("status, with a dark zone, a given-up repair and an unprotected clu
     await stack.redeploy({ policies, clusters: [...healthy, ...troubled] });
     await sweep();
   });
-  afterAll(() => Promise.all([stack?.stop(), ec2?.stop()]));
+  afterAll(async () => {
+    await stack?.stop();
+    ec2?.stop();
+  });
 
   it("names all three on the first screen, worst first, each with a command that works when pasted", async () => {
     const { code, stdout } = await run("status");
@@ -97,11 +103,15 @@ describeLive("status, with a dark zone, a given-up repair and an unprotected clu
     expect(stdout).toContain("57 clusters not shown: 57 ok");
     expect(stdout).toMatch(/worst first\ncritical: dark, zone us-east-1a: ZoneOutage since \d{4}.*\n {2}3 of 3 nodes/);
     expect(stdout).toMatch(/^error: stuck, node stuck-2: RepairGivenUp since /m);
-    expect(stdout).toMatch(/^\w+: unprotected: \w+ since /m);
+    expect(stdout).toMatch(/^error: unprotected: NoCheck since /m);
 
     const commands = commandsIn(stdout);
     expect(commands).toHaveLength(3);
-    const told = { dark: "held by ZoneOutage", stuck: "Repair: given up", unprotected: "no check" };
+    const told = {
+      dark: "held by ZoneOutage",
+      stuck: "Repair: given up",
+      unprotected: "Cluster unprotected, to enforce",
+    };
     for (const [cluster, words] of Object.entries(told)) {
       const answer = await paste(commands.find((line) => line.includes(` ${cluster} `))!);
       expect(answer).toMatchObject({ stderr: "", stdout: expect.stringContaining(words) });
@@ -116,7 +126,8 @@ describeLive("status, with a dark zone, a given-up repair and an unprotected clu
   it("shows one cluster's nodes with their holds, and no other cluster", async () => {
     const { stdout } = await run("status dark");
     expect(stdout).toContain("us-east-1a: 0 of 3 up");
-    for (const node of DARK_NODES) expect(stdout).toMatch(new RegExp(`Node ${node}: unhealthy.*\n  held by ZoneOutage`));
+    for (const node of DARK_NODES)
+      expect(stdout).toMatch(new RegExp(`Node ${node}: unhealthy.*\n  held by ZoneOutage`));
     expect(stdout).not.toContain("stuck");
     expect(await paste(commandsIn(stdout).at(-1)!)).toMatchObject({ exitCode: 0, stderr: "" });
     expect(await run("status drak")).toMatchObject({ code: 2, stderr: expect.stringContaining('mean "dark"?') });

@@ -51,10 +51,15 @@ export const incidentsOf = ({ cluster, state }: Member): Need[] =>
     command,
   }));
 
+/** A Cluster that is paused or being deleted need not answer. If passes stop finding it so, it turns unseen. */
+export const isSuspended = ({ state, isUnseen }: Member): boolean =>
+  !isUnseen && state?.memory.unreachable?.suspendedAt !== undefined;
+
 /** A pass that has long failed makes an incident of that itself. */
-const isUnreadAndUntold = ({ state, isUnseen }: Member): boolean =>
-  (isUnseen || state?.failure !== undefined) &&
-  !state?.episodes?.some(({ type, needsPerson }) => type === "unreachable" && needsPerson);
+const isUnreadAndUntold = (member: Member): boolean =>
+  (member.isUnseen || member.state?.failure !== undefined) &&
+  !isSuspended(member) &&
+  !member.state?.episodes?.some(({ type, needsPerson }) => type === "unreachable" && needsPerson);
 
 /** Worst first, and then oldest first. */
 export function needsIn(members: Member[]): Need[] {

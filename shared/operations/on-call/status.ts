@@ -12,7 +12,7 @@ import { someOf } from "../../values/text.ts";
 import { timestamp } from "../../values/time.ts";
 import type { DeployedFleet } from "../deployed-fleet.ts";
 import { withManaged } from "../usage-error.ts";
-import { incidentsOf, type Need, needsIn } from "./needs-person.ts";
+import { incidentsOf, isSuspended, type Need, needsIn } from "./needs-person.ts";
 
 /** Worst first. */
 const STATES = ["unseen", "failing", "attention", "held", "repairing", "pending", "new", "ok"] as const;
@@ -34,7 +34,7 @@ export interface StatusRow extends Partial<Summary["counts"]> {
   nextWakeUp?: string | undefined;
   /** What is wrong, in words. */
   notes: string[];
-  /** Those of the notes that need no person. */
+  /** What is worth knowing, but needs no person. */
   remarks: string[];
   zones: Summary["zones"];
   nodes: NodeStatus[];
@@ -101,7 +101,11 @@ function rowOf(member: Member, place: StackLocation): StatusRow {
     ...summary?.counts,
     nextWakeUp: at(wakeUp?.at),
     notes: [...(failure === undefined ? [] : [failure]), ...calls.map(noteOf), ...wouldRepair],
-    remarks: [...calls.filter(({ needsPerson }) => !needsPerson).map(noteOf), ...wouldRepair],
+    remarks: [
+      ...(isSuspended(member) ? ["it cannot be read, but its Cluster is paused or being deleted"] : []),
+      ...calls.filter(({ needsPerson }) => !needsPerson).map(noteOf),
+      ...wouldRepair,
+    ],
     zones: summary?.zones ?? [],
     nodes: nodesOf(cluster, summary?.faults ?? [], episodes, place),
   };
