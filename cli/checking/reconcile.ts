@@ -6,6 +6,8 @@ import type { OutputFlag } from "../options.ts";
 import { complain, count, EXIT, print, printJson } from "../terminal.ts";
 import { renderCluster, renderWrites } from "./render.ts";
 
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
 type ReconcileFlags = ReconcileRequest & OutputFlag;
 
 function show(result: PassResult, flags: ReconcileFlags, reports: object[]): void {
@@ -30,7 +32,12 @@ function show(result: PassResult, flags: ReconcileFlags, reports: object[]): voi
 
 export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
   const reports: object[] = [];
-  const failures = await reconcile(flags, (result) => show(result, flags, reports), complain);
+  const interruption = new AbortController();
+  for (const name of SIGNALS) process.once(name, () => interruption.abort(name));
+  const failures = await reconcile(flags, (result) => show(result, flags, reports), complain, interruption.signal);
+  // The claims are free by now. Dying of the signal also ends the requests that are still under way.
+  const caught = SIGNALS.find((name) => name === interruption.signal.reason);
+  if (caught) process.kill(process.pid, caught);
   if (flags.output === "json") printJson({ version: 1, clusters: reports });
   return failures > 0 ? EXIT.failed : EXIT.ok;
 }

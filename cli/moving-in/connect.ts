@@ -28,7 +28,7 @@ export async function connectCommand(cluster: string, flags: ConnectFlags): Prom
   const member = await clusterInFile(flags.fleet, cluster);
   if (flags.store) {
     const { storeCredentials } = await import("../../shared/operations/moving-in/credentials.ts");
-    const stored = await storeCredentials(member, flags);
+    const stored = await storeCredentials(member, flags, complain);
     if (flags.output === "json") printJson({ version: 1, stored });
     else if (stored.length === 0) print(["There is nothing to store."]);
     else print(stored.map(({ secret, holds }) => plain(`Stored ${holds} in secret ${secret}.`)));

@@ -6,7 +6,9 @@ function switchCommand(program: Command, name: string): Command {
   return stackCommand(program, name)
     .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
     .option("--check <name>", "only this check of the cluster")
-    .option("--node <name>", "only this Node, Machine or instance id of the cluster");
+    .option("--node <name>", "only this Node, Machine or instance id of the cluster")
+    .option("--zone <name>", "only this zone of the cluster")
+    .option("--pool <name>", "only this MachineDeployment, node group or other pool of the cluster");
 }
 
 export function addOnCallCommands(program: Command): void {
@@ -15,7 +17,7 @@ export function addOnCallCommands(program: Command): void {
   addStatusCommands(program);
 
   stackCommand(program, "history")
-    .description("list repairs and holds, of up to 90 days")
+    .description("list repairs, holds, stops and releases, of up to 90 days")
     .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
     .option("--node <name>", "only this Node, Machine or instance id")
     .option("--since <when>", "a time, or how long ago", "7d")
@@ -35,13 +37,14 @@ export function addOnCallCommands(program: Command): void {
     .action(lazily(async () => (await import("./controls.ts")).resumeCommand));
 
   stackCommand(program, "release-hold")
-    .description("let a node, zone or pool past the brakes for a while")
+    .description("let a node, zone or pool past the brakes for a while; it opens no check's gate")
     .argument("<cluster>", "its name in the fleet")
     .option("--node <name>", "a Node, Machine or instance id")
     .option("--zone <name>", "a zone")
     .option("--pool <name>", "a MachineDeployment, control-plane, or else a check")
     .option("--for <duration>", "for this long", "1h")
     .option("--reason <text>", "why")
+    .addOption(new Option("--undo", "end the release of that same scope now").conflicts("for"))
     .action(lazily(async () => (await import("./controls.ts")).releaseHoldCommand));
 
   stackCommand(program, "repair")

@@ -1,22 +1,32 @@
 import {
   describeExpiry,
   describeStop,
-  placeControl,
-  resumeRepairs,
+  endControl,
+  releaseHold,
   stopRepairs,
 } from "../../shared/operations/on-call/controls.ts";
 import { whoAsks } from "../../shared/operations/on-call/identity.ts";
 import { UsageError } from "../../shared/operations/usage-error.ts";
-import { type Control, describeScope, type Scope } from "../../shared/snapshot/controls.ts";
+import type { CoveringCheck } from "../../shared/reports/resolve-part.ts";
+import {
+  type Control,
+  describeMaker,
+  describeScope,
+  partOf,
+  type Scope,
+  scopeWords,
+} from "../../shared/snapshot/controls.ts";
+import { commandLine } from "../../shared/values/command-line.ts";
 import { plain } from "../../shared/values/text.ts";
 import { timestamp } from "../../shared/values/time.ts";
 import { lengthOf } from "../flags.ts";
 import type { StackFlags } from "../options.ts";
-import { complain, EXIT, printResult } from "../terminal.ts";
+import { complain, count, EXIT, printResult } from "../terminal.ts";
 
 interface ControlFlags extends StackFlags, Omit<Scope, "cluster"> {
   reason?: string;
   for?: string;
+  undo?: boolean;
 }
 
 function scopeOf(cluster: string | undefined, { check, node, zone, pool }: ControlFlags): Scope {
@@ -43,47 +53,89 @@ export const outlineControl = ({ at, until, ...rest }: Control): object => ({
   until: until && timestamp(until),
 });
 
-export async function stopCommand(cluster: string | undefined, flags: ControlFlags): Promise<number> {
-  const control = await controlOf("stop", cluster, flags);
-  const running = await stopRepairs(control, flags, complain);
+function renderResolved(given: Control, stored: Control): string[] {
+  const [typed, found] = [partOf(given.scope), partOf(stored.scope)];
+  return typed?.name === found?.name ? [] : [`${typed?.name} is ${found?.of} ${found?.name}.`];
+}
 
-  printResult(flags, { stop: outlineControl(control), running }, [
-    plain(`Stopped ${describeScope(control.scope)} ${describeExpiry(control)}. No repair or next step starts.`),
+const resumeLine = ({ scope }: Control, flags: ControlFlags): string =>
+  commandLine(["resume", ...scopeWords(scope)], flags);
+const undoLine = ({ scope }: Control, flags: ControlFlags): string =>
+  commandLine(["release-hold", ...scopeWords(scope), "--undo"], flags);
+
+export async function stopCommand(cluster: string | undefined, flags: ControlFlags): Promise<number> {
+  const given = await controlOf("stop", cluster, flags);
+  const { stop, running, notStopped } = await stopRepairs(given, flags, complain);
+  const lines = [
+    ...renderResolved(given, stop),
+    `Stopped ${describeScope(stop.scope)} ${describeExpiry(stop)}. fleet-medic starts no repair or next step.`,
+    ...(notStopped.length > 0 ? ["NOT stopped, since upstream's controller runs them and may still repair:"] : []),
+    ...notStopped.map((each) => `  ${each.cluster}: ${each.check}`),
     running.length > 0
       ? "Already handed to a remediator as of the last pass, and not withdrawn:"
       : "As of the last pass, nothing is with a remediator.",
-    ...running.map((fault) => plain(`  ${fault.cluster}: ${fault.kind} ${fault.name}: ${fault.detail}`)),
-  ]);
+    ...running.map((fault) => `  ${fault.cluster}: ${fault.kind} ${fault.name}: ${fault.detail}`),
+    `To resume: ${resumeLine(stop, flags)}`,
+  ];
+  printResult(flags, { stop: outlineControl(stop), running, notStopped }, lines.map(plain));
   return EXIT.ok;
 }
 
 export async function resumeCommand(cluster: string | undefined, flags: ControlFlags): Promise<number> {
-  const scope = scopeOf(cluster, flags);
-  const { own, others } = await resumeRepairs(scope, flags.reason, flags);
-
+  const ending = await controlOf("stop", cluster, flags);
+  const { ended, others } = await endControl(ending, flags);
+  const [own] = ended;
   printResult(flags, { resumed: own && outlineControl(own), stops: others.map(outlineControl) }, [
-    plain(
-      own
-        ? `Resumed ${describeScope(scope)}. Held repairs start at the next sweep.`
-        : `There is no stop on ${describeScope(scope)} itself.`,
-    ),
-    ...others.map((stop) => `Still, ${describeStop(stop)}`),
+    ...(own ? [] : [plain(`There is no stop on ${describeScope(ending.scope)} itself.`)]),
+    ...ended.map(({ scope }) => plain(`Resumed ${describeScope(scope)}. Held repairs start at the next sweep.`)),
+    ...others.flatMap((stop) => [`Still, ${describeStop(stop)}`, plain(`  To resume: ${resumeLine(stop, flags)}`)]),
   ]);
   return own ? EXIT.ok : EXIT.failed;
 }
 
+async function undoRelease(ending: Control, flags: ControlFlags): Promise<number> {
+  const { ended, others } = await endControl(ending, flags);
+  const [own] = ended;
+  const lines = [
+    ...(own ? [] : [`There is no release of ${describeScope(ending.scope)} itself.`]),
+    ...ended.map(
+      ({ scope }) => `Undid the release of ${describeScope(scope)}. Repairs that it let start are not withdrawn.`,
+    ),
+    ...others.flatMap((release) => [
+      `Still, ${describeScope(release.scope)} is released ${describeExpiry(release)}${describeMaker(release)}`,
+      `  To undo: ${undoLine(release, flags)}`,
+    ]),
+  ];
+  printResult(flags, { undone: own && outlineControl(own), releases: others.map(outlineControl) }, lines.map(plain));
+  return own ? EXIT.ok : EXIT.failed;
+}
+
+function renderGate({ check, closedGate }: CoveringCheck): string[] {
+  if (!closedGate) return [];
+  const { arithmetic, setting, excess } = closedGate;
+  const recovery = excess > 0 ? `with ${count(excess, "more healthy target")}, or ` : "";
+  return [
+    `${check} still starts no repair: its gate is closed, and no release opens a gate (${arithmetic}).`,
+    `  The gate opens ${recovery}if you change "${setting}" in the check.`,
+  ];
+}
+
 export async function releaseHoldCommand(cluster: string, flags: ControlFlags): Promise<number> {
   if ((flags.node ?? flags.zone ?? flags.pool) === undefined) throw new UsageError("name a --node, --zone or --pool");
-  const control = await controlOf("release", cluster, flags);
-  await placeControl(control, flags, complain);
+  const given = await controlOf("release", cluster, flags);
+  if (flags.undo) return undoRelease(given, flags);
+  const { control, checks } = await releaseHold(given, flags, complain);
   const brakes =
     flags.node === undefined
       ? "every brake but Stopped, ClockSkew, NodeLeaving, TooManyInFlight and HourlyBudget"
       : "every brake but Stopped and ClockSkew";
-  printResult(flags, { release: outlineControl(control) }, [
-    plain(
-      `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep it passes ${brakes}.`,
-    ),
-  ]);
+  const lines = [
+    ...renderResolved(given, control),
+    `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep it passes ${brakes}.`,
+    ...(checks?.flatMap(renderGate) ?? ["No release opens a check's own gate, such as maxUnhealthy."]),
+    `To undo: ${undoLine(control, flags)}`,
+  ];
+  const closedGates = checks?.flatMap(({ check, closedGate }) => (closedGate ? { check, ...closedGate } : []));
+  printResult(flags, { release: outlineControl(control), closedGates }, lines.map(plain));
   return EXIT.ok;
 }

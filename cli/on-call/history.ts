@@ -27,7 +27,7 @@ export const outlineEntry = ({ since, until, ...rest }: Entry): object => ({
 });
 
 export function describeEntry({ type, name, would, action, isGivenUp }: Entry): string {
-  if (type === "stop") return "stop";
+  if (type === "stop" || type === "release") return type;
   if (type === "order") return action ? `order: ${action}` : "order";
   if (type === "hold") return `${would ? "would hold" : "hold"}: ${name}`;
   return `${would ? "would repair" : "repair"}: ${action}${isGivenUp ? ", given up" : ""}`;
@@ -36,12 +36,11 @@ export function describeEntry({ type, name, would, action, isGivenUp }: Entry): 
 export const ENTRY_HEAD = ["BEGAN", "LASTED", "CLUSTER", "TARGET", "WHAT", "ENDED", "REASON"];
 
 export function entryCells(entry: Entry): string[] {
-  const { since, until, cluster, target = "", result, reason, message, by } = entry;
+  const { since, until, cluster, target = "", result, reason, message, by, endedBy } = entry;
+  const ended = `${result ?? "goes on"}${endedBy ? `, by ${endedBy}` : ""}`;
   const what = `${describeEntry(entry)}${by ? `, by ${by}` : ""}`;
   const lasted = span((until ?? Date.now()) - since);
-  return [timestamp(since), lasted, cluster, target, what, result ?? "goes on", withMessage(reason, message)].map(
-    plain,
-  );
+  return [timestamp(since), lasted, cluster, target, what, ended, withMessage(reason, message)].map(plain);
 }
 
 export async function historyCommand(cluster: string | undefined, flags: HistoryFlags): Promise<number> {

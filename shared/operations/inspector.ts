@@ -12,14 +12,14 @@ export type Inspector = <T>(question: Question, schema: z.ZodType<T>) => Promise
 const requestHandler = { ...CLIENT_OPTIONS.requestHandler, requestTimeout: 100 * SECOND, socketTimeout: 0 };
 
 /** Asks the deployed `inspect` function, which has the passes' own network and rights. */
-export function inspectorOf(place: StackLocation): Inspector {
+export function inspectorOf(place: StackLocation, abortSignal?: AbortSignal): Inspector {
   const lambda = new LambdaClient({ ...CLIENT_OPTIONS, requestHandler, region: place.region });
   return async (question, schema) => {
     const command = new InvokeCommand({
       FunctionName: `${stackName(place)}-inspect`,
       Payload: JSON.stringify(question),
     });
-    const { Payload, FunctionError } = await lambda.send(command);
+    const { Payload, FunctionError } = await lambda.send(command, { abortSignal });
     const answer: unknown = JSON.parse(Payload?.transformToString() || "null");
     if (FunctionError) throw new Error(digText(answer, "errorMessage") ?? "the inspect function failed");
     const { data, error } = schema.safeParse(answer);

@@ -13,6 +13,7 @@ import { runPass, stateAfter } from "./pass.ts";
 import { type Prompt, promptFor } from "./prompt.ts";
 import { saveEvidence } from "./save-evidence.ts";
 import type { Services } from "./services.ts";
+import { tellUntold } from "./untold.ts";
 import { nextPassAt, storeWakeUp } from "./wake-up.ts";
 
 export interface Delivery {
@@ -69,6 +70,7 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
     saving = saveEvidence(state.episodes ?? [], result, destination.ec2 && openCloud(destination.ec2), services);
     logPass(log, result);
     services.measure(result);
+    state = await tellUntold(cluster, state, services);
     if (!result.plan && hasOpenEpisodes(state) && (await hasLeftItsParent(cluster, store))) {
       state = await tellOfLeaving(cluster, state, result.now, teller);
       return;

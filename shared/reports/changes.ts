@@ -78,6 +78,8 @@ function continued(earlier: Episode, current: SeenEpisode): Episode {
   // A call for attention says what is wrong now, such as which nodes nothing covers.
   if (current.type === "attention") return { ...current, since: earlier.since };
   const { since, reason, message, action, step, steps, rule = current.rule, instance = current.instance } = earlier;
+  // Under another stop, another command lifts the hold.
+  if (current.type === "hold" && current.place !== earlier.place) return { ...current, since };
   // What was asked for says more than how the request stands now.
   const isSameStep = step === current.step && (!steps || steps.at(-1) === current.steps?.at(-1));
   return { ...current, since, reason, message, rule, instance, ...(action && isSameStep && { action }) };

@@ -37,6 +37,16 @@ export const stateSchema = z.object({
   /** Those that go on, and when one last went into the history. */
   episodes: z.array(episodeSchema).optional(),
   recordedAt: z.number().optional(),
+  /** Changes to repairs that `reconcile --stage` saw, and that the stack has yet to publish. */
+  untold: z
+    .array(
+      z.object({
+        what: z.enum(["began", "escalated", "given-up", "ended", "forgotten"]),
+        episode: episodeSchema,
+        at: z.number(),
+      }),
+    )
+    .optional(),
   /** Those that are open. */
   incidents: z.array(incidentSchema).optional(),
 });

@@ -8,13 +8,18 @@ import { reboots } from "../../infra/sandbox/example-clusters.ts";
 import type { Moto } from "../../infra/sandbox/moto.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import type { Table } from "../../shared/aws/table/table.ts";
+import { fleetSchema } from "../../shared/fleet/fleet.ts";
+import { KubeApi } from "../../shared/kubernetes/api.ts";
 import { dig } from "../../shared/parsing/parse.ts";
+import { answerPrompts } from "../../shared/pass/answer.ts";
+import { promptFor } from "../../shared/pass/prompt.ts";
 import { HOUR } from "../../shared/values/time.ts";
 import { noMemory } from "../../shared/planner/memory.ts";
-import { fleetMedic, type Outcome } from "../support/command.ts";
+import { fleetMedic, type Outcome, startFleetMedic } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
 import { createTable } from "../support/moto-table.ts";
-import { createPool } from "../support/pool.ts";
+import { createPool, transportTo } from "../support/pool.ts";
+import { startProxy } from "../support/proxy.ts";
 import { describeLive } from "../support/programs.ts";
 import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
@@ -68,6 +73,50 @@ describeLive("the commands that use the deployed table", () => {
     });
     expect(await json(`stop ${cluster} --node ${pool.name(1)} --reason drill`)).toMatchObject({ running: [] });
     expect(await run(`stop ${cluster} --check shop-worker --reason drill`)).toEqual(failure(2, '"shop-workers"?'));
+  });
+
+  it("keep a repair by reconcile in the history, and leave its events for the stack to publish once", async () => {
+    const pool = await createPool(server, { nodes: ["False", "True", "True"] });
+    const cluster = `hub/${pool.namespace}/shop`;
+    const enforce = () => run(`reconcile --enforce --cluster hub -n ${pool.namespace}`);
+    await enforce();
+    expect(await json("history")).toMatchObject({ entries: [{ type: "repair", node: pool.name(0) }] });
+    await pool.setReady(0, "True");
+    await enforce();
+    expect(await json("history")).toMatchObject({ entries: [{ result: "it is healthy again" }] });
+
+    const published: string[] = [];
+    const ignore = async () => {};
+    for (const id of ["first", "second"])
+      await answerPrompts([{ id, prompt: promptFor(cluster, Date.now()) }], Date.now() + 60_000, {
+        fleet: fleetSchema.parse({ clusters: [{ name: "hub", kubeconfigSecret: "hub", mode: "enforce" }] }),
+        store,
+        open: async () => new KubeApi(transportTo(server.kubeconfig())),
+        prompter: { enqueue: ignore, publish: ignore, schedule: ignore, unschedule: ignore },
+        publish: async (outcomes) => void published.push(...outcomes.map(({ type }) => type)),
+        measure() {},
+        log: { info() {}, warn() {}, error() {} },
+      });
+    expect(published).toEqual(["RepairStarted", "RepairFinished"]);
+  });
+
+  it("leave the stored state alone when reconcile only observes", async () => {
+    const pool = await createPool(server, { nodes: ["False", "True", "True"] });
+    const before = await store.clusters();
+    expect((await run(`reconcile --cluster hub -n ${pool.namespace}`)).stdout).toContain(pool.name(0));
+    expect(await store.clusters()).toEqual(before);
+  });
+
+  it("free reconcile's claim on Ctrl-C", async () => {
+    const proxy = await startProxy(server, () => void running.kill("SIGINT"));
+    const env = { ...moto.env, KUBECONFIG: `${folderWith({ config: proxy.kubeconfig })}/config` };
+    const args = `reconcile --enforce --watch --cluster hub --stage ${stage}`.split(" ");
+    const running = startFleetMedic(args, { env });
+    expect((await running).signal).toBe("SIGINT");
+    const now = Date.now();
+    expect(await store.claim({ cluster: "hub", notBefore: now, now, until: now })).toMatchObject({
+      outcome: "claimed",
+    });
   });
 
   it("give a stop its expiry, and resume only the very scope that was stopped", async () => {

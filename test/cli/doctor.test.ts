@@ -193,6 +193,13 @@ describeLive("connect and doctor", () => {
     expect((await run("connect hub --store --context sandbox")).code).toBe(0);
   });
 
+  it("will not store a server that the fleet has under another name, unless that is meant", async () => {
+    const clusters = [hub, { name: "edge", kubeconfigSecret: "edge" }];
+    const line = `connect edge --store --fleet ${folderWith({ "fleet.yaml": JSON.stringify({ clusters }) })}/fleet.yaml`;
+    expect(await run(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(`${server.url} as hub`) });
+    expect((await run(`${line} --same-server`)).stdout).toContain("in secret edge");
+  });
+
   it("looks from inside the deployed function with --remote", async () => {
     await stack.sweep();
     const { code, stdout } = await run("doctor --remote -o json");

@@ -72,3 +72,9 @@ it("opens what is kept of instances, transitions, faults and orders whole", () =
 it("opens what a memory keeps of checks, rights and a paused Cluster whole", () => {
   expect(memorySchema.parse(sample("coverage"))).toMatchObject(sample("coverage"));
 });
+
+it("opens a node's names, the history of controls, and events left for the stack whole", () => {
+  const { stop, history, untold } = sample("controls");
+  const state = { ...sample("state"), episodes: history, untold };
+  expect([controlSchema.parse(stop), stateSchema.parse(state)]).toEqual([stop, state]);
+});

@@ -9,17 +9,19 @@ export interface Outcome {
   stderr: string;
 }
 
-/** Runs the built command with no way to the developer's own clusters or AWS account. */
-export async function fleetMedic(
-  args: string[],
-  { env, input = "" }: { env?: Record<string, string>; input?: string } = {},
-): Promise<Outcome> {
-  const { exitCode, stdout, stderr } = await execa(process.execPath, [COMMAND, ...args], {
+type Setting = { env?: Record<string, string>; input?: string };
+
+/** Starts the built command with no way to the developer's own clusters or AWS account. */
+export const startFleetMedic = (args: string[], { env, input = "" }: Setting = {}) =>
+  execa(process.execPath, [COMMAND, ...args], {
     env: { HOME: "/nonexistent", AWS_EC2_METADATA_DISABLED: "true", ...env },
     extendEnv: false,
     input,
     reject: false,
     stripFinalNewline: false,
   });
+
+export async function fleetMedic(args: string[], setting?: Setting): Promise<Outcome> {
+  const { exitCode, stdout, stderr } = await startFleetMedic(args, setting);
   return { code: exitCode, stdout, stderr };
 }

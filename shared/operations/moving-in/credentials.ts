@@ -1,8 +1,11 @@
 // What `connect` keeps in Secrets Manager. None of it is ever printed by `--store`.
 import { readFileSync } from "node:fs";
+import pLimit from "p-limit";
 import { isNamed } from "../../aws/client-options.ts";
 import { Secrets } from "../../aws/secrets.ts";
 import { rethrowExplained, type StackLocation } from "../../aws/stack.ts";
+import { loadFleet } from "../../files/fleet-file.ts";
+import type { FleetCluster } from "../../fleet/fleet.ts";
 import type { FoundCluster } from "../../fleet/lookup.ts";
 import { derivedToken, newToken, tokensIn } from "../../fleet/tokens.ts";
 import { KubeApi } from "../../kubernetes/api.ts";
@@ -11,12 +14,18 @@ import { ownKubeconfig, storedKubeconfig, tokenKubeconfig } from "../../kubernet
 import { openTransport } from "../../kubernetes/transport.ts";
 import { TOKEN_SECRET } from "../../manifests/rbac.ts";
 import { digText } from "../../parsing/parse.ts";
+import { commandLine } from "../../values/command-line.ts";
+import { messageOf, someOf } from "../../values/text.ts";
 import { UsageError } from "../usage-error.ts";
 
 export interface CredentialOptions extends StackLocation {
   kubeconfig?: string;
   context?: string;
+  /** It is meant that the fleet has this server under another name too. */
+  sameServer?: boolean;
 }
+
+type ConnectOptions = CredentialOptions & { fleet: string };
 
 function textIn(id: string, secrets: Secrets, place: StackLocation): Promise<string | undefined> {
   const isAbsent = (error: unknown): boolean =>
@@ -33,15 +42,30 @@ async function tokenIn(id: string, secrets: Secrets, place: StackLocation): Prom
   return token;
 }
 
-export async function storedToken({ name, webhookSecret }: FoundCluster, place: StackLocation): Promise<string> {
+function connectLine(cluster: string, options: ConnectOptions, ...more: string[]): string {
+  const { fleet, kubeconfig, context, region } = options;
+  const flags = Object.entries({ fleet: fleet === "fleet.yaml" ? undefined : fleet, kubeconfig, context });
+  const given = flags.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, value]));
+  return commandLine(["connect", cluster, ...more, ...given], { region });
+}
+
+export async function storedToken(
+  { name, entry, webhookSecret }: FoundCluster,
+  place: ConnectOptions,
+): Promise<string> {
   if (!webhookSecret) throw new UsageError(`give ${name} a webhookSecret in fleet.yaml first`);
   const token = await tokenIn(webhookSecret.id, new Secrets({ region: place.region }), place);
-  if (!token) throw new UsageError(`secret ${webhookSecret.id} does not exist; "fleet-medic connect --store" makes it`);
+  if (!token) {
+    const owner = webhookSecret.isParents ? entry.name : name;
+    throw new UsageError(
+      `secret ${webhookSecret.id} does not exist; "${connectLine(owner, place, "--store")}" makes it`,
+    );
+  }
   return webhookSecret.isParents ? derivedToken(token, name) : token;
 }
 
 /** The service account's own kubeconfig, tried once. The user's credentials only fetch it. */
-async function accountKubeconfig(options: CredentialOptions): Promise<{ text: string; server: string }> {
+async function accountKubeconfig(cluster: string, options: ConnectOptions): Promise<{ text: string; server: string }> {
   const config = ownKubeconfig(options);
   const secret = await new KubeApi(openTransport(config)).get(TOKEN_SECRET);
   const token = digText(secret, "data", "token");
@@ -49,7 +73,7 @@ async function accountKubeconfig(options: CredentialOptions): Promise<{ text: st
     throw new UsageError(
       secret
         ? "the service account has no token yet; try again in a few seconds"
-        : `context ${config.currentContext} has no fleet-medic service account; apply the output of "fleet-medic connect" first`,
+        : `context ${config.currentContext} has no fleet-medic service account; apply the output of "${connectLine(cluster, options)}" first`,
     );
   const { server = "", caData, caFile, tlsServerName, skipTLSVerify } = config.getCurrentCluster() ?? {};
   const ownCa = caFile ? readFileSync(caFile, "utf8") : caData;
@@ -63,18 +87,46 @@ async function accountKubeconfig(options: CredentialOptions): Promise<{ text: st
 }
 
 /** Nothing for a kubeconfig that could not be used anyway. */
-function serverIn(kubeconfig: string): string | undefined {
+function wayInOf(kubeconfig: string): { server?: string | undefined; token?: string | undefined } {
   try {
-    return storedKubeconfig(kubeconfig, "the secret").getCurrentCluster()?.server;
+    const config = storedKubeconfig(kubeconfig, "the secret");
+    return { server: config.getCurrentCluster()?.server, token: config.getCurrentUser()?.token };
   } catch {
-    return undefined;
+    return {};
   }
+}
+
+const PARALLEL_READS = 8;
+
+/** The other entries that lead to this kubeconfig's cluster: by its address, or by its service account's token. */
+async function namesakesOf(
+  kubeconfig: string,
+  entry: FleetCluster,
+  secrets: Secrets,
+  options: ConnectOptions,
+  warn: (message: string) => void,
+): Promise<string[]> {
+  const addressOf = ({ server }: FleetCluster, stored: string | undefined): string | undefined => {
+    const address = server ?? stored;
+    return address && new URL(address).href;
+  };
+  const own = wayInOf(kubeconfig);
+  const { clusters } = await loadFleet(options.fleet);
+  const others = clusters.filter(({ kubeconfigSecret }) => kubeconfigSecret !== entry.kubeconfigSecret);
+  const found = await pLimit(PARALLEL_READS).map(others, async (other) => {
+    const unread = (error: unknown): void => warn(`note: not compared with ${other.name}: ${messageOf(error)}`);
+    const text = other.kubeconfigSecret && (await textIn(other.kubeconfigSecret, secrets, options).catch(unread));
+    const { server, token } = wayInOf(text ?? "");
+    return token === own.token || addressOf(other, server) === addressOf(entry, own.server) ? [other.name] : [];
+  });
+  return found.flat();
 }
 
 /** A webhook token that exists is kept, since configurations in clusters hold it. */
 export async function storeCredentials(
   { entry, workload, webhookSecret }: FoundCluster,
-  options: CredentialOptions,
+  options: ConnectOptions,
+  warn: (message: string) => void,
 ): Promise<{ secret: string; holds: string }[]> {
   const secrets = new Secrets({ region: options.region });
   const stored: { secret: string; holds: string }[] = [];
@@ -83,8 +135,13 @@ export async function storeCredentials(
     stored.push({ secret, holds });
   };
   if (entry.kubeconfigSecret !== undefined && !workload) {
-    const { text, server } = await accountKubeconfig(options);
-    const before = serverIn((await textIn(entry.kubeconfigSecret, secrets, options)) ?? "") ?? server;
+    const { text, server } = await accountKubeconfig(entry.name, options);
+    const namesakes = options.sameServer ? [] : await namesakesOf(text, entry, secrets, options, warn);
+    if (namesakes.length > 0)
+      throw new UsageError(
+        `nothing is stored: the fleet already has ${server} as ${someOf(namesakes)}. Name the context of ${entry.name} with --context, or add --same-server if this is meant`,
+      );
+    const before = wayInOf((await textIn(entry.kubeconfigSecret, secrets, options)) ?? "").server ?? server;
     // A forgotten current context would put one cluster under another's name, and so under its mode.
     if (new URL(before).href !== new URL(server).href && options.context === undefined)
       throw new UsageError(

@@ -9,7 +9,7 @@ import { withManaged } from "../usage-error.ts";
 
 export type Entry = Episode & { cluster: string };
 
-/** The repairs, holds, orders and ended stops that lasted into the time from `from` on, oldest first. */
+/** The repairs, holds, orders, releases and resumed stops that lasted into the time from `from` on, oldest first. */
 export async function historyOf(
   store: Store,
   cluster: string,

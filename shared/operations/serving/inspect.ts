@@ -5,7 +5,8 @@ import type { FleetAccess } from "../../read/members.ts";
 import { compare, type Comparison } from "../../reports/compare.ts";
 import { explain, type Explanation } from "../../reports/explain.ts";
 import type { OrderPreview } from "../../reports/order-preview.ts";
-import { repairOrderSchema } from "../../snapshot/controls.ts";
+import { type Resolution, resolvePart } from "../../reports/resolve-part.ts";
+import { PARTS, repairOrderSchema } from "../../snapshot/controls.ts";
 import type { Store } from "../../store/store.ts";
 import { diagnoseDeployed } from "../doctor/deployed.ts";
 import type { Diagnosis } from "../doctor/diagnosis.ts";
@@ -19,10 +20,11 @@ export const questionSchema = z.discriminatedUnion("ask", [
   z.object({ ...about, ask: z.literal("doctor") }),
   z.object({ ...about, ask: z.literal("compare") }),
   z.object({ ...about, ask: z.literal("explain"), node }),
+  z.object({ ...about, ask: z.literal("resolve"), of: z.enum(PARTS), name: z.string().min(1) }),
   z.object({ ...about, ask: z.literal("repair"), node, step: repairOrderSchema.shape.steps.element.optional() }),
 ]);
 export type Question = z.infer<typeof questionSchema>;
-export type Answer = Diagnosis | Comparison | Explanation | OrderPreview;
+export type Answer = Diagnosis | Comparison | Explanation | OrderPreview | Resolution;
 
 export async function inspect(
   question: Question,
@@ -34,5 +36,6 @@ export async function inspect(
   if (question.ask === "doctor") return diagnoseDeployed(cluster, access, store, reconcileRole);
   if (question.ask === "repair") return previewOrder(question, access, store);
   const { snapshot, plan } = await planNow(cluster, access, store);
+  if (question.ask === "resolve") return resolvePart(plan, question);
   return question.ask === "compare" ? compare(snapshot, plan) : explain(snapshot, plan, question.node);
 }

@@ -1,0 +1,80 @@
+// A slip in a name would leave a person believing that repairs have stopped, so the cluster is asked.
+import type { StackLocation } from "../../aws/stack.ts";
+import { type CoveringCheck, type Resolution, resolutionSchema } from "../../reports/resolve-part.ts";
+import { type Control, type Part, partOf } from "../../snapshot/controls.ts";
+import type { ClusterRecord } from "../../store/store.ts";
+import { messageOf, someOf } from "../../values/text.ts";
+import { SECOND, span } from "../../values/time.ts";
+import { inspectorOf } from "../inspector.ts";
+import { unknownName, UsageError } from "../usage-error.ts";
+
+export type Warn = (message: string) => void;
+
+/** A stop must not wait long for a cluster that does not answer. */
+const LONGEST_WAIT = 8 * SECOND;
+
+export async function askAbout(
+  cluster: string,
+  part: Part,
+  place: StackLocation,
+): Promise<Resolution | { is: "unread"; why: string }> {
+  const signal = AbortSignal.timeout(LONGEST_WAIT);
+  try {
+    return await inspectorOf(place, signal)({ version: 1, ask: "resolve", cluster, ...part }, resolutionSchema);
+  } catch (error) {
+    return { is: "unread", why: signal.aborted ? `no answer in ${span(LONGEST_WAIT)}` : messageOf(error) };
+  }
+}
+
+/** Checks and zones seldom change, so the last good pass can still refuse a slip in those. */
+function checkAgainstLastPass({ of, name }: Part, { state: { summary } }: ClusterRecord): void {
+  const known = of === "check" ? summary?.checks : of === "zone" ? summary?.zones : undefined;
+  const names = known?.map((each) => each.name);
+  if (names && !names.includes(name)) throw unknownName(of, name, names);
+}
+
+function refusal(
+  { of, name }: Part,
+  { nearest, hasChecks }: Extract<Resolution, { is: "unknown" }>,
+  { cluster, state }: ClusterRecord,
+): UsageError {
+  const [workload] = state.workloads?.[0] ?? [];
+  const hints = [
+    !hasChecks && "it has no check or policy of its own",
+    nearest !== undefined && `did you mean "${nearest}"?`,
+    nearest === undefined && workload && `for a workload cluster, give its full name, such as ${workload}`,
+  ];
+  return new UsageError([`no ${of} "${name}" is known in ${cluster}`, ...hints.filter(Boolean)].join("; "));
+}
+
+/** The control under the name that the brakes go by, and the checks that it bears on if the cluster could say. */
+export async function resolveScope(
+  control: Control,
+  record: ClusterRecord,
+  place: StackLocation,
+  warn: Warn,
+): Promise<{ control: Control; checks?: CoveringCheck[] }> {
+  const [part, { cluster }] = [partOf(control.scope), record];
+  if (!part) return { control };
+  const answer = await askAbout(cluster, part, place);
+  if (answer.is === "unknown") throw refusal(part, answer, record);
+  if (answer.is === "ambiguous")
+    throw new UsageError(`"${part.name}" may mean ${someOf(answer.candidates)}; give the full name`);
+  if (answer.is === "found") {
+    const scope = { ...control.scope, [part.of]: answer.name };
+    return {
+      control: { ...control, scope, ...(part.of === "node" && { nodeNames: answer.names }) },
+      checks: answer.checks,
+    };
+  }
+  checkAgainstLastPass(part, record);
+  const spelling =
+    control.action === "stop" && part.of === "node"
+      ? "that name, or that name before its first dot"
+      : "exactly that name";
+  warn(
+    `warning: ${cluster} could not be asked about ${part.of} "${part.name}": ${answer.why}\n` +
+      `warning: the ${control.action} is stored as typed, and applies only to a ${part.of} with ${spelling}`,
+  );
+  return { control };
+}

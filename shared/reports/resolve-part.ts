@@ -1,0 +1,106 @@
+// What a name that a person has typed stands for in a cluster.
+import * as z from "zod";
+import { covers } from "../arbiter/controls.ts";
+import { isActive } from "../checks/target.ts";
+import { instanceIdOf } from "../objects/cloud.ts";
+import { describeRef } from "../objects/metadata.ts";
+import { nearest } from "../parsing/issues.ts";
+import type { Plan } from "../planner/plan.ts";
+import { firstLabel, type Part } from "../snapshot/controls.ts";
+import { groupBy } from "../values/collections.ts";
+import { instanceOfTarget } from "./targets.ts";
+
+const coveringCheckSchema = z.object({
+  check: z.string(),
+  /** Somebody else acts on it, so our controls do not bind it. */
+  isOthers: z.boolean(),
+  closedGate: z.object({ arithmetic: z.string(), setting: z.string(), excess: z.number() }).optional(),
+});
+export type CoveringCheck = z.infer<typeof coveringCheckSchema>;
+
+export const resolutionSchema = z.discriminatedUnion("is", [
+  z.object({
+    is: z.literal("found"),
+    name: z.string(),
+    names: z.array(z.string()),
+    checks: z.array(coveringCheckSchema),
+  }),
+  z.object({ is: z.literal("ambiguous"), candidates: z.array(z.string()) }),
+  z.object({ is: z.literal("unknown"), nearest: z.string().optional(), hasChecks: z.boolean() }),
+]);
+export type Resolution = z.infer<typeof resolutionSchema>;
+
+/** A name, and the name by which the brakes know the same thing. */
+type Alias = { alias: string; name: string };
+
+const aliases = (name: string, ...others: (string | undefined)[]): Alias[] =>
+  [name, ...others].flatMap((alias) => (alias === undefined ? [] : { alias, name }));
+
+function aliasesIn(plan: Plan, of: Part["of"]): Alias[] {
+  const { snapshot, targets, nodeCounts } = plan.view;
+  switch (of) {
+    case "check":
+      return plan.checks.flatMap(({ ref }) => aliases(ref.name));
+    case "pool":
+      return targets.flatMap(({ pool }) => aliases(pool));
+    case "zone":
+      return [...nodeCounts.zones.keys(), ...targets.flatMap(({ zone }) => zone ?? [])].flatMap((zone) =>
+        aliases(zone),
+      );
+    case "node":
+      return [
+        ...(snapshot.nodes ?? []).flatMap((node) => aliases(node.metadata.name, instanceIdOf(node))),
+        ...(snapshot.clusterApi?.machines ?? []).flatMap(({ metadata, status }) =>
+          aliases(status?.nodeRef?.name ?? metadata.name, metadata.name),
+        ),
+        // A node that is being replaced has no Node any more.
+        ...targets.flatMap((target) =>
+          target.nodeName !== undefined && !target.node ? aliases(target.nodeName, instanceOfTarget(target, plan)) : [],
+        ),
+      ];
+  }
+}
+
+function checksOver({ of, name }: Part, { checks }: Plan): CoveringCheck[] {
+  const control = { action: "stop" as const, scope: { [of]: name }, nodeNames: [name] };
+  return checks
+    .filter((check) => isActive(check))
+    .filter(({ ref, targets }) =>
+      of === "check" ? ref.name === name : targets.some(({ target }) => covers(control, target)),
+    )
+    .map(({ ref, standing, gate }) => ({
+      check: describeRef(ref),
+      isOthers: standing.state === "observed",
+      closedGate:
+        gate && !gate.open
+          ? { arithmetic: gate.arithmetic, setting: gate.setting, excess: gate.notHealthy - gate.limit }
+          : undefined,
+    }));
+}
+
+export function resolvePart(plan: Plan, { of, name: given }: Part): Resolution {
+  const exact = aliasesIn(plan, of);
+  const short = of === "node" ? exact.map(({ name }) => ({ alias: firstLabel(name), name })) : [];
+  const [byExact, byShort] = [groupBy(exact, ({ alias }) => alias), groupBy(short, ({ alias }) => alias)];
+  const meanings = (alias: string): string[] => [
+    ...new Set((byExact.get(alias) ?? byShort.get(alias))?.map(({ name }) => name)),
+  ];
+  const candidates = meanings(given);
+  const [name] = candidates;
+  if (name === undefined) {
+    const guess = nearest(given, [...byExact.keys(), ...byShort.keys()]);
+    return {
+      is: "unknown",
+      nearest: guess && (byExact.has(guess) ? guess : meanings(guess)[0]),
+      hasChecks: plan.checks.length > 0,
+    };
+  }
+  // A Node's own name wins over a Machine's that is spelt the same.
+  if (candidates.length > 1 && !candidates.includes(given)) return { is: "ambiguous", candidates };
+  const chosen = candidates.includes(given) ? given : name;
+  const own = [...exact, ...short].filter((each) => each.name === chosen).map(({ alias }) => alias);
+  const names = [...new Set(own)].filter(
+    (alias) => alias === chosen || meanings(alias).every((each) => each === chosen),
+  );
+  return { is: "found", name: chosen, names, checks: checksOver({ of, name: chosen }, plan) };
+}
