@@ -28,7 +28,7 @@ export function covers(control: Pick<Control, "action" | "scope" | "nodeNames">,
 
 /** Expired ones too. */
 export const controlsOf = (action: Control["action"], { controls, name }: Snapshot): Control[] =>
-  (controls.items ?? []).filter((control) => control.action === action && coversCluster(control.scope, name));
+  (controls.items ?? []).filter((control) => control.action === action && coversCluster(control, name));
 
 /** One that names any of the checks that select the machine applies to it. */
 export const controlsOn = (proposal: Proposal, action: Control["action"], view: ClusterView): Control[] =>

@@ -30,9 +30,12 @@ export type Scope = Control["scope"];
 
 export const isInForce = ({ until }: Control, now: number): boolean => until === undefined || now < until;
 
-/** A stop of a management cluster covers its workload clusters. */
-export const coversCluster = ({ cluster, ...rest }: Scope, name: string): boolean =>
-  cluster === undefined || cluster === name || (name.startsWith(`${cluster}/`) && !Object.values(rest).some(Boolean));
+/** A stop of a management cluster, or of a zone in it, covers its workload clusters. */
+export function coversCluster({ action, scope }: Pick<Control, "action" | "scope">, name: string): boolean {
+  const { cluster } = scope;
+  const reachesWorkloads = action === "stop" && (partOf(scope)?.of ?? "zone") === "zone";
+  return cluster === undefined || cluster === name || (reachesWorkloads && name.startsWith(`${cluster}/`));
+}
 
 export const PARTS = ["check", "node", "zone", "pool"] as const;
 

@@ -12,6 +12,8 @@ it.each<[Scope, boolean]>([
   [{ cluster: SHOP }, true],
   [{ cluster: "prod" }, true],
   [{ cluster: "pro" }, false],
+  [{ cluster: "prod", zone: "a" }, true],
+  [{ cluster: "prod", zone: "b" }, false],
   [{ cluster: "prod", check: "workers" }, false],
   [{ cluster: SHOP, check: "workers" }, true],
   [{ cluster: SHOP, check: "others" }, false],

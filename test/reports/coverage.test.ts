@@ -155,7 +155,8 @@ describe("a node that nothing covers", () => {
     const namesWith = (fields: Record<string, unknown>) =>
       passes()(workload(machineCheck(fields), machine("dead"), dead), HOUR).names;
     expect(namesWith({})).toEqual([]);
-    expect(namesWith({ selector: { matchLabels: { pool: "other" } } })).toEqual(["NodeNotCovered"]);
+    expect(namesWith({ selector: { matchLabels: { pool: "other" } } })).toEqual(["NobodyRepairs", "NodeNotCovered"]);
+    expect(namesWith({ annotations: { "cluster.x-k8s.io/paused": "" } })).toEqual(["NobodyRepairs", "NodeNotCovered"]);
     const unhealthyNodeConditions = [{ type: "DiskPressure", status: "True", timeoutSeconds: 60 }];
     expect(namesWith({ checks: { unhealthyNodeConditions } })).toEqual(["NodeNotCovered"]);
   });
@@ -209,8 +210,11 @@ describe("an adoption", () => {
     const pass = passes();
     pass(having(HANDED_OVER));
     pass(having(PAUSED), 60);
-    expect(pass(having(PAUSED), 99 * HOUR)).toMatchObject({ names: ["AdoptionUndone"], repairedBy: "nobody" });
-    expect(pass(having({ ...PAUSED, ...MARKED }), 100 * HOUR).names).toEqual([]);
+    expect(pass(having(PAUSED), 99 * HOUR)).toMatchObject({
+      names: ["NobodyRepairs", "AdoptionUndone"],
+      repairedBy: "nobody",
+    });
+    expect(pass(having({ ...PAUSED, ...MARKED }), 100 * HOUR).names).toEqual(["NobodyRepairs"]);
   });
 
   it("that our own command ends leaves no alarm", () => {

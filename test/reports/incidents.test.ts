@@ -82,6 +82,18 @@ it("takes an outage that returns within five minutes for the same one", async ()
   expect(incidents().map(({ type }) => type)).toEqual(["IncidentOpened"]);
 });
 
+it("pages again when an outage turns into a blackout", async () => {
+  const [cluster, { hear, incidents }] = [darkZone(), listener()];
+  await hear(cluster.pass(0));
+  cluster.setReady(
+    ["b", "c"].flatMap((name) => [0, 1, 2, 3, 4, 5, 6, 7].map((index) => `${name}-${index}`)),
+    "Unknown",
+    600,
+  );
+  await hear(cluster.pass(1000));
+  expect(incidents().map(({ name }) => name)).toEqual(["ZoneOutage", "ClusterBlackout"]);
+});
+
 it("opens an incident that could not be published at the next pass", async () => {
   const [cluster, { hear, incidents, bus }] = [darkZone(), listener()];
   bus.isDown = true;

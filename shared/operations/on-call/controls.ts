@@ -115,7 +115,7 @@ export async function stopRepairs(given: Control, place: StackLocation, warn: Wa
   const all = await store.clustersOrThrow().catch((cause: unknown) => {
     throw new Error(`${describeStop(stop)}; but the running repairs cannot be listed`, { cause });
   });
-  const records = all.filter(({ cluster }) => coversCluster(stop.scope, cluster));
+  const records = all.filter(({ cluster }) => coversCluster(stop, cluster));
   return {
     stop,
     running: records.flatMap((record) =>

@@ -1,7 +1,7 @@
 // A slip in a name would leave a person believing that repairs have stopped, so the cluster is asked.
 import type { StackLocation } from "../../aws/stack.ts";
 import { type CoveringCheck, type Resolution, resolutionSchema } from "../../reports/resolve-part.ts";
-import { type Control, type Part, partOf } from "../../snapshot/controls.ts";
+import { type Control, coversCluster, type Part, partOf } from "../../snapshot/controls.ts";
 import type { ClusterRecord } from "../../store/store.ts";
 import { messageOf, someOf } from "../../values/text.ts";
 import { SECOND, span } from "../../values/time.ts";
@@ -61,6 +61,11 @@ export async function resolveScope(
   if (answer.is === "ambiguous")
     throw new UsageError(`"${part.name}" may mean ${someOf(answer.candidates)}; give the full name`);
   if (answer.is === "found") {
+    const [workload] = record.state.workloads?.[0] ?? [];
+    if (workload && !coversCluster(control, workload))
+      warn(
+        `warning: this applies to ${cluster} itself; for a workload cluster, give its full name, such as ${workload}`,
+      );
     const scope = { ...control.scope, [part.of]: answer.name };
     return {
       control: { ...control, scope, ...(part.of === "node" && { nodeNames: answer.names }) },

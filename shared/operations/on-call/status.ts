@@ -120,8 +120,8 @@ export async function statusOf(
   const members = only === undefined ? fleet.members : withManaged(only, fleet.members);
   const { items = [], failure } = await readControls(fleet.store);
   const now = Date.now();
-  const isShown = ({ scope }: Control): boolean =>
-    only === undefined || members.some(({ cluster }) => coversCluster(scope, cluster));
+  const isShown = (control: Control): boolean =>
+    only === undefined || members.some(({ cluster }) => coversCluster(control, cluster));
   return {
     now,
     clusters: members

@@ -1,4 +1,5 @@
 // The ways in which a cluster with nothing to repair may still be unprotected. Each is a call for attention.
+import { isActive } from "../../checks/target.ts";
 import { PAUSED, suspensionOf } from "../../objects/cluster-api.ts";
 import { findCondition } from "../../objects/conditions.ts";
 import { describeObject, HANDED_BACK, hasAnnotation } from "../../objects/metadata.ts";
@@ -8,11 +9,13 @@ import type { Plan } from "../../planner/plan.ts";
 import { decidingList } from "../../snapshot/snapshot.ts";
 import { someOf } from "../../values/text.ts";
 import { MINUTE, span, timeOf } from "../../values/time.ts";
+import { repairedBy } from "./repaired-by.ts";
 import { LONG_DOWN, uncoveredNodes } from "./uncovered-nodes.ts";
 
 export interface Gap {
   name:
     | "NoCheck"
+    | "NobodyRepairs"
     | "NodeNotCovered"
     | "CheckVanished"
     | "CrdVanished"
@@ -34,7 +37,15 @@ type Found = Omit<Gap, "would" | "command"> & Partial<Gap>;
 /** Checks are often applied only once the control plane is up. */
 const NEW_FOR = 30 * MINUTE;
 
-function noCheck({ mode, checks, problems, memory, view: { snapshot }, now }: Plan): Found[] {
+function noCheck(plan: Plan): Found[] {
+  const {
+    mode,
+    checks,
+    problems,
+    memory,
+    view: { snapshot },
+    now,
+  } = plan;
   const { clusterApi } = snapshot;
   const initialized =
     clusterApi && findCondition(decidingList(clusterApi.cluster, clusterApi), "ControlPlaneInitialized");
@@ -43,7 +54,15 @@ function noCheck({ mode, checks, problems, memory, view: { snapshot }, now }: Pl
   const hasCheck =
     checks.some(({ standing }) => standing.state !== "deleted") ||
     problems.some(({ kind }) => kind?.endsWith("HealthCheck"));
-  if (mode !== "enforce" || hasCheck || isNew || memory.checkHistory?.management) return [];
+  if (mode !== "enforce" || isNew || memory.checkHistory?.management) return [];
+  if (hasCheck) {
+    const isIdle =
+      checks.length > 0 && checks.every(({ standing }) => isActive({ standing }) || standing.state === "paused");
+    const reason = "each of its checks is paused, selects no node, or is left to an operator that has stopped";
+    return isIdle && !memory.rights?.missing.length && repairedBy(plan) === "nobody"
+      ? [{ name: "NobodyRepairs", reason }]
+      : [];
+  }
   return [
     {
       name: "NoCheck",

@@ -9,24 +9,26 @@ import type { Plan } from "../../planner/plan.ts";
 export const REPAIRERS = ["fleet-medic", "upstream", "both", "nobody"] as const;
 export type Repairer = (typeof REPAIRERS)[number];
 
-export function repairedBy({ checks, mode, memory, view: { snapshot }, now }: Plan): Repairer {
+export function repairersIn({ mode, memory, view: { snapshot }, now }: Plan): (check: CheckPlan) => Repairer {
   const { clusterApi, medik8s } = snapshot;
   const objects = [...(clusterApi?.checks ?? []), ...(medik8s?.checks ?? [])];
   const paused = new Set(objects.filter((check) => hasAnnotation(check, OWN_PAUSE)).map(describeObject));
   const withoutRights = new Set(memory.rights?.missing.map(({ kind }) => kind));
   const operators = medik8s?.operatorLeases.items;
 
-  function repairerOf(check: CheckPlan): Repairer {
+  return (check) => {
     const { ref, handedOver } = check;
-    if (!isActive(check)) return "nobody";
+    if (!isActive(check) || check.targets.length === 0) return "nobody";
     const ifAble = paused.has(describeRef(ref)) || withoutRights.has(ref.kind) ? "nobody" : "fleet-medic";
     if (handedOver) return isEnforced(check, mode) ? ifAble : "nobody";
     if (ref.kind !== NODE_HEALTH_CHECK.kind) return "upstream";
     if (operators?.length === 0 && medik8s?.enforcedAs) return ifAble;
     return operators?.some((lease) => now <= expiryOf(lease)) ? "upstream" : "nobody";
-  }
+  };
+}
 
-  const repairers = new Set(checks.map(repairerOf));
+export function repairedBy(plan: Plan): Repairer {
+  const repairers = new Set(plan.checks.map(repairersIn(plan)));
   repairers.delete("nobody");
   return repairers.size > 1 ? "both" : ([...repairers][0] ?? "nobody");
 }

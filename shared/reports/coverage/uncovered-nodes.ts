@@ -5,8 +5,10 @@ import { NODE_MACHINE } from "../../objects/cluster-api.ts";
 import { findCondition } from "../../objects/conditions.ts";
 import { byName, hasAnnotation, label, OWN_PAUSE } from "../../objects/metadata.ts";
 import { hasTaint, isReady, type Node, SHUT_DOWN } from "../../objects/node.ts";
+import type { CheckPlan } from "../../planner/check-plan.ts";
 import type { Plan } from "../../planner/plan.ts";
 import { MINUTE, timeOf } from "../../values/time.ts";
+import { repairersIn } from "./repaired-by.ts";
 
 export const LONG_DOWN: number = 30 * MINUTE;
 
@@ -22,10 +24,21 @@ const isSetAside = (node: Node): boolean =>
   hasAnnotation(node, OWN_PAUSE) ||
   label(node, EXCLUDED) === "true";
 
-export function uncoveredNodes({ checks, view: { snapshot, nodeCounts }, now }: Plan): Node[] {
+export function uncoveredNodes(plan: Plan): Node[] {
+  const {
+    mode,
+    view: { snapshot, nodeCounts },
+    now,
+  } = plan;
   const { nodes = [], clusterApi } = snapshot;
   const down = nodes.filter((node) => isLongDown(node, now) && !isSetAside(node) && !nodeCounts.whyLeaving(node));
   if (down.length === 0) return [];
+  // A check that is invalid, or that is ours and cannot act, calls a person by itself.
+  const repairerOf = repairersIn(plan);
+  const isIdle = (check: CheckPlan): boolean =>
+    check.standing.state === "paused" ||
+    (mode === "enforce" && check.standing.state === "observed" && repairerOf(check) === "nobody");
+  const checks = plan.checks.filter((check) => !isIdle(check));
   // A check that selects a node and finds it healthy has no rule for this.
   const noticed = checks.flatMap(({ targets }) => targets.filter(({ verdict }) => verdict.state !== "healthy"));
   const spared = clusterApi?.machines.filter((machine) => !isWatched(machine)) ?? [];

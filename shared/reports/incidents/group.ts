@@ -5,7 +5,7 @@ import type { Memory } from "../../planner/memory.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
 import { cut } from "../../values/cut.ts";
 import { someOf } from "../../values/text.ts";
-import { earliest } from "../../values/time.ts";
+import { earliest, MINUTE } from "../../values/time.ts";
 import type { Episode } from "../episodes.ts";
 import type { Summary } from "../summary.ts";
 import { type Incident, SEVERITIES } from "./incident.ts";
@@ -21,6 +21,11 @@ type Group = [Episode, ...Episode[]];
 /** A closed gate means that much is down at once, and an outage may pass from one of these to another. Worst first. */
 const OF_OUTAGE = ["ClusterBlackout", "ZoneOutage", "GateClosed"];
 const OF_STUCK_REPAIR = ["RepairLoop", "RepairGivenUp", "OwnerRefused", "Blocked", "RepairOverdue"];
+const OF_NO_COVER = ["NoCheck", "CrdVanished", "NodeNotCovered"];
+/** These are often meant, and a node that suffers from them calls a person by itself. */
+const WARNINGS = ["Flapping", "CheckVanished", "CheckNotAdopted", "NobodyRepairs"];
+/** A blackout that begins this long into an outage is news to whoever was paged for that. */
+const WORSENED_AFTER = 10 * MINUTE;
 /** Nothing at all is repaired meanwhile, or much is broken. */
 const CRITICAL = [...OF_OUTAGE, "ClusterUnreachable", "ClockSkew", "BrokenDetector"];
 
@@ -42,6 +47,7 @@ function causesIn(calls: Episode[], { brakes }: Memory): (episode: Episode) => s
     episode.since >= outageSince &&
     machineOf(episode) !== undefined &&
     outages.some(({ zone = episode.zone }) => zone === episode.zone);
+  const blackoutSince = earliest(calls.filter(({ name }) => name === "ClusterBlackout").map(({ since }) => since)) ?? 0;
   const holds = indexBy(
     calls.filter(({ type }) => type === "hold"),
     machineOf,
@@ -51,7 +57,10 @@ function causesIn(calls: Episode[], { brakes }: Memory): (episode: Episode) => s
     const name = nameOf(episode);
     const hold = name === "RepairHeldForLong" ? holds.get(machineOf(episode)) : undefined;
     if (hold) return causeOf(hold);
-    if (name === "Flapping") return name;
+    if (WARNINGS.includes(name)) return name;
+    if (name === "ClusterBlackout" && blackoutSince > outageSince + WORSENED_AFTER) return name;
+    if (OF_NO_COVER.includes(name))
+      return name === "NodeNotCovered" && episode.since >= outageSince ? "outage" : "no cover";
     if (isOfOutage(episode) || followsOutage(episode)) return "outage";
     if (OF_STUCK_REPAIR.includes(name)) return `repairs of ${episode.pool}`;
     return name === "BrokenDetector" ? `${episode.target}` : name;
@@ -95,7 +104,7 @@ function incidentOf(cluster: string, cause: string, group: Group, sources: Sourc
   return {
     key: digest(32, cluster, cause, would),
     name,
-    severity: would || name === "Flapping" ? "warning" : CRITICAL.includes(name) ? "critical" : "error",
+    severity: would || WARNINGS.includes(name) ? "warning" : CRITICAL.includes(name) ? "critical" : "error",
     where,
     what: cut(would ? `only observed: ${what}` : what, 900),
     since: earliest(group.map(({ since }) => since)) ?? first.since,
@@ -108,7 +117,7 @@ export const worstFirst = (a: Pick<Incident, "severity" | "since">, b: Pick<Inci
 
 /** Those whose cause lasts, worst first. */
 export function incidentsIn(cluster: string, sources: Sources): Incident[] {
-  const order = [...OF_OUTAGE, ...OF_STUCK_REPAIR];
+  const order = [...OF_OUTAGE, ...OF_STUCK_REPAIR, ...OF_NO_COVER];
   const rank = (episode: Episode): number =>
     order.includes(nameOf(episode)) ? order.indexOf(nameOf(episode)) : order.length;
   const calls = (sources.episodes ?? [])

@@ -15,7 +15,7 @@ export const incidentSchema = z.object({
   where: z.string().optional(),
   what: z.string(),
   since: z.number(),
-  /** The words after `fleet-medic` of the command to run first. It takes `--stage`, and changes nothing. */
+  /** The words after `fleet-medic` of the command to run first. It takes `--stage`. */
   command: z.array(z.string()),
   /** Set once its cause has ended. It is resolved if that stays so for a while. */
   quietSince: z.number().optional(),
