@@ -1,4 +1,5 @@
 import { excessSkew } from "../arbiter/brakes/clock-skew.ts";
+import { withUntimedAbsence } from "../arbiter/brakes/recovering.ts";
 import { type BrakeSettings, hasSafeguards } from "../arbiter/brakes/setting.ts";
 import { buildView } from "../arbiter/build-view.ts";
 import { decide, type Decisions } from "../arbiter/decide.ts";
@@ -74,7 +75,7 @@ export function plan(
     { snapshot: read, now, settings, memory: remembered, unreachableSince, targets, overlap, stack },
     proposed,
   );
-  const ruling = { ...decide(view), ...(skew !== undefined && { memory: memory.brakes }) };
+  const ruling = { ...decide(view), ...(skew !== undefined && { memory: withUntimedAbsence(memory.brakes, view) }) };
 
   // Proposals go by the suspects, so a new suspect has them made again.
   const { suspects = [] } = ruling.memory;

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { duration, lengthSchema } from "../../values/duration.ts";
 import { MINUTE, timestamp } from "../../values/time.ts";
-import type { PastOutage } from "../memory/schema.ts";
+import type { BrakeMemory, PastOutage } from "../memory/schema.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake } from "./brake.ts";
 import { ongoingOutages, unlessGone } from "./outage.ts";
@@ -19,6 +19,13 @@ const wait = setting(
 
 const describeOutage = ({ cause, zone }: PastOutage): string =>
   ({ blackout: "a blackout", zone: `the outage of zone ${zone}`, unreachable: "a time of being unreachable" })[cause];
+
+/** A wrong clock cannot time an absence, so one that ends during a skew is kept for the first pass after it. */
+export function withUntimedAbsence(memory: BrakeMemory, { settings, unreachableSince }: ClusterView): BrakeMemory {
+  if (unreachableSince === undefined || !wait.in(settings)) return memory;
+  const others = memory.outages.filter(({ cause }) => cause !== "unreachable");
+  return { ...memory, outages: [...others, { cause: "unreachable" }] };
+}
 
 function prepare(view: ClusterView): PreparedBrake | undefined {
   const { memory, settings, unreachableSince, now } = view;

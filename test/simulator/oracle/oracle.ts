@@ -50,7 +50,7 @@ export class Oracle implements Witness {
     if (!facts.isSkewed) facts.slack = Math.max(facts.slack, 2 * Math.abs(world.ourClockAhead));
     if (world.ongoing.unreachable > 0) return this.#rules.forEach((rule) => rule.unread?.());
     this.#noteRecoveries("possible");
-    if (facts.isSkewed) return;
+    if (facts.isSkewed) return this.#rules.forEach((rule) => rule.skewed?.());
     facts.noteFaults(false);
     for (const rule of this.#rules) rule.looked?.();
   }

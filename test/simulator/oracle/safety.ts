@@ -93,6 +93,7 @@ export function checkStart(facts: Facts, { ask, checks, is }: Start, isUntrouble
       (check) =>
         !(hasLease && check.kind === "NodeHealthCheck") && !(host.isDeleting && check.kind === "MachineHealthCheck"),
     )
+    .filter((check) => !(host.isInMachinePool && check.steps.length === 0))
     .find((check) => finders.every((finder) => goesBefore(facts, host.isAnnotated, check, finder)));
   if (isFirst && isUntroubled && better) fail("overlapping checks go in order", `${better.name} goes first`);
 }

@@ -59,6 +59,7 @@ export const outages: RulesOf = (facts) => {
   const ends = { sure: new Map<string, number>(), possible: new Map<string, number>() };
   let unreadSince: number | undefined;
   let wasSkewedUnread = false;
+  let endedSkewed = false;
   const end = (bound: Bound) => {
     for (const [place, at] of ends[bound])
       if (at === Infinity && !out[bound].includes(place)) ends[bound].set(place, world.now);
@@ -84,6 +85,9 @@ export const outages: RulesOf = (facts) => {
         unreadSince ??= world.now;
         wasSkewedUnread ||= facts.isSkewed;
       },
+      skewed() {
+        endedSkewed ||= unreadSince !== undefined;
+      },
       looked() {
         for (const host of world.hosts)
           if (isGone(host) && !firstGoneAt.has(host)) firstGoneAt.set(host, host.nodeGoneAt!);
@@ -93,10 +97,10 @@ export const outages: RulesOf = (facts) => {
         if (unreadSince === undefined) return;
         if (!wasSkewedUnread && !facts.isWithin("possible", unreadSince, RECOVERY + 1))
           ends.sure.set(UNREACHABLE, world.now);
-        if (wasSkewedUnread || !facts.isWithin("sure", unreadSince, RECOVERY)) ends.possible.set(UNREACHABLE, Infinity);
+        if (wasSkewedUnread || endedSkewed || !facts.isWithin("sure", unreadSince, RECOVERY)) ends.possible.set(UNREACHABLE, Infinity);
       },
       stored() {
-        [unreadSince, wasSkewedUnread] = [undefined, false];
+        [unreadSince, wasSkewedUnread, endedSkewed] = [undefined, false, false];
         end("possible");
         // With no check, a pass reads no Nodes.
         if (world.checks.size === 0) return this.forgot!();

@@ -10,6 +10,11 @@ export const pace: RulesOf = (facts) => {
   const { tooManyInFlight = { percent: 10, atLeast: 1 }, hourlyBudget = { percent: 25, atLeast: 3 } } =
     world.setup.limits ?? {};
 
+  /** A pass writes its repairs in any order, so one that a person let through may have been decided after the others. */
+  const mayBeLater = ({ at, host }: Ask) =>
+    at === world.now &&
+    (host.isAnnotated || facts.ordersOn("possible", "release", host).some(({ scope }) => scope.node !== undefined));
+
   function takesSlot(bound: Bound, ask: Ask, check: Check) {
     const [start, { host }] = [facts.startOf(ask), ask];
     if (ask.of === "owner" && ask.answer === "failed" && !host.isDeleting) return false;
@@ -23,6 +28,7 @@ export const pace: RulesOf = (facts) => {
     const isFollowed = facts.checksOf(host).some(({ kind, name }) => kind === ask.kind && name === (ask.owner ?? name));
     return (
       start !== undefined &&
+      !(start.is === "new" && mayBeLater(ask)) &&
       isAtWork &&
       isFollowed &&
       !start.wasWell &&
@@ -54,7 +60,7 @@ export const pace: RulesOf = (facts) => {
       holds(bound) {
         const isSure = bound === "sure";
         const lately = (times: number[]) => times.filter((at) => facts.isWithin(bound, at, HOUR)).length;
-        const begun = facts.starts.filter(({ is }) => (isSure ? is === "new" : is !== "later-step"));
+        const begun = facts.starts.filter(({ is, ask }) => (isSure ? is === "new" && !mayBeLater(ask) : is !== "later-step"));
         const used = lately(begun.map(({ ask }) => ask.at)) + (isSure ? 0 : lately(facts.lostTries));
         // Nodes that are gone, leaving or shut down may or may not count towards the cluster's size.
         const size = world.hosts.filter((host) =>

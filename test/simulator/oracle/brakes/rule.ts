@@ -20,6 +20,8 @@ export interface Rule {
   /** What that pass saw is now in the memory. `held` is absent if the pass has not ended. */
   stored?(held?: Held[], endedWell?: boolean): void;
   unread?(): void;
+  /** A pass has read the cluster, with a wrong clock. */
+  skewed?(): void;
   forgot?(): void;
 }
 
