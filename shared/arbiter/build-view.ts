@@ -9,7 +9,10 @@ import { rememberRepairs } from "./memory/past-repairs.ts";
 import { countClusterNodes } from "./node-counts.ts";
 import type { ClusterView } from "./view.ts";
 
-type Sources = Omit<ClusterView, "nodeCounts" | "controlPlane" | "proposals" | "otherRepairs" | "targetWarnings">;
+type Sources = Omit<
+  ClusterView,
+  "lastSeenAt" | "nodeCounts" | "controlPlane" | "proposals" | "otherRepairs" | "targetWarnings"
+>;
 
 /** Counts the nodes, and brings the memory of repairs and faults up to date with what the checks see. */
 export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[]): ClusterView {
@@ -21,6 +24,7 @@ export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[
   const transitions = rememberTransitions(memory.transitions, targets, settings, now);
   return {
     ...sources,
+    lastSeenAt: memory.seenAt,
     targetWarnings: [
       ...proposed.flatMap((each) => each.targetWarnings ?? []),
       ...flappingWarnings(transitions, targets),

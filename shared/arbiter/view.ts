@@ -20,6 +20,8 @@ export interface ClusterView {
   stack?: StackWords | undefined;
   /** Its past repairs include those that are running now. */
   memory: BrakeMemory;
+  /** When the pass that stored the memory looked. */
+  lastSeenAt: number | undefined;
   /** Set if the passes before this one could not read the cluster. */
   unreachableSince: number | undefined;
   nodeCounts: NodeCounts;

@@ -70,6 +70,238 @@ const histories: Record<string, History> = {
       { at: 1221, is: "lose-memory" },
     ],
   },
+  "holds after an absence that ends during a clock skew": {
+    setup: {
+      zones: 1,
+      workers: 1,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Reboot", "Replace"],
+          stepTimeout: 300,
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "bad-image", pool: "a", gives: "not-ready", for: 1 },
+      { at: 202, is: "unreachable", for: 120 },
+      { at: 303, is: "our-clock", ahead: -660, for: 66 },
+    ],
+  },
+  "calls a person when a fault waits for a failed request whose check cannot judge the Machine": {
+    setup: {
+      api: "v1beta1",
+      zones: 1,
+      workers: 1,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-1",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 600,
+          maxUnhealthy: 100,
+          steps: ["Reboot", "Reprovision"],
+          stepTimeout: 600,
+        },
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-2",
+          pools: ["a", "b"],
+          watches: ["DiskPressure"],
+          timeout: 300,
+          maxUnhealthy: 100,
+          steps: ["Reboot"],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "temper", of: "Reboot", temper: "fails" },
+      { at: 1, is: "break", host: 2, shows: "False", needs: "Replace" },
+    ],
+  },
+  "spends budget on a second repair that a wrong clock dates before the first, after the memory was lost": {
+    setup: {
+      zones: 1,
+      workers: 2,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 300,
+          maxUnhealthy: 100,
+          steps: ["Reboot", "Reprovision", "Replace"],
+          stepTimeout: 300,
+          healthyDelay: 120,
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "node-clock", in: { host: 0 }, ahead: -172800 },
+      { at: 863, is: "bad-image", pool: "a", gives: "not-ready", for: 1 },
+      { at: 2975, is: "flap", host: 0, with: "Unknown", every: 302, times: 3 },
+      { at: 4181, is: "lose-memory" },
+    ],
+  },
+  "spends budget on an annotated Machine's second repair, after the memory was lost": {
+    setup: {
+      api: "v1beta1",
+      zones: 3,
+      workers: 5,
+      limits: { tooManyInFlight: { percent: 50, atLeast: 1 } },
+      checks: [
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-0",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Reboot"],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "flap", host: 7, with: "Unknown", every: 294, times: 1 },
+      { at: 1, is: "relapse", host: 9, after: 431, times: 1 },
+      { at: 220, is: "annotate", in: { zone: 2 } },
+      { at: 239, is: "lose-memory" },
+    ],
+  },
+  "starts an annotated Machine's repair beside the one that takes the last slot": {
+    setup: {
+      api: "v1beta2",
+      zones: 1,
+      workers: 3,
+      limits: {},
+      checks: [
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-0",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 300,
+          maxUnhealthy: 100,
+          steps: [],
+        },
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-2",
+          pools: ["a"],
+          watches: ["Ready"],
+          timeout: 300,
+          maxUnhealthy: 100,
+          steps: ["Replace"],
+        },
+      ],
+    },
+    events: [
+      { at: 113, is: "break", host: 0, shows: "Unknown", needs: "Reprovision" },
+      { at: 363, is: "annotate", in: { host: 2 } },
+    ],
+  },
+  "gives an annotated Machine of a MachinePool to the check that can repair it": {
+    setup: {
+      api: "v1beta1",
+      zones: 1,
+      workers: 3,
+      hasMachinePool: true,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 60,
+          maxUnhealthy: 40,
+          steps: ["Reboot", "Reprovision"],
+          stepTimeout: 300,
+        },
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-1",
+          pools: ["b"],
+          watches: ["Ready"],
+          timeout: 600,
+          maxUnhealthy: 100,
+          steps: [],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "annotate", in: { zone: 0 } },
+      { at: 1, is: "outage", in: { zone: 0 }, spares: 1, wave: 0, for: 769 },
+    ],
+  },
+  "spends budget on a second repair for a deleted Node, after the memory was lost": {
+    setup: {
+      api: "v1beta1",
+      zones: 1,
+      workers: 1,
+      limits: { hourlyBudget: { percent: 10, atLeast: 1 } },
+      checks: [
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-0",
+          pools: ["a", "b", "control-plane"],
+          watches: ["Ready"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Reprovision"],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "break", host: 9, shows: "Unknown", needs: "Reboot" },
+      { at: 322, is: "lose-memory" },
+      { at: 448, is: "reclaim", in: { pool: "a" }, spares: 0 },
+    ],
+  },
+  "calls a person when a fault waits for a request whose check cannot judge the node": {
+    setup: {
+      api: "v1beta2",
+      zones: 1,
+      workers: 1,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-1",
+          pools: ["a", "b", "control-plane"],
+          watches: ["DiskPressure"],
+          timeout: 300,
+          maxUnhealthy: 40,
+          steps: ["Reboot", "Replace"],
+          stepTimeout: 300,
+          healthyDelay: 900,
+        },
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-2",
+          pools: ["a", "b", "control-plane"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 300,
+          maxUnhealthy: 100,
+          steps: ["Reboot"],
+        },
+      ],
+    },
+    events: [
+      { at: 309, is: "break", host: 6, shows: "DiskPressure", needs: "Replace", for: 650 },
+      { at: 1772, is: "break", host: 6, shows: "Unknown", needs: "Reboot" },
+    ],
+  },
 };
 
 it.each(Object.entries(histories))("%s", (_, history) => {

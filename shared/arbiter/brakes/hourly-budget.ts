@@ -3,7 +3,7 @@ import type { Proposal } from "../../checks/proposal.ts";
 import { subjectOf } from "../../checks/target.ts";
 import { isWithinTheHour, type Ledger } from "../../snapshot/budget.ts";
 import { groupBy } from "../../values/collections.ts";
-import { HOUR } from "../../values/time.ts";
+import { HOUR, MINUTE } from "../../values/time.ts";
 import { nextRepairId, unspentId } from "../memory/past-repairs.ts";
 import type { ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, type Reading } from "./brake.ts";
@@ -55,8 +55,10 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
   const charged = Object.fromEntries(
     Object.entries({ ...ledgers?.fleet, ...ledgers?.cluster }).filter(([, at]) => isWithinTheHour(at, view.now)),
   );
+  // A fault may have no date or a wrong one, so our own last look counts too.
+  const triedSince = view.lastSeenAt ?? view.now - MINUTE;
   const idOf = ({ target, verdict }: Proposal): string =>
-    unspentId(nextRepairId(target, snapshot.name, past.get(subjectOf(target))), verdict, charged);
+    unspentId(nextRepairId(target, snapshot.name, past.get(subjectOf(target))), verdict, charged, triedSince);
 
   return {
     read(proposal) {

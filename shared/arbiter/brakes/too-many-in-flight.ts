@@ -19,7 +19,7 @@ const isInFlight = ({ running, verdict }: Proposal): boolean =>
   running?.state === "running" && verdict.state !== "healthy";
 
 /** Nothing else tells of a repair that hangs, so this is said even if the brake is switched off. */
-function warnOf(proposal: Proposal): Warning | undefined {
+function overdueWarning(proposal: Proposal, view: ClusterView): Warning | undefined {
   const { running, verdict, next, blockedBy } = proposal;
   if (running && isInFlight(proposal))
     return {
@@ -27,14 +27,22 @@ function warnOf(proposal: Proposal): Warning | undefined {
       text: "under repair for over an hour, so it no longer keeps other repairs waiting",
       due: running.since + SLOT_KEPT_FOR,
     };
-  if (running?.state !== "mended" || verdict.state !== "unhealthy" || next || blockedBy) return undefined;
+  if (!running || next || blockedBy) return undefined;
+  // A check that cannot judge the machine neither ends its request nor escalates, and the others wait for it.
+  const isUnjudged = verdict.state === "not-judged" && running.isOpen;
+  const fault = isUnjudged
+    ? allTargetsOf(proposal, view).find(({ check, ownVerdict }) => isActive(check) && ownVerdict.state === "unhealthy")
+        ?.ownVerdict
+    : verdict;
+  if (fault?.state !== "unhealthy" || !(isUnjudged || running.state === "mended")) return undefined;
   const text = "it has failed again, and the request of its last repair has been open for over an hour";
-  return { reason: "RepairOverdue", text, due: Math.max(knownOnsetOf(verdict) ?? 0, running.since) + SLOT_KEPT_FOR };
+  return { reason: "RepairOverdue", text, due: Math.max(knownOnsetOf(fault) ?? 0, running.since) + SLOT_KEPT_FOR };
 }
 
 function prepare(view: ClusterView): PreparedBrake | undefined {
   const { proposals, settings, now } = view;
   const share = slots.in(settings);
+  const warnOf = (proposal: Proposal): Warning | undefined => overdueWarning(proposal, view);
   if (!share) return hasSafeguards(settings) ? { read: () => SWITCHED_OFF, warnOf } : undefined;
   const checksOf = (proposal: Proposal): Check[] =>
     allTargetsOf(proposal, view).flatMap(({ check }, index) => (index === 0 || isActive(check) ? check : []));

@@ -14,10 +14,13 @@ export function nextRepairId(target: Target, cluster: string, ofTarget: PastRepa
   return `r${digest(15, cluster, subjectOf(target), target.object.metadata.uid, ofTarget.at(-1)?.at)}`;
 }
 
-/** An entry from before the fault began paid for an earlier repair, of which no memory is left. */
-export function unspentId(id: string, verdict: Verdict, ledger: Ledger): string {
-  const isSpent = (ledger[id] ?? Infinity) < (knownOnsetOf(verdict) ?? -Infinity);
-  return isSpent ? unspentId(`r${digest(15, id)}`, verdict, ledger) : id;
+/**
+ * Only a try at this repair may use an entry again. One from before the fault began, or from before `triedSince`,
+ * may have paid for an earlier repair, of which no memory is left.
+ */
+export function unspentId(id: string, verdict: Verdict, ledger: Ledger, triedSince: number): string {
+  const isSpent = (ledger[id] ?? Infinity) < Math.max(knownOnsetOf(verdict) ?? -Infinity, triedSince);
+  return isSpent ? unspentId(`r${digest(15, id)}`, verdict, ledger, triedSince) : id;
 }
 
 function pastRepairOf({ target, verdict }: Proposal, id: string, occasion: string, at: number): PastRepair {

@@ -97,7 +97,8 @@ export const outages: RulesOf = (facts) => {
         if (unreadSince === undefined) return;
         if (!wasSkewedUnread && !facts.isWithin("possible", unreadSince, RECOVERY + 1))
           ends.sure.set(UNREACHABLE, world.now);
-        if (wasSkewedUnread || endedSkewed || !facts.isWithin("sure", unreadSince, RECOVERY)) ends.possible.set(UNREACHABLE, Infinity);
+        if (wasSkewedUnread || endedSkewed || !facts.isWithin("sure", unreadSince, RECOVERY))
+          ends.possible.set(UNREACHABLE, Infinity);
       },
       stored() {
         [unreadSince, wasSkewedUnread, endedSkewed] = [undefined, false, false];

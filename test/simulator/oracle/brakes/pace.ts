@@ -60,7 +60,9 @@ export const pace: RulesOf = (facts) => {
       holds(bound) {
         const isSure = bound === "sure";
         const lately = (times: number[]) => times.filter((at) => facts.isWithin(bound, at, HOUR)).length;
-        const begun = facts.starts.filter(({ is, ask }) => (isSure ? is === "new" && !mayBeLater(ask) : is !== "later-step"));
+        const begun = facts.starts.filter(({ is, ask }) =>
+          isSure ? is === "new" && !mayBeLater(ask) : is !== "later-step",
+        );
         const used = lately(begun.map(({ ask }) => ask.at)) + (isSure ? 0 : lately(facts.lostTries));
         // Nodes that are gone, leaving or shut down may or may not count towards the cluster's size.
         const size = world.hosts.filter((host) =>
