@@ -94,6 +94,7 @@ function dueMove(progress: RepairProgress, of: JudgedNode, context: StepContext)
     if (failure?.isRefusal)
       return {
         ...blocked(failure.why),
+        isRebooting: progress.step === "reboot",
         upkeep: noteProgress(node, { ...progress, sentAt: undefined }, "the call was refused, so it may be sent later"),
       };
     return (progress.step === "reboot" ? afterReboot : afterTermination)(progress, of, context);

@@ -14,7 +14,7 @@ export interface Move extends Pick<Proposal, "next" | "blockedBy"> {
   ends?: number;
   wakeUp?: number;
   neverJoined?: boolean;
-  /** The reboot was sent, and its boot has not been seen. */
+  /** The reboot is recorded as sent, and its boot has not been seen. */
   isRebooting?: boolean;
   /** `next` makes the call that cannot be taken back. */
   isCall?: boolean;

@@ -9,7 +9,7 @@ import {
 } from "../../health/evaluator.ts";
 import { NODE } from "../../objects/node.ts";
 import type { PolicyStep } from "../../objects/policy.ts";
-import { timeOf, timestamp } from "../../values/time.ts";
+import { earliest, timeOf, timestamp } from "../../values/time.ts";
 import type { Replacement } from "../known-checks.ts";
 import { blockedBy, type Proposal, type Repair, type TargetWarning } from "../proposal.ts";
 import type { Target } from "../target.ts";
@@ -57,6 +57,17 @@ export const warningsOn = (target: PolicyTarget): TargetWarning[] =>
     due: symptom.cause === "flapping" ? symptom.since : justAfter(deadlineOf(symptom)),
   }));
 
+/** A node that is unhealthy already may need other steps once its order expires or another fault is overdue. */
+function nextDiagnosisAt({ node, diagnoses }: PolicyTarget, { orders, now }: StepContext): number | undefined {
+  return earliest(
+    diagnoses.map((match) => {
+      if (isOrder(match)) return orders.get(node.metadata.name)?.until;
+      const deadline = deadlineOf(match.symptom);
+      return now <= deadline ? justAfter(deadline) : undefined;
+    }),
+  );
+}
+
 export function proposeFor(target: PolicyTarget, verdict: Verdict, context: StepContext): PolicyProposal {
   const {
     node,
@@ -68,7 +79,7 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
   const proposal = (move: Move, steps: PolicyStep[] = []): PolicyProposal => ({
     target,
     verdict,
-    move,
+    move: { ...move, wakeUp: earliest([move.wakeUp, nextDiagnosisAt(target, context)]) },
     steps,
     next: move.next,
     blockedBy: move.blockedBy,

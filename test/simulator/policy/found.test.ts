@@ -1,0 +1,75 @@
+// Histories under a policy that once broke a promise.
+import { expect, it } from "vitest";
+import { simulate } from "../simulate.ts";
+
+it("an ordered reboot of a well node keeps its slot when the call is refused", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 5,
+      policy: {
+        rules: [{ condition: "Ready", for: 60, steps: ["reboot", "replace"] }],
+        timeouts: { drain: 180, reboot: 180, replace: 1800 },
+        whenDrainTimesOut: "hold",
+        healthyFor: 120,
+      },
+      nodeLingers: 5,
+      limits: {},
+    },
+    events: [
+      { at: 1, is: "cloud", has: "calls-refused", for: 148 },
+      { at: 1, is: "order", host: 9, steps: ["reboot", "replace"], for: 113 },
+      { at: 1, is: "break", host: 1, shows: "Unknown", cause: "stopped" },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});
+
+it("wakes up when an order that cannot be carried out expires", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 1,
+      policy: {
+        rules: [{ condition: "Ready", for: 300, steps: ["cordon"] }],
+        timeouts: { drain: 600, reboot: 180, replace: 600 },
+        whenDrainTimesOut: "proceed",
+        healthyFor: 30,
+        skipRebootWithin: 1800,
+      },
+      nodeLingers: 40,
+      limits: {},
+    },
+    events: [
+      { at: 1, is: "break", host: 4, shows: "KernelDeadlock", cause: "failed-host" },
+      { at: 1, is: "order", host: 4, steps: ["reboot"], for: 62 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});
+
+it("wakes up when a second fault of an unhealthy node is overdue", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 1,
+      policy: {
+        rules: [
+          { condition: "Ready", for: 60, steps: ["reboot", "replace"] },
+          { condition: "KernelDeadlock", for: 60, steps: ["reboot"] },
+        ],
+        timeouts: { drain: 60, reboot: 600, replace: 600 },
+        whenDrainTimesOut: "proceed",
+        healthyFor: 120,
+      },
+      nodeLingers: 300,
+      limits: {},
+    },
+    events: [
+      { at: 784, is: "break", host: 2, shows: "False", cause: "broken" },
+      { at: 1177, is: "break", host: 2, shows: "KernelDeadlock", cause: "hung" },
+      { at: 1588, is: "break", host: 2, shows: "Unknown", cause: "hung" },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});
