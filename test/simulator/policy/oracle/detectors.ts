@@ -1,6 +1,6 @@
 // One fault on many Ready nodes within a short time is taken for a broken detector.
 import { MINUTE } from "../../history.ts";
-import { demand, type Known } from "./known.ts";
+import { demand, type Diagnosis, type Known } from "./known.ts";
 import { AGENT } from "../history.ts";
 import type { Machine } from "../machine.ts";
 
@@ -113,10 +113,18 @@ export class Detectors {
     !machine.shows("Ready") && this.#facts.maybeOverdue(machine).every(({ fault }) => this.#suspect.has(fault));
 
   /** While the table is down, the other clusters' faults cannot be read. */
-  mayHold = (machine: Machine) =>
-    this.#facts.world.ongoing["table-down"] > 0 ||
-    (this.#facts.maybeOverdue(machine).some(({ fault }) => this.mayBeSuspect(machine, fault)) &&
-      this.#facts.surelyOverdue(machine).every(({ fault }) => this.mayBeSuspect(machine, fault)));
+  mayHold(machine: Machine) {
+    const facts = this.#facts;
+    // After the reboot, a fault whose rule has no `replace` asks for nothing more.
+    const isRebooted = facts.repairOf(machine)?.recorded.reboot !== undefined;
+    const asking = (diagnoses: Diagnosis[]) =>
+      diagnoses.filter(({ steps }) => !isRebooted || steps.includes("replace"));
+    const isInDoubt = ({ fault }: Diagnosis) => this.mayBeSuspect(machine, fault);
+    return (
+      facts.world.ongoing["table-down"] > 0 ||
+      (facts.maybeOverdue(machine).some(isInDoubt) && asking(facts.surelyOverdue(machine)).every(isInDoubt))
+    );
+  }
 
   /** The bound that people rely on, counted from the terminations alone. */
   terminated(machine: Machine) {

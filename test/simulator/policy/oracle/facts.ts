@@ -15,8 +15,8 @@ export class Facts implements Known {
   readonly world: PlainWorld;
   readonly policy: PlainWorld["setup"]["policy"];
   readonly repairs: Repair[] = [];
-  /** When budget was surely spent. */
-  readonly starts: number[] = [];
+  /** When budget was surely spent. One with `memoryLosses` counts only until the memory is lost. */
+  readonly starts: { at: number; memoryLosses?: number }[] = [];
   readonly offenders = new Offenders(this);
   readonly flaps = new Flaps(this, this.offenders);
   readonly orders = new Orders(this);
@@ -92,10 +92,9 @@ export class Facts implements Known {
     const [{ machine, recorded, since }, { now }, { timeouts }] = [repair, this.world, this.policy];
     if (!repair.isOpen || repair.wasWell || now >= since + HOUR) return false;
     if (recorded.replace !== undefined) return this.isAwaited(repair) && now <= recorded.replace + timeouts.replace;
-    return (
-      machine.node !== undefined &&
-      (now <= (recorded.reboot ?? now) + timeouts.reboot || repair.drainSince !== undefined)
-    );
+    const { reboot = now } = recorded;
+    const isDrainedAgain = (repair.drainSince ?? -Infinity) > reboot;
+    return machine.node !== undefined && (now <= reboot + timeouts.reboot || isDrainedAgain);
   }
 
   /** The brake that leaves no room for one more repair. */
@@ -105,7 +104,8 @@ export class Facts implements Known {
       setup.limits ?? {};
     const running = this.repairs.filter((repair) => repair.machine !== machine && this.#surelyTakesSlot(repair));
     if (running.length >= limitOf(tooManyInFlight, withNodes.length)) return "TooManyInFlight";
-    const spent = this.starts.filter((at) => now < at + HOUR);
+    const losses = this.world.table.memoryLosses;
+    const spent = this.starts.filter(({ at, memoryLosses = losses }) => now < at + HOUR && memoryLosses === losses);
     return spent.length >= limitOf(hourlyBudget, withNodes.length) ? "HourlyBudget" : undefined;
   }
 }

@@ -50,7 +50,7 @@ export class PolicyOracle {
     return { diagnoses, maySkipReboot };
   }
 
-  #begin(machine: Machine, { step, order }: Partial<Annotation> = {}): Repair {
+  #begin(machine: Machine, { step, order }: Partial<Annotation> = {}, takesOver = false): Repair {
     const [facts, { now, table }] = [this.#facts, this.#facts.world];
     demand(
       !order || facts.orders.on(machine),
@@ -83,7 +83,7 @@ export class PolicyOracle {
       memoryLosses: table.memoryLosses,
     };
     facts.repairs.push(repair);
-    facts.starts.push(now);
+    facts.starts.push({ at: now, memoryLosses: takesOver ? table.memoryLosses : undefined });
     return repair;
   }
 
@@ -103,7 +103,7 @@ export class PolicyOracle {
     );
     // A new order takes over from the repair that is open.
     if (was && is?.order && is.order.at !== was.order?.at) facts.repairOf(machine)!.isOpen = false;
-    const repair = facts.repairOf(machine) ?? this.#begin(machine, is);
+    const repair = facts.repairOf(machine) ?? this.#begin(machine, is, was !== undefined);
     // Until a call is sent, a graver fault takes over, and so does a rule whose order has ended.
     if (was && is && is.diagnosis !== was.diagnosis && repair.sent.size === 0) {
       checkTouch(facts, machine, "diagnosed anew");
@@ -176,10 +176,12 @@ export class PolicyOracle {
           machine,
           `has no ${call}`,
         );
-      // After a stop or an outage, the drain gets its whole time again.
-      const isDraining =
-        facts.podsInTheWay(machine).length > 0 && world.now <= (repair.drainSince ?? 0) + policy.timeouts.drain;
-      if (isDraining && (facts.isStopped(machine) || facts.outageOf(machine))) repair.drainSince = undefined;
+      // After a stop or an outage that held an eviction, the drain gets its whole time again.
+      const isEvicting =
+        machine.pods.some(({ evictedAt }) => evictedAt === undefined) &&
+        world.now <= (repair.drainSince ?? 0) + policy.timeouts.drain;
+      const isHeld = facts.isStopped(machine) || (facts.outageOf(machine) && !facts.orders.on(machine));
+      if (isEvicting && isHeld) repair.drainSince = undefined;
     }
     const holds = episodes.filter(({ type }) => type === "hold");
     for (const { name = "", target, reason } of holds.filter(

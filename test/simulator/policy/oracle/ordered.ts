@@ -5,10 +5,17 @@ import type { Machine } from "../machine.ts";
 
 export class Orders {
   readonly #facts: Known;
-  readonly #carriedOut = new Set<Order>();
+  readonly #carriedOut = new Map<Order, Repair>();
 
   constructor(facts: Known) {
     this.#facts = facts;
+  }
+
+  /** Once its annotation is gone, only the memory tells of a reboot that brought no new boot. */
+  #isKnownDone(order: Order) {
+    const repair = this.#carriedOut.get(order);
+    if (!repair) return false;
+    return repair.isOpen || repair.sent.has("replace") || repair.memoryLosses === this.#facts.world.table.memoryLosses;
   }
 
   /** The order that is in force, and has not been carried out. */
@@ -17,7 +24,7 @@ export class Orders {
     return table.orders.find((order) => {
       const { repair, until = Infinity } = order;
       const isVoid = repair?.steps[0] === "reboot" && repair.bootId !== machine.bootId;
-      return repair?.instance === machine.id && now < until && !isVoid && !this.#carriedOut.has(order);
+      return repair?.instance === machine.id && now < until && !isVoid && !this.#isKnownDone(order);
     });
   }
 
@@ -31,11 +38,13 @@ export class Orders {
     return !mayStandIn && world.ongoing["table-down"] === 0 && machine.state === "running";
   }
 
-  sent({ machine, isOrdered }: Repair, call: Call) {
+  sent(repair: Repair, call: Call) {
+    const { machine, isOrdered } = repair;
     const order = this.on(machine);
     const isAskedByRule = this.#facts
       .maybeOverdue(machine)
       .some(({ cause, steps }) => cause !== "order" && steps.includes(call));
-    if (order && (isOrdered || !isAskedByRule) && order.repair!.steps.includes(call)) this.#carriedOut.add(order);
+    if (order && (isOrdered || !isAskedByRule) && order.repair!.steps.includes(call))
+      this.#carriedOut.set(order, repair);
   }
 }
