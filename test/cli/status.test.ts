@@ -33,7 +33,7 @@ it("calls for attention only where a person is needed", async () => {
     member("hold", { episodes: [episode({ type: "hold", node: "web-1" })] }),
   );
   expect(clusters).toMatchObject([
-    { cluster: "hold", state: "attention" },
+    { cluster: "hold", state: "held" },
     { cluster: "remark", state: "ok", notes: ["it is odd"], remarks: ["it is odd"] },
   ]);
   expect(needsPerson).toMatchObject([{ cluster: "hold", command: "fleet-medic explain hold web-1 --stage prod" }]);

@@ -38,7 +38,7 @@ export function followPage(file: string, sandboxFlag: string, journey: string): 
   });
 
   it(`goes through ${journey}`, () => {
-    const commands = steps.flatMap(([text]) => [...text!.matchAll(/^fleet-medic (\w+)/gm)].map(([, name]) => name));
+    const commands = steps.flatMap(([text]) => [...text!.matchAll(/^fleet-medic ([\w-]+)/gm)].map(([, name]) => name));
     expect([...new Set(commands)].join(" ")).toBe(journey);
   });
 

@@ -5,6 +5,6 @@ describeLive("the getting-started page, in the bare sandbox", () => {
   followPage(
     "docs/getting-started.md",
     "--bare",
-    "connect doctor status compare adopt explain stop history resume release",
+    "connect doctor status compare adopt explain stop history resume hand-back",
   );
 });

@@ -127,7 +127,9 @@ describeLive("the packaged functions, with policies on a cluster that has no CRD
   it("makes no EC2 call and no write while every node is well", async () => {
     await sweep();
     expect(await status()).toMatchObject({ state: "ok", healthy: 9 });
-    expect([ec2.calls, server.writes()]).toEqual([[], []]);
+    // Asking about its own rights stores nothing.
+    const writes = server.writes().filter(({ uri }) => !uri.includes("selfsubjectaccessreviews"));
+    expect([ec2.calls, writes]).toEqual([[], []]);
   });
 
   it("drains a hung node, reboots it once and uncordons it, on one sweep and its own wake-ups", async () => {

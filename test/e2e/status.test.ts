@@ -98,7 +98,7 @@ describeLive("status, with a dark zone, a given-up repair and an unprotected clu
     const rows = stdout.split("\n").map((line) => Math.max(1, Math.ceil(line.length / SCREEN.columns)));
     expect(code).toBe(0);
     expect(rows.reduce((a, b) => a + b)).toBeLessThanOrEqual(SCREEN.rows);
-    expect(stdout).toMatch(/^dark +attention +enforce +fleet-medic /m);
+    expect(stdout).toMatch(/^dark +held +enforce +fleet-medic /m);
     expect(stdout).toMatch(/^unprotected +attention +enforce +nobody /m);
     expect(stdout).toContain("57 clusters not shown: 57 ok");
     expect(stdout).toMatch(/worst first\ncritical: dark, zone us-east-1a: ZoneOutage since \d{4}.*\n {2}3 of 3 nodes/);

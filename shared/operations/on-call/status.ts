@@ -82,11 +82,12 @@ function rowOf(member: Member, place: StackLocation): StatusRow {
   const observed = summary?.faults.filter(({ repair, enforced }) => repair === "starting" && !enforced) ?? [];
   const wouldRepair =
     observed.length > 0 ? [`would repair ${someOf(observed.map(({ kind, name }) => `${kind} ${name}`))}`] : [];
+  const incidents = incidentsOf(member).length;
   const is: Record<StatusRow["state"], unknown> = {
     unseen: isUnseen,
     failing: failure,
-    attention: incidentsOf(member).length,
-    held: summary?.counts.held,
+    attention: incidents > 0 && calls.some(({ needsPerson }) => needsPerson),
+    held: incidents > 0 || summary?.counts.held,
     repairing: summary?.counts.repairing,
     pending: summary && summary.counts.pending + summary.counts.unhealthy,
     new: !summary,
