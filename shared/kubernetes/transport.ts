@@ -17,6 +17,8 @@ export interface SendOptions {
   deadline?: number;
   /** Told the length of the answer's text. */
   onLength?: (length: number) => void;
+  /** Told each `Warning` header of the answer. */
+  onWarning?: (header: string) => void;
 }
 
 /** JSON requests to one API server over kept-alive connections. */
@@ -87,7 +89,7 @@ async function exchange(
   body: object | undefined,
   timeout: number,
   onDate: (date: string | undefined) => void,
-  onLength: SendOptions["onLength"],
+  { onLength, onWarning }: SendOptions,
 ): Promise<unknown> {
   const what = `${options.method} ${url.origin}${url.pathname}`;
   const signal = AbortSignal.timeout(timeout);
@@ -109,6 +111,7 @@ async function exchange(
         .end(payload);
     });
     onDate(response.headers.date);
+    if (onWarning) for (const header of response.headersDistinct.warning ?? []) onWarning(header);
     text = await readBody(response);
   } catch (cause) {
     if (signal.aborted) throw new KubeError(`${what}: no answer within ${span(timeout)}`);
@@ -150,7 +153,7 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
     method: Method,
     path: string,
     body: object | undefined,
-    { accept, deadline = Infinity, onLength }: SendOptions,
+    { accept, deadline = Infinity, ...listeners }: SendOptions,
   ): Promise<unknown> => {
     if (!session || session.until < Date.now()) {
       endSession();
@@ -161,7 +164,7 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
       if (isRetired) closeIdleSockets(options);
       if (Date.now() >= deadline) throw new DeadlineError(`${method} ${server}${path}: not sent, since time ran out`);
       const headers = Object.assign({}, options.headers, accept && { accept });
-      return await exchange(new URL(server + path), { ...options, headers, method }, body, timeout, onDate, onLength);
+      return await exchange(new URL(server + path), { ...options, headers, method }, body, timeout, onDate, listeners);
     } catch (error) {
       if (hasHttpStatus(error, 401) || !(error instanceof KubeError)) endSession();
       throw error;
