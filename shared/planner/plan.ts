@@ -77,15 +77,16 @@ export function plan(
   );
   const ruling = { ...decide(view), ...(skew !== undefined && { memory: withUntimedAbsence(memory.brakes, view) }) };
 
-  // Proposals go by the suspects, so a new suspect has them made again.
-  const { suspects = [] } = ruling.memory;
-  if (suspects.some((fault) => !memory.brakes.suspects?.includes(fault))) {
-    const known = {
-      ...memory,
-      brakes: { ...memory.brakes, suspects: [...suspects, ...(memory.brakes.suspects ?? [])] },
-    };
-    return plan(read, known, { mode, sweep, brakes: settings, stack }, now, kinds);
-  }
+  // Proposals go by the suspects, so a change of those has them made again.
+  const { suspects } = ruling.memory;
+  if (JSON.stringify(suspects?.toSorted()) !== JSON.stringify(memory.brakes.suspects?.toSorted()))
+    return plan(
+      read,
+      { ...memory, brakes: { ...memory.brakes, suspects } },
+      { mode, sweep, brakes: settings, stack },
+      now,
+      kinds,
+    );
 
   const records = proposed.flatMap((each) => each.record((target) => ruling.decisions.get(target)));
   const checks = checkPlans(records, ruling, overlap);
