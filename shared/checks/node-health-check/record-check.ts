@@ -2,7 +2,7 @@ import { misspeltRules, onsetOf } from "../../health/evaluator.ts";
 import { describeObject, isDeleting, label } from "../../objects/metadata.ts";
 import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
 import { selectorFault } from "../../objects/selector.ts";
-import { type ClusterEvent, upkeepOf } from "../../snapshot/writes.ts";
+import { type ClusterEvent, upkeepOf, writeKey } from "../../snapshot/writes.ts";
 import { validateNodeCheck } from "../../validation/node-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
 import { earliest, MINUTE } from "../../values/time.ts";
@@ -28,14 +28,16 @@ function withRenewal(
   record: NodeRecord,
   { target, lease, requests, ladder }: NodeProposal,
   check: NodeHealthCheck,
-  now: number,
+  { now, failedWrites }: NodeContext,
 ): NodeRecord {
   const isAtWork = requests.some((request) => !isDeleting(request));
-  if (!lease || !isHeldBy(lease, check) || !ladder.current || !isAtWork || record.upkeep.length > 0) return record;
+  // The node's other writes go first, since they may end the repair. One that has failed is not waited for.
+  const hasWritesDue = record.upkeep.some(({ writes }) => !writes.some((write) => failedWrites.has(writeKey(write))));
+  if (!lease || !isHeldBy(lease, check) || !ladder.current || !isAtWork || hasWritesDue) return record;
   const write = renewal(lease, ladder.current.step, now);
   return {
     ...record,
-    upkeep: upkeepOf("progress", subjectOf(target), [write]),
+    upkeep: [...record.upkeep, ...upkeepOf("progress", subjectOf(target), [write])],
     wakeUp: earliest([record.wakeUp, write ? undefined : Math.max(renewalDue(lease), now + MINUTE / 2)]),
   };
 }
@@ -52,7 +54,7 @@ function recordNode(
       ? recordRecovery(proposal, check, context)
       : recordEscalation(proposal, check, decision, context);
   // A step that starts renews the lease itself.
-  return decision?.is === "start" ? record : withRenewal(record, proposal, check.object, context.now);
+  return decision?.is === "start" ? record : withRenewal(record, proposal, check.object, context);
 }
 
 function noticesOf(

@@ -185,6 +185,12 @@ describe("leases", () => {
     expect(cluster.pass(650).written).toEqual(["patch Lease node-sick"]);
   });
 
+  it("renews while another write for the node keeps failing", () => {
+    const cluster = underRepair(ladder(REBOOT, REPLACE));
+    const timeOut = { verb: "patch", server: "workload", ref: refOf(cluster.request("sick reboot")) } as const;
+    expect(cluster.pass(650, [timeOut]).written).toEqual(["patch Lease node-sick"]);
+  });
+
   it("leaves another holder's lease at recovery", () => {
     const cluster = underRepair();
     cluster.edit(cluster.leases()[0]!, { spec: { holderIdentity: "maintenance" } });
