@@ -1,5 +1,5 @@
 import picocolors from "picocolors";
-import { escaped, plain } from "../shared/values/text.ts";
+import { plain, plainInJson } from "../shared/values/text.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 
@@ -15,7 +15,7 @@ export const colour: ReturnType<typeof picocolors.createColors> = picocolors.cre
 export const print = (lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);
 
 export function printJson(value: unknown, indent: number = 2): void {
-  print([JSON.stringify(value, undefined, indent).replace(/[\u007f-\u009f\p{Bidi_Control}]/gu, escaped)]);
+  print([plainInJson(JSON.stringify(value, undefined, indent))]);
 }
 
 export function complain(message: string): void {

@@ -16,7 +16,8 @@ const handOverCommand = (program: Command, name: string): Command =>
   withKubeconfig(stackCommand(program, name))
     .argument("<cluster>", "a workload cluster, or a management cluster for all of its own")
     .argument("[check...]", "only these MachineHealthChecks")
-    .option("--dry-run", "say what would happen, and write nothing");
+    .option("--dry-run", "say what would happen, and write nothing")
+    .option("--print", "print the patch to commit to Git, and write nothing");
 
 export function addMovingInCommands(program: Command): void {
   program.commandsGroup("Moving in:");

@@ -4,16 +4,33 @@ import type { HandOverOptions, HandOverResult } from "../../shared/operations/mo
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag, StackFlags } from "../options.ts";
 import { withProgress } from "../progress.ts";
-import { EXIT, printResult } from "../terminal.ts";
+import { complain, EXIT, print, printResult } from "../terminal.ts";
+import { printYaml } from "../yaml.ts";
 
 type HandOverFlags = HandOverOptions & OutputFlag;
 
+/** Only patches go to stdout, so that it can be saved as a file. */
+function printPatches(checks: HandOverResult[]): void {
+  for (const { check, result, why, patch } of checks) {
+    if (why) complain(plain(`${check}: ${patch ? "note" : result}: ${why}`));
+    if (!patch) continue;
+    print(["---"]);
+    printYaml(patch);
+  }
+}
+
 function show(checks: HandOverResult[], done: "adopted" | "released", flags: HandOverFlags): number {
+  const dryRun = Boolean(flags.dryRun ?? flags.print);
   const lines = checks.map(({ check, result, why }) =>
-    plain(`${check}: ${flags.dryRun && result === done ? "would be " : ""}${result}${why ? `: ${why}` : ""}`),
+    plain(`${check}: ${dryRun && result === done ? "would be " : ""}${result}${why ? `: ${why}` : ""}`),
   );
-  const none = [`There is no MachineHealthCheck to be ${done}.`];
-  printResult(flags, { dryRun: Boolean(flags.dryRun), checks }, lines.length > 0 ? lines : none);
+  const none = `There is no MachineHealthCheck to be ${done}.`;
+  if (!flags.print || flags.output === "json")
+    printResult(flags, { dryRun, checks }, lines.length > 0 ? lines : [none]);
+  else if (checks.length > 0) printPatches(checks);
+  else complain(none);
+  for (const { check, warnings = [] } of checks)
+    for (const warning of warnings) complain(plain(`warning: ${check}: ${warning}`));
   return checks.some(({ result }) => result === "refused" || result === "failed") ? EXIT.failed : EXIT.ok;
 }
 

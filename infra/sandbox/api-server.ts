@@ -85,9 +85,12 @@ const webhookConfig = (server: string): string =>
 
 /**
  * A throwaway etcd and kube-apiserver on loopback. No kubelet or controller runs, so objects stay as they are set.
- * It asks the URL `tokenReviewer` about tokens that it does not know.
+ * It asks the URL `tokenReviewer` about tokens that it does not know. `settings` are further flags.
  */
-export async function startApiServer(tokenReviewer?: string): Promise<ApiServer> {
+export async function startApiServer(
+  tokenReviewer?: string,
+  settings: Record<string, string> = {},
+): Promise<ApiServer> {
   const folder = mkdtempSync(join(tmpdir(), "fleet-medic-"));
   const removeFolder = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   process.once("exit", removeFolder);
@@ -114,6 +117,7 @@ export async function startApiServer(tokenReviewer?: string): Promise<ApiServer>
     "unsafe-no-fsync": true,
   });
   const serverFlags = flags({
+    ...settings,
     "etcd-servers": etcdUrl,
     "bind-address": "127.0.0.1",
     "advertise-address": "127.0.0.1",

@@ -73,9 +73,14 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
   const rights = destination.usesFleetAccess ? await reviewRights(settled, reading.servers, deadline) : memory.rights;
   const last = { ...settled, memory: { ...settled.memory, rights } };
   const written = results.filter(({ outcome }) => outcome === "written").map(({ write }) => write);
-  const refused = results
+  const failedWrites = results
     .filter((each) => each.outcome === "failed")
-    .map(({ write, why }): Problem => ({ severity: "error", subject: describeRef(write.ref), message: why }));
+    .map(({ write: { ref, ifRefused }, why, isRefusal }): Problem =>
+      isRefusal && ifRefused
+        ? { severity: "warning", subject: describeRef(ref), message: `${ifRefused}: ${why}` }
+        : { severity: "error", subject: describeRef(ref), message: why },
+    );
+  const errors = failedWrites.filter(({ severity }) => severity === "error").length;
   const { noticed, problems } = await announce(reading.servers, {
     events: written.flatMap(({ events = [] }) => events),
     notices: last.checks.filter((check) => isEnforced(check, settings.mode)).flatMap(({ notices }) => notices),
@@ -83,13 +88,13 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
     now,
     deadline,
   });
-  const failure = refused.length > 0 ? `${refused.length} of its writes failed` : unfinished(left, first, deadline);
+  const failure = errors > 0 ? `${errors} of its writes failed` : unfinished(left, first, deadline);
   return {
     ...result,
     failure,
     plan: last,
     written,
-    problems: [...first.problems, ...refused, ...problems],
+    problems: [...first.problems, ...failedWrites, ...problems],
     memory: { ...last.memory, noticed, failingSince: failure === undefined ? undefined : (memory.failingSince ?? now) },
     wakeUp: last.wakeUp,
   };

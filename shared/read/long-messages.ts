@@ -3,6 +3,7 @@ import { firstMatch, LONGEST_REASON } from "../checks/policy/matching.ts";
 import { policyFor } from "../checks/policy/rules.ts";
 import type { Node, NodeCondition } from "../objects/node.ts";
 import type { Policy } from "../objects/policy.ts";
+import { headOf, tailOf } from "../values/cut.ts";
 
 const [HEAD, TAIL] = [300, 200];
 const GAP = " [...] ";
@@ -16,10 +17,10 @@ const isLong = ({ reason = "", message = "" }: NodeCondition): boolean =>
 
 function shortened(condition: NodeCondition, policy: Policy | undefined): NodeCondition {
   const { message = "" } = condition;
-  const reason = condition.reason && copyOf(condition.reason.slice(0, LONGEST_REASON));
+  const reason = condition.reason && copyOf(headOf(condition.reason, LONGEST_REASON));
   if (!isLong({ ...condition, reason })) return { ...condition, reason };
   const text = policy && firstMatch(condition, policy)?.text;
-  const [head, tail] = [message.slice(0, HEAD), message.slice(-TAIL)];
+  const [head, tail] = [headOf(message, HEAD), tailOf(message.slice(-2 * TAIL), TAIL)];
   const middle = text === undefined || head.includes(text) || tail.includes(text) ? [] : [text];
   return {
     ...condition,

@@ -1,5 +1,6 @@
 import { describeRef, digest, type KubeObject, type ObjectRef, refOf } from "../objects/metadata.ts";
 import type { RemediationObject } from "../objects/remediation.ts";
+import { plain } from "../values/text.ts";
 import { timestamp } from "../values/time.ts";
 import type { Reservation } from "./budget.ts";
 
@@ -28,6 +29,8 @@ export interface Write {
   resourceVersion?: string | undefined;
   body?: object;
   summary: string;
+  /** Marks a write that no repair needs. A refusal is then a warning, with these words, and fails no pass. */
+  ifRefused?: string | undefined;
   /** Sent only if the write succeeds. */
   events?: ClusterEvent[];
 }
@@ -117,7 +120,7 @@ export function eventBody(event: ClusterEvent, now: number): object {
     involvedObject: about,
     type,
     reason,
-    message,
+    message: plain(message),
     count: 1,
     firstTimestamp: timestamp(now),
     lastTimestamp: timestamp(now),

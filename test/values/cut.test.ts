@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { cut, endOf } from "../../shared/values/cut.ts";
+import { cut, endOf, headOf, tailOf } from "../../shared/values/cut.ts";
 
 const characters = fc.array(fc.constantFrom("a", "é", "e\u0301", "😀", "👩‍🔧", "🇩🇪", "\r\n"), { maxLength: 30 });
 
@@ -14,5 +14,18 @@ it("keeps as many whole characters as fit, from either end", () => {
       expect(endOf(text, most)).toBe(fitting(counts.map((count) => `…${all.slice(all.length - count).join("")}`)));
     }),
     { seed: 14, numRuns: 500 },
+  );
+});
+
+it("keeps as many whole characters as fit, with no mark", () => {
+  fc.assert(
+    fc.property(characters, fc.integer({ min: 0, max: 40 }), (all, most) => {
+      const counts = [...all.keys(), all.length];
+      const fitting = (parts: string[][]) =>
+        parts.map((part) => part.join("")).findLast(({ length }) => length <= most);
+      expect(headOf(all.join(""), most)).toBe(fitting(counts.map((count) => all.slice(0, count))));
+      expect(tailOf(all.join(""), most)).toBe(fitting(counts.map((count) => all.slice(all.length - count))));
+    }),
+    { seed: 16, numRuns: 500 },
   );
 });

@@ -1,8 +1,12 @@
 import { Logger } from "@aws-lambda-powertools/logger";
 import type { MiddlewareObj } from "@middy/core";
 import * as z from "zod";
+import { plainInJson } from "../../values/text.ts";
 
-export const logger: Logger = new Logger({ serviceName: "fleet-medic" });
+export const logger: Logger = new Logger({
+  serviceName: "fleet-medic",
+  jsonReplacerFn: (_key, value) => (typeof value === "string" ? plainInJson(value) : value),
+});
 
 /** The function's environment variables, which the stack sets. */
 export function environment<const Name extends string>(...names: Name[]): Record<Name, string> {

@@ -4,6 +4,7 @@ import { type ConditionLists, REMEDIATE_MACHINE } from "../../objects/cluster-ap
 import { type Condition, removeCondition, setCondition, setLegacyCondition } from "../../objects/conditions.ts";
 import type { KubeObject } from "../../objects/metadata.ts";
 import type { ClusterApiState } from "../../snapshot/snapshot.ts";
+import { headOf } from "../../values/cut.ts";
 import type { MachineGate } from "./gate.ts";
 
 type Entry = Pick<Condition, "status" | "reason" | "message" | "severity">;
@@ -34,7 +35,7 @@ export function applyChanges(
   const fitted = (type: string, entry: Entry): Condition => ({
     type,
     ...entry,
-    ...(entry.message && { message: entry.message.slice(0, LONGEST_MESSAGE) }),
+    ...(entry.message && { message: headOf(entry.message, LONGEST_MESSAGE) }),
   });
   for (const { type, ...change } of changes) {
     if (change.legacy === null) legacy = removeCondition(legacy, type);

@@ -16,15 +16,25 @@ import { patch, type Write } from "../../snapshot/writes.ts";
 import { groupBy } from "../../values/collections.ts";
 import { isHandedOver, type JudgedMachineCheck, judgeMachineChecks, type MachineCheck } from "./judge.ts";
 
+/** Null removes one. */
+export type AnnotationChanges = Record<string, string | null>;
+
 export interface HandOver {
   check: KubeObject;
+  /** What the check's manifest in Git needs, even if the cluster has it already. */
+  annotations?: AnnotationChanges;
   write?: Write;
   refusal?: string;
   note?: string;
 }
 
-const annotate = (check: KubeObject, annotations: Record<string, string | null>, summary: string): Write =>
-  patch("management", check, { metadata: { annotations } }, summary);
+const annotate = (check: KubeObject, annotations: AnnotationChanges, summary: string): HandOver => ({
+  check,
+  annotations,
+  write: patch("management", check, { metadata: { annotations } }, summary),
+});
+
+const ADOPTED = { [PAUSED]: "", [MANAGED]: "true", [HANDED_BACK]: null };
 
 function ownFault({ object: check, standing, remediator }: MachineCheck): string | undefined {
   if (hasAnnotation(check, OWN_PAUSE)) return `it has the ${OWN_PAUSE} annotation, so nothing would be repaired`;
@@ -73,28 +83,31 @@ export function adoptions(
   }
   return wanted.map((of): HandOver => {
     const [{ object: check }, refusal] = [of, refusals.get(of)];
-    if (of.handedOver) return { check, note: "it is already adopted" };
-    return refusal
-      ? { check, refusal }
-      : { check, write: annotate(check, { [PAUSED]: "", [MANAGED]: "true", [HANDED_BACK]: null }, "adopt") };
+    if (of.handedOver) return { check, annotations: ADOPTED, note: "it is already adopted" };
+    return refusal ? { check, refusal } : annotate(check, ADOPTED, "adopt");
   });
 }
 
+const handedBack = (check: KubeObject, isPaused: boolean): AnnotationChanges => ({
+  [MANAGED]: null,
+  [OWN_PAUSE]: null,
+  [PAUSED]: isPaused ? "" : null,
+  // The mark tells a pass that this is meant. Its value differs each time, since adopting from Git leaves the last one.
+  [HANDED_BACK]: check.metadata.resourceVersion ?? "true",
+});
+
 /** A pause of ours becomes one of Cluster API's, so that handing a check back starts no repair that a person had stopped. */
 export function handBack(check: KubeObject): HandOver {
-  if (!hasAnnotation(check, MANAGED)) return { check, note: "it is not adopted" };
+  const isPaused = hasAnnotation(check, OWN_PAUSE);
+  if (!hasAnnotation(check, MANAGED)) {
+    const annotations = handedBack(check, isPaused || hasAnnotation(check, PAUSED));
+    return { check, note: "it is not adopted", ...(hasAnnotation(check, HANDED_BACK) && { annotations }) };
+  }
   // With any other value, Cluster API's annotation is a person's pause and not ours to remove.
   if (annotation(check, MANAGED) !== "true")
-    return { check, write: annotate(check, { [MANAGED]: null }, "release"), note: `only ${MANAGED} is removed` };
-  const isPaused = hasAnnotation(check, OWN_PAUSE);
-  // The mark tells a pass that this is meant. Its value differs each time, since adopting from Git leaves the last one.
-  const mark = { [HANDED_BACK]: check.metadata.resourceVersion ?? "true" };
-  const write = annotate(
-    check,
-    { [MANAGED]: null, [OWN_PAUSE]: null, [PAUSED]: isPaused ? "" : null, ...mark },
-    "release",
-  );
-  return isPaused ? { check, write, note: `it had ${OWN_PAUSE}, so it keeps ${PAUSED}` } : { check, write };
+    return { ...annotate(check, { [MANAGED]: null }, "release"), note: `only ${MANAGED} is removed` };
+  const handOver = annotate(check, handedBack(check, isPaused), "release");
+  return isPaused ? { ...handOver, note: `it had ${OWN_PAUSE}, so it keeps ${PAUSED}` } : handOver;
 }
 
 /** A move copies a check's annotations but not its status, and the first enforcing pass writes one. Only a stored check has a date. */

@@ -25,6 +25,7 @@ import {
 import { validateMachineCheck } from "../../validation/machine-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
 import { groupBy } from "../../values/collections.ts";
+import { cut } from "../../values/cut.ts";
 import { someOf } from "../../values/text.ts";
 import { earliest } from "../../values/time.ts";
 import type { CheckRecord } from "../kind.ts";
@@ -46,9 +47,10 @@ function ownershipWrite(check: MachineHealthCheck, cluster: Cluster): SafeWrite 
   if (isOwned && label(check, CLUSTER_NAME) === wanted.name) return undefined;
   const ownerReferences = at < 0 ? [...owners, wanted] : owners.with(at, wanted);
   const metadata = { labels: { [CLUSTER_NAME]: wanted.name }, ownerReferences };
-  return startsNoRepair(
-    patch("management", check, { metadata }, `owner reference and label for Cluster ${wanted.name}`),
-  );
+  const write = patch("management", check, { metadata }, `owner reference and label for Cluster ${wanted.name}`);
+  // OwnerReferencesPermissionEnforcement lets only those who may delete a check change its owners, and we may not.
+  const ifRefused = `repairs go on, but its owner reference to Cluster ${wanted.name} cannot be set`;
+  return startsNoRepair(isOwned ? write : { ...write, ifRefused });
 }
 
 function statusWrite(
@@ -138,7 +140,7 @@ const failuresAmong = (machines: MachineProposal[]): string[] =>
       }) => {
         const { failureReason, failureMessage } = status?.deprecated?.v1beta1 ?? status ?? {};
         const words = [failureReason, failureMessage].filter(Boolean).join(": ");
-        return words ? `Machine ${metadata.name} reports a failure: ${words.slice(0, 500)}` : [];
+        return words ? `Machine ${metadata.name} reports a failure: ${cut(words, 500)}` : [];
       },
     )
     .slice(0, MOST_FAILURES);

@@ -6,6 +6,7 @@ import { findCondition } from "../../objects/conditions.ts";
 import { refOf } from "../../objects/metadata.ts";
 import type { Node } from "../../objects/node.ts";
 import type { Policy, PolicyStep } from "../../objects/policy.ts";
+import { cut } from "../../values/cut.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import type { Write } from "../../snapshot/writes.ts";
 import { HOUR, MINUTE, timeOf, timestamp } from "../../values/time.ts";
@@ -157,7 +158,7 @@ export function beginRepair(match: RuleMatch, of: JudgedNode, context: StepConte
     instance,
     // A graver diagnosis is still the same repair.
     since: (order ? undefined : earlier?.since) ?? timestamp(context.now),
-    diagnosis: symptom.evidence.slice(0, 500),
+    diagnosis: cut(symptom.evidence, 500),
     steps,
     step,
     isOurCordon: Boolean(earlier?.isOurCordon && node.spec?.unschedulable),

@@ -1,6 +1,7 @@
 import { hasAnnotation, isDeleting, pathOf, refOf } from "../../objects/metadata.ts";
 import type { Pod } from "../../objects/pod.ts";
 import type { Write } from "../../snapshot/writes.ts";
+import { cut } from "../../values/cut.ts";
 import { someOf } from "../../values/text.ts";
 
 export interface Drain {
@@ -33,8 +34,7 @@ function eviction(pod: Pod): Write {
 
 function inWords(pods: Pod[]): string | undefined {
   const described = pods.map(
-    ({ metadata, keptBecause }) =>
-      `${pathOf(metadata)}${keptBecause ? ` (${keptBecause.slice(0, LONGEST_CAUSE)})` : ""}`,
+    ({ metadata, keptBecause }) => `${pathOf(metadata)}${keptBecause ? ` (${cut(keptBecause, LONGEST_CAUSE)})` : ""}`,
   );
   return pods.length > 0 ? someOf(described) : undefined;
 }

@@ -5,7 +5,7 @@ import { handBack } from "../../checks/machine-health-check/hand-over.ts";
 import { loadFleet } from "../../files/fleet-file.ts";
 import { workloadIn } from "../../fleet/lookup.ts";
 import { V1BETA1, V1BETA2 } from "../../objects/cluster-api.ts";
-import { hasAnnotation, MANAGED, objectSchema } from "../../objects/metadata.ts";
+import { HANDED_BACK, hasAnnotation, MANAGED, objectSchema } from "../../objects/metadata.ts";
 import { didYouMean } from "../../parsing/issues.ts";
 import { memberOf } from "../../read/members.ts";
 import { ownCluster } from "../own-cluster.ts";
@@ -36,8 +36,10 @@ export async function handBackChecks(
   const checks = workload ? all.filter((check) => clusterOf(check) === cluster) : all;
   if (workload && checks.length === 0)
     throw new UsageError(`${cluster} has no MachineHealthCheck${didYouMean(cluster, all.map(clusterOf))}`);
+  // Git may not know yet of a check that was handed back in the cluster.
+  const marks = options.print ? [MANAGED, HANDED_BACK] : [MANAGED];
   const wanted = checks
     .filter(wantedAmong(checks, names))
-    .filter((check) => names.length > 0 || hasAnnotation(check, MANAGED));
+    .filter((check) => names.length > 0 || marks.some((mark) => hasAnnotation(check, mark)));
   return writeHandOvers(api, wanted.map(handBack), "released", options);
 }

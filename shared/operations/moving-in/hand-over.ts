@@ -1,7 +1,8 @@
 // What adopting and handing back share. Both write with the user's own kubeconfig.
 import pLimit from "p-limit";
-import type { HandOver } from "../../checks/machine-health-check/hand-over.ts";
-import type { KubeApi } from "../../kubernetes/api.ts";
+import type { AnnotationChanges, HandOver } from "../../checks/machine-health-check/hand-over.ts";
+import { KubeApi } from "../../kubernetes/api.ts";
+import { gitOpsToolOf } from "../../objects/gitops.ts";
 import { describeObject, type KubeObject } from "../../objects/metadata.ts";
 import { didYouMean } from "../../parsing/issues.ts";
 import { runTasks } from "../../pass/writer.ts";
@@ -9,12 +10,16 @@ import type { Task } from "../../snapshot/writes.ts";
 import type { ClusterOptions } from "../own-cluster.ts";
 import { UsageError } from "../usage-error.ts";
 
-export type HandOverOptions = ClusterOptions & { dryRun?: boolean };
+export type HandOverOptions = ClusterOptions & { dryRun?: boolean; print?: boolean };
 
 export interface HandOverResult {
   check: string;
   result: "adopted" | "released" | "unchanged" | "refused" | "failed";
   why: string | undefined;
+  /** The API server's, and ours if a sync from Git may undo the change. */
+  warnings?: string[];
+  /** With `print`: the merge patch to commit. */
+  patch?: object;
 }
 
 /** With no names, every check is wanted. */
@@ -26,20 +31,49 @@ export function wantedAmong(checks: KubeObject[], names: string[]): (check: Kube
   return ({ metadata }) => names.length === 0 || names.includes(metadata.name);
 }
 
-export async function writeHandOvers(
+function patchFor({ apiVersion, kind, metadata }: KubeObject, annotations: AnnotationChanges): object {
+  return { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace, annotations } };
+}
+
+/** A header is `299 - "text"`, with a backslash before each quote or backslash of the text. */
+const warningIn = (header: string): string => /^\d{3} \S+ "(.*)"$/.exec(header)?.[1]?.replace(/\\(.)/g, "$1") ?? header;
+
+const withWarnings = ({ transport }: KubeApi, onWarning: (header: string) => void): KubeApi =>
+  new KubeApi({
+    ...transport,
+    send: (method, path, body, options) => transport.send(method, path, body, { ...options, onWarning }),
+  });
+
+async function carryOut(
+  api: KubeApi,
+  { check: object, annotations, write, refusal, note }: HandOver,
+  done: "adopted" | "released",
+  { dryRun, print }: HandOverOptions,
+): Promise<HandOverResult> {
+  const check = describeObject(object);
+  if (refusal !== undefined) return { check, result: "refused", why: refusal };
+  const planned: HandOverResult = { check, result: write ? done : "unchanged", why: note };
+  if (print) return { ...planned, ...(annotations && { patch: patchFor(object, annotations) }) };
+  if (!write) return planned;
+
+  const tool = gitOpsToolOf(object);
+  const warnings = new Set(
+    tool && [`${tool} manages it, so a sync may undo this; commit the patch that --print gives`],
+  );
+  const warned = (result: HandOverResult): HandOverResult =>
+    warnings.size > 0 ? { ...result, warnings: [...warnings] } : result;
+  if (dryRun) return warned(planned);
+  const task: Task = { purpose: "routine", subject: check, writes: [write] };
+  const management = withWarnings(api, (header) => warnings.add(warningIn(header)));
+  const [sent] = await runTasks({ management }, [task], () => Infinity);
+  if (sent?.outcome === "written") return warned(planned);
+  const why = sent?.outcome === "failed" ? sent.why : "it changed meanwhile; run this again";
+  return warned({ check, result: "failed", why });
+}
+
+export const writeHandOvers = (
   api: KubeApi,
   handOvers: HandOver[],
   done: "adopted" | "released",
-  { dryRun }: HandOverOptions,
-): Promise<HandOverResult[]> {
-  return pLimit(1).map(handOvers, async ({ check: object, write, refusal, note }): Promise<HandOverResult> => {
-    const check = describeObject(object);
-    if (!write) return { check, result: refusal === undefined ? "unchanged" : "refused", why: refusal ?? note };
-    if (dryRun) return { check, result: done, why: note };
-    const task: Task = { purpose: "routine", subject: check, writes: [write] };
-    const [sent] = await runTasks({ management: api }, [task], () => Infinity);
-    if (sent?.outcome === "written") return { check, result: done, why: note };
-    const why = sent?.outcome === "failed" ? sent.why : "it changed meanwhile; run this again";
-    return { check, result: "failed", why };
-  });
-}
+  options: HandOverOptions,
+): Promise<HandOverResult[]> => pLimit(1).map(handOvers, (handOver) => carryOut(api, handOver, done, options));

@@ -6,6 +6,7 @@ import { parseValues } from "../../files/preflight/helm-values.ts";
 import { specsIn } from "../../files/preflight/specs.ts";
 import { clusterNameSchema } from "../../pass/prompt.ts";
 import { type PreflightVerdict, type Result, VERDICTS } from "../../preflight/analyze.ts";
+import { headOf } from "../../values/cut.ts";
 import type { Install } from "../../preflight/components.ts";
 import { installFromValues } from "../../preflight/from-values.ts";
 import { installFromWorkloads } from "../../preflight/from-workloads.ts";
@@ -64,8 +65,8 @@ function fits(rows: PreflightRow[]): boolean {
 
 function shortened({ cluster, verdict, fail }: PreflightRow): PreflightRow {
   const brief = ({ title, message, strict }: Result): Result => ({
-    title: title.slice(0, 100),
-    message: message.slice(0, 300),
+    title: headOf(title, 100),
+    message: headOf(message, 300),
     strict,
   });
   return { cluster, verdict, fail: fail?.slice(0, 1).map(brief) };

@@ -36,6 +36,12 @@ describe("adopting", () => {
     expect(results(objects, ["a"])).toEqual([expect.stringContaining(why)]);
   });
 
+  it("gives Git the same annotations before and after adopting, and none for a refusal", () => {
+    const wanted = { ...HANDED_OVER, "fleet-medic/handed-back": null };
+    const objects = [check("a"), check("b", { annotations: HANDED_OVER }), check("c", { annotations: PAUSED })];
+    expect(adopting(objects, ["a", "b", "c"]).map((each) => each.annotations)).toEqual([wanted, wanted, undefined]);
+  });
+
   it("refuses when the fleet would not take over", () => {
     expect(results([check("a")], ["a"], "it is in observe mode")).toEqual(["it is in observe mode"]);
   });

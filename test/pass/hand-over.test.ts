@@ -1,0 +1,94 @@
+import { execa } from "execa";
+import { load } from "js-yaml";
+import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import { handBackCommand } from "../../cli/moving-in/hand-over.ts";
+import { type ApiServer, startApiServer } from "../../infra/sandbox/api-server.ts";
+import { clusterApiCrds, remediatorCrds } from "../../infra/sandbox/crds.ts";
+import { reboots } from "../../infra/sandbox/example-clusters.ts";
+import { grant } from "../../infra/sandbox/granted.ts";
+import { program } from "../../infra/sandbox/programs.ts";
+import { dig } from "../../shared/parsing/parse.ts";
+import { folderWith } from "../support/folder.ts";
+import { createPool, type Pool, transportTo } from "../support/pool.ts";
+import { describeLive } from "../support/programs.ts";
+
+let server: ApiServer;
+
+async function handBack({ namespace }: Pool, flags = {}) {
+  const [out, err] = [process.stdout, process.stderr].map((stream) => vi.spyOn(stream, "write").mockReturnValue(true));
+  const options = { kubeconfig: server.kubeconfigFile(), fleet: "none.yaml", output: "text" as const, ...flags };
+  try {
+    const code = await handBackCommand(`hub/${namespace}/shop`, [], options);
+    const [stdout = "", stderr = ""] = [out, err].map((spy) => spy!.mock.calls.map(([text]) => text).join(""));
+    return { code, stdout, stderr };
+  } finally {
+    vi.restoreAllMocks();
+  }
+}
+
+describeLive("checks that come from Git", () => {
+  beforeAll(async () => {
+    server = await startApiServer(undefined, { "enable-admission-plugins": "OwnerReferencesPermissionEnforcement" });
+    await server.install([...clusterApiCrds("v1.13"), ...remediatorCrds(reboots.kind)]);
+  });
+  afterAll(() => server.stop());
+
+  it("repairs under connect's rights, and only warns, when the check's owner may not be set", async () => {
+    const pool = await createPool(server, { nodes: ["False", "True"] });
+    const limited = transportTo(await grant(server, "enforce", pool.namespace));
+    const secret = `/api/v1/namespaces/${pool.namespace}/secrets/shop-kubeconfig`;
+    await vi.waitFor(() => limited.send("GET", secret), 60_000);
+
+    const { failure, problems } = await pool.pass(limited);
+    expect(failure).toBeUndefined();
+    expect(problems).toMatchObject([
+      { severity: "warning", message: expect.stringMatching(/repairs go on.*ownerRef/) },
+    ]);
+    expect(await pool.requests()).toEqual([pool.name(0)]);
+    expect((await server.get(pool.check))?.status).toMatchObject({ expectedMachines: 2, currentHealthy: 1 });
+
+    expect((await pool.pass()).problems).toEqual([]);
+    expect((await server.get(pool.check))?.metadata).toMatchObject({ ownerReferences: [{ name: "shop" }] });
+    expect((await pool.pass(limited)).problems).toEqual([]);
+  });
+
+  it("prints a patch that Kustomize applies, and writes nothing", async () => {
+    const pool = await createPool(server, { nodes: ["True"] });
+    const before = await server.get(pool.check);
+    const { code, stdout, stderr } = await handBack(pool, { print: true });
+    expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+    expect(await server.get(pool.check)).toEqual(before);
+
+    const folder = folderWith({
+      "check.yaml": JSON.stringify(pool.check),
+      "patch.yaml": stdout,
+      "kustomization.yaml": JSON.stringify({ resources: ["check.yaml"], patches: [{ path: "patch.yaml" }] }),
+    });
+    const built = load((await execa(program("kubectl"), ["kustomize", folder])).stdout);
+    await handBack(pool);
+    expect(built).toHaveProperty("metadata.annotations", (await server.get(pool.check))?.metadata.annotations);
+    expect((await handBack(pool, { print: true })).stdout).toContain("fleet-medic/managed: null");
+  });
+
+  it.each([
+    ["Flux", { labels: { "kustomize.toolkit.fluxcd.io/name": "clusters" } }],
+    ["Argo CD", { annotations: { "argocd.argoproj.io/tracking-id": "clusters:cluster.x-k8s.io/MachineHealthCheck" } }],
+  ])("warns that %s may undo the change", async (tool, metadata) => {
+    const pool = await createPool(server, { nodes: ["True"] });
+    await server.patch(pool.check, { metadata });
+    expect(await handBack(pool)).toMatchObject({ code: 0, stderr: expect.stringContaining(`${tool} manages it`) });
+  });
+
+  it("passes on the server's warnings", async () => {
+    const pool = await createPool(server, { nodes: ["True"] });
+    const name = "machinehealthchecks.cluster.x-k8s.io";
+    const crd = clusterApiCrds("v1.13").find(({ metadata }) => metadata.name === name)!;
+    const deprecated = { deprecated: true, deprecationWarning: 'use "v2", soon' };
+    const versions = [dig(crd, "spec", "versions")].flat().map((version) => Object.assign({}, version, deprecated));
+    await server.patch(crd, { spec: { versions } });
+    await vi.waitFor(async () => {
+      await server.patch(pool.check, { metadata: { annotations: { "fleet-medic/managed": "true" } } });
+      expect((await handBack(pool)).stderr).toMatch(/^fleet-medic: warning: .*shop-workers: use "v2", soon\n$/);
+    }, 30_000);
+  });
+});
