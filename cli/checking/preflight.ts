@@ -18,13 +18,14 @@ const EXIT = { pass: 0, other: 1, unloadable: 2, fail: 3, warn: 4 };
 
 function render(
   verdict: PreflightVerdict,
-  { title, message, uri, strict, components, skipped, misfits = [] }: Result,
+  { title, message, uri, strict, components, skipped, misfits = [], notes = [] }: Result,
 ): string[] {
   const paint = { pass: colour.green, warn: colour.yellow, fail: colour.red }[verdict];
   const details = [
     message,
     ...(uri ? [uri] : []),
     ...misfits.flatMap(describeMisfit),
+    ...notes.map((note) => `Note: ${note}`),
     ...(components
       ? [
           `Checked: ${components.join(", ") || 'no component, since no value is named "tolerations"; only an untainted node will do'}`,
@@ -44,7 +45,7 @@ export async function preflightCommand(paths: string[], flags: PreflightFlags): 
     if ([...paths, ...valuesFiles(flags), flags.manifests, flags.nodes].filter((path) => path === "-").length > 1)
       throw new Error("only one input can come from standard input");
     codeOnError = EXIT.unloadable;
-    const [checks, install] = [await loadChecks(paths), await loadInstall(flags)];
+    const [checks, install] = [await loadChecks(paths, flags), await loadInstall(flags)];
     codeOnError = EXIT.other;
     const results = await runPreflight(checks, install, flags);
 

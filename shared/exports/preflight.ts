@@ -10,7 +10,7 @@ export type { Results };
 
 export type PreflightInput = {
   nodes: readonly unknown[];
-  /** A Troubleshoot Preflight object. Without it, one taint check runs. */
+  /** A Troubleshoot Preflight object. Without a taint check in it, the default taint check runs. */
   spec?: unknown;
 } & (
   | { /** Helm values, already merged. */ values: Record<string, unknown>; manifests?: undefined }
@@ -23,7 +23,8 @@ const objectsIn = (name: string, given: readonly unknown[]): unknown[] =>
 /** Whether each component of an install finds a node, in the form of `preflight -o json`. */
 export function preflight({ nodes, spec, values, manifests }: PreflightInput): Results {
   if (values && manifests) throw new TypeError("values: cannot be given with manifests");
-  const checks = checksOf(spec === undefined ? [] : [argument("spec", specSchema, spec)]);
+  const isInstallGiven = Object.keys(manifests ?? values ?? {}).length > 0;
+  const checks = checksOf(spec === undefined ? [] : [argument("spec", specSchema, spec)], isInstallGiven);
   const install = manifests
     ? installFromWorkloads(objectsIn("manifests", manifests))
     : installFromValues(argument("values", z.looseObject({}), values));

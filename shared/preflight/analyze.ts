@@ -15,6 +15,8 @@ export interface Result {
   components?: string[];
   skipped?: string[] | undefined;
   misfits?: Misfit[] | undefined;
+  /** What is worth knowing, and blocks no install. */
+  notes?: string[] | undefined;
 }
 
 export const VERDICTS = ["pass", "warn", "fail"] as const;
@@ -32,14 +34,21 @@ function some(faults: string[]): string {
   return faults.slice(0, MOST_FAULTS).join("; ") + more;
 }
 
-function judge({ components }: Install, { hosts }: Hosts): { fits: boolean; misfits: Misfit[] } {
+function judge({ components }: Install, { hosts }: Hosts): { fits: boolean; misfits: Misfit[]; notes: string[] } {
   const keys = new Set(components.flatMap(({ placement }) => placement.flat().map(({ key }) => key)));
   const groups = groupHosts(hosts, [...keys]);
-  const misfits = components
-    .flatMap((component) => misfitOf(component, groups) ?? [])
-    .sort((a, b) => inByteOrder(a.component, b.component));
+  const misfits: Misfit[] = [];
+  const notes: string[] = [];
+  for (const component of components.toSorted((a, b) => inByteOrder(a.name, b.name))) {
+    const misfit = misfitOf(component, groups);
+    if (!misfit) continue;
+    // Labels weigh most, so the nearest nodes lack one only if every node does.
+    if (component.isDaemonSet && misfit.unmet.length > 0)
+      notes.push(`${component.name} selects no node, so it will run no pod. It asks for ${misfit.unmet.join(", ")}.`);
+    else misfits.push(misfit);
+  }
   const fits = components.length > 0 ? misfits.length === 0 : groups.some(({ taints }) => taints.length === 0);
-  return { fits, misfits };
+  return { fits, misfits, notes };
 }
 
 function runCheck(check: TaintCheck, given: Install, listing: NodeListing): [PreflightVerdict, Result] {
@@ -54,7 +63,7 @@ function runCheck(check: TaintCheck, given: Install, listing: NodeListing): [Pre
     return ["fail", { title, message: `Analyzer Failed: analyze: ${some(listing.malformed)}` }];
   if (listing.hosts.length === 0) return ["fail", { title, message: "There are no nodes.", strict }];
 
-  const { fits, misfits } = judge(install, listing);
+  const { fits, misfits, notes } = judge(install, listing);
   const verdict = fits ? "pass" : "fail";
   const outcome = check.outcomes?.find((each) => each[verdict])?.[verdict];
   const blame =
@@ -67,6 +76,7 @@ function runCheck(check: TaintCheck, given: Install, listing: NodeListing): [Pre
     components: install.components.map(({ name }) => name).sort(inByteOrder),
     skipped: install.skipped.length > 0 ? install.skipped.toSorted(inByteOrder) : undefined,
     misfits: misfits.length > 0 ? misfits : undefined,
+    notes: notes.length > 0 ? notes : undefined,
   };
   return [outcome ? verdict : "fail", result];
 }

@@ -11,11 +11,13 @@ export interface Component {
   placement: Placement;
   /** Where its tolerations are written, such as `server.tolerations`. */
   field: string;
+  /** It makes a pod for each node that it selects, and so none if it selects none. */
+  isDaemonSet?: boolean;
 }
 
 export interface Install {
   components: Component[];
-  /** Components under `enabled: false`. */
+  /** Components under `enabled: false` or `enable: false`. */
   skipped: string[];
   /** Each names a path and its fix. With any, nothing is judged. */
   faults: string[];

@@ -66,6 +66,7 @@ export function installFromWorkloads(objects: unknown[]): Install {
         ],
         placement: placementOf(checked(placementSchema, podSpec, at, complain) ?? {}),
         field: fieldOf([...at, "tolerations"]),
+        isDaemonSet: kind === "DaemonSet",
       });
     }
   }

@@ -33,6 +33,8 @@ const termSchema = z.strictObject({
   matchFields: z.array(fieldSchema).nullish(),
 });
 
+export const requiredAffinitySchema = z.object({ nodeSelectorTerms: z.array(termSchema) });
+
 export const placementSchema = z.object({
   nodeName: z.string().nullish(),
   nodeSelector: stringMapSchema.nullish(),
@@ -40,9 +42,7 @@ export const placementSchema = z.object({
     .object({
       nodeAffinity: z
         .object({
-          requiredDuringSchedulingIgnoredDuringExecution: z
-            .object({ nodeSelectorTerms: z.array(termSchema) })
-            .nullish(),
+          requiredDuringSchedulingIgnoredDuringExecution: requiredAffinitySchema.nullish(),
         })
         .nullish(),
     })

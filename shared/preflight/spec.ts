@@ -55,8 +55,8 @@ const DEFAULT_CHECK: TaintCheck = {
 
 const commonSchema = z.object({ checkName: z.string().nullish(), exclude: flag, strict: flag });
 
-/** With no spec, one default taint check. */
-export function checksOf(specs: Spec[]): Checks {
+/** The default taint check runs if there is no spec, or if an install is given and no spec has a taint check for it. */
+export function checksOf(specs: Spec[], isInstallGiven = false): Checks {
   if (specs.length === 0) return { taint: [DEFAULT_CHECK], others: [] };
   const extended = specs.flatMap(({ spec }) => spec.extendAnalyzers ?? []);
   const others = [
@@ -69,5 +69,6 @@ export function checksOf(specs: Spec[]): Checks {
   const taint = extended.flatMap((entry) =>
     entry.taint === null ? { exclude: false, strict: false } : (entry.taint ?? []),
   );
+  if (taint.length === 0 && isInstallGiven) return { taint: [DEFAULT_CHECK], others };
   return { taint: taint.filter(({ exclude }) => !exclude), others };
 }

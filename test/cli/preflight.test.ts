@@ -69,6 +69,12 @@ describe("fleet-medic preflight", () => {
     expect(code).toBe(4);
   });
 
+  it("checks the values that are given, although the spec has no taint check", async () => {
+    const { code, stdout } = await preflight("@other.yaml --nodes @nodes.json -f @none.yaml");
+    expect([code, stdout]).toEqual([3, expect.stringContaining("failed components: server\n")]);
+    expect((await preflight("@other.yaml --nodes @nodes.json")).code).toBe(4);
+  });
+
   it("heads failures with fail in YAML, as in JSON", async () => {
     const as = async (format: string) => (await preflight(`--nodes @nodes.json -f @none.yaml -o ${format}`)).stdout;
     const yaml = await as("yaml");

@@ -101,7 +101,26 @@ describe("specs", () => {
     );
   });
 
+  const wrapped = (kind: string, field: string, key: string, text: string, labels = {}): string =>
+    JSON.stringify({ apiVersion: "v1", kind, metadata: { name: "checks", labels }, [field]: { [key]: text } });
+  const ONE = spec("{checkName: one}");
+
+  it.each([
+    ["a Secret's stringData", wrapped("Secret", "stringData", "preflight.yaml", ONE)],
+    ["a Secret's data", wrapped("Secret", "data", "preflight-spec", btoa(ONE))],
+    ["a labelled ConfigMap", wrapped("ConfigMap", "data", "a.yaml", ONE, { "troubleshoot.sh/kind": "preflight" })],
+  ])("are read from %s", (_, text) => {
+    expect(read(text)).toMatchObject([{ spec: { extendAnalyzers: [{ taint: { checkName: "one" } }] } }]);
+  });
+
+  it("are refused with the Secret, the key and the line in it", () => {
+    expect(() => read(wrapped("Secret", "stringData", "preflight.yaml", spec("{outcomes: 1}")))).toThrow(
+      "s.yaml (preflight.yaml of Secret checks):6: ",
+    );
+  });
+
   it("must be there", () => {
+    expect(() => read(wrapped("Secret", "stringData", "other.yaml", "["))).toThrow("holds no Preflight spec");
     expect(() => read("kind: SupportBundle\n")).toThrow("s.yaml: holds no Preflight spec");
   });
 });

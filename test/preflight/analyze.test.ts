@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { parseValues } from "../../shared/files/preflight/helm-values.ts";
 import { analyze, type Results, worstOf } from "../../shared/preflight/analyze.ts";
+import { type Chart, valuesFor } from "../../shared/preflight/chart.ts";
 import { installFromValues } from "../../shared/preflight/from-values.ts";
 import { installFromWorkloads } from "../../shared/preflight/from-workloads.ts";
 import { hostOf, sortHosts } from "../../shared/preflight/nodes.ts";
@@ -125,6 +126,73 @@ describe("components", () => {
   });
 });
 
+describe("what charts write", () => {
+  const nodes = [node(["a:NoSchedule"], { pool: "db" }), node([], { pool: "web" }, "n2")];
+  const wanting = (pool: string) =>
+    `{requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [${pool}]}]}]}}`;
+
+  it("skips what is under enable: false", () => {
+    expect(run(`x: {enable: false, tolerations: []}\n${ALL}`).pass).toMatchObject([{ skipped: ["x"] }]);
+  });
+
+  it.each([
+    `x: {tolerations: [], affinity: {nodeAffinity: ${wanting("db")}}}`,
+    `x: {tolerations: [], affinity: "nodeAffinity: ${wanting("db")}"}`,
+    `x: {tolerations: [], nodeAffinity: ${wanting("db")}}`,
+    `x: {tolerations: [], affinity: {}}\nglobal: {affinity: {nodeAffinity: ${wanting("db")}}}`,
+    "x: {tolerations: [], nodeSelector: {}}\nglobal: {nodeSelector: {pool: db}}",
+  ])("holds a component to the nodes that %s asks for", (values) => {
+    expect(blamed(run(values, nodes))).toEqual(["x"]);
+    expect(verdict(values.replace("db", "web"), nodes)).toBe("pass");
+  });
+
+  it.each([
+    "soft",
+    "[]",
+    '"podAntiAffinity: {{ .Values.x }}"',
+    "{nodeAffinity: {type: hard}}",
+    `{nodeAffinity: ${wanting('"{{ .Values.pool }}"')}}`,
+  ])("leaves an affinity of %s unread", (affinity) =>
+    expect(verdict(`{tolerations: [], affinity: ${affinity}}`, nodes)).toBe("pass"),
+  );
+
+  it("names the path of an affinity that the API server would refuse", () => {
+    expect(failure(run(`x: {tolerations: [], affinity: {nodeAffinity: ${wanting("")}}}`))).toContain(
+      "x.affinity.nodeAffinity.",
+    );
+  });
+
+  it("gives global tolerations to a component that has none of its own", () => {
+    expect(blamed(run(`global: {${ALL}}\nx: {tolerations: []}\nz: {tolerations: [{key: b}]}`))).toEqual(["z"]);
+    expect(run("global: {tolerations: [{key: b}]}\nx: {tolerations: []}").fail?.[0]?.misfits).toMatchObject([
+      { component: "global" },
+      { component: "x", field: "global.tolerations" },
+    ]);
+  });
+
+  it("judges an empty global only when there is nothing else", () => {
+    expect(run(`global: {tolerations: []}\nx: {${ALL}}`).pass).toMatchObject([{ components: ["x"] }]);
+    expect(blamed(run("global: {tolerations: []}"))).toEqual(["global"]);
+  });
+
+  it("names the top level after the chart, and makes no component of a copied global or of exports", () => {
+    const defaults = { tolerations: [], exports: { job: { tolerations: [] } } };
+    const db = { name: "db", defaults, dependencies: [], subcharts: [] };
+    const chart = { name: "shop", defaults: { tolerations: [] }, dependencies: [], subcharts: [db] };
+    const { components } = installFromValues(valuesFor(chart, { global: { tolerations: [{ key: "a" }] } }), chart);
+    expect(components.map(({ name }) => name).sort()).toEqual(["db", "global", "shop"]);
+    expect(new Set(components.map(({ field }) => field))).toEqual(new Set(["global.tolerations"]));
+  });
+
+  it("refuses imports that multiply at each level", () => {
+    const imports = Array.from({ length: 30 }, (_, index) => ({ child: "a", parent: `a.k${index}` }));
+    let chart: Chart = { name: "c", defaults: { a: { b: 1 } }, dependencies: [], subcharts: [] };
+    for (let level = 0; level < 9; level++)
+      chart = { name: "c", defaults: {}, dependencies: [{ name: "c", "import-values": imports }], subcharts: [chart] };
+    expect(() => valuesFor(chart, {})).toThrow("limit of 1000000 values");
+  });
+});
+
 describe("bad input", () => {
   it.each([
     ["abc", " must be a list"],
@@ -223,6 +291,16 @@ describe("workloads", () => {
   it("gives a DaemonSet the tolerations that its controller adds", () => {
     const objects = [object("DaemonSet", template), object("Job", template)];
     expect(blamed(judge([{ spec: { unschedulable: true } }], ...objects))).toEqual(["Job w"]);
+  });
+
+  it("only notes a DaemonSet that selects no node, and fails one that taints keep off its nodes", () => {
+    const spec = { template: { spec: { nodeSelector: { gpu: "yes" } } } };
+    expect(judge(TAINTED, object("DaemonSet", spec))).toMatchObject({
+      pass: [{ notes: ["DaemonSet w selects no node, so it will run no pod. It asks for gpu=yes."] }],
+    });
+    expect(blamed(judge(TAINTED, object("Deployment", spec)))).toEqual(["Deployment w"]);
+    const nodes = [node(["a:NoSchedule"], { gpu: "yes" }), node([], {}, "n2")];
+    expect(blamed(judge(nodes, object("DaemonSet", spec)))).toEqual(["DaemonSet w"]);
   });
 
   it("holds a pod with a nodeName to that node, and to NoExecute only", () => {

@@ -44,7 +44,10 @@ async function helms(folder: string, files: string[], sets: Sets, chart = "chart
   const { failed, stdout, stderr } = await helm(folder, args);
   if (failed && stderr.includes("Error:")) return REFUSED;
   const json = Buffer.from(/values: "(.*)"/.exec(stdout)?.[1] ?? "", "base64").toString();
-  return JSON.parse(json, (key, value: unknown) => (key === "global" ? undefined : value));
+  // Helm gives every subchart a `global`, even an empty one.
+  return JSON.parse(json, (key, value: unknown) =>
+    key === "global" && JSON.stringify(value) === "{}" ? undefined : value,
+  );
 }
 
 async function ours(folder: string, files: string[], sets: Sets, chart = "chart"): Promise<unknown> {
@@ -156,7 +159,53 @@ async function family(): Promise<string> {
   return folder;
 }
 
+const SHARING = {
+  ...CHART,
+  "chart/Chart.yaml": about(
+    "chart",
+    `dependencies:
+  - name: db
+    version: 1.0.0
+    condition: db.wanted
+    import-values: [shared, absent, {child: pod, parent: web.pod}, {child: late, parent: web.pod}, {child: deep, parent: deep}]
+  - {name: db, version: 1.0.0, alias: spare, import-values: [{child: late, parent: .}]}
+`,
+  ),
+  "chart/values.yaml": "global: {zone: a, nodeSelector: {os: linux}}\nweb: {pod: {size: 9}}\ndb: {pod: {port: 2}}\n",
+  "chart/charts/db/Chart.yaml": about(
+    "db",
+    "dependencies: [{name: agent, version: 1.0.0, import-values: [{child: pod, parent: deep}]}]",
+  ),
+  "chart/charts/db/values.yaml": `global: {zone: b, own: 1, nodeSelector: {pool: db}}
+exports: {shared: {job: {tolerations: [{key: job}]}}}
+pod: {size: 1, port: 1, tolerations: [{key: db}]}
+late: {port: 3}
+`,
+  "chart/charts/db/charts/agent/Chart.yaml": about("agent"),
+  "chart/charts/db/charts/agent/values.yaml": "pod: {tolerations: [{key: agent}]}\n",
+};
+
 describeLive("values, against real Helm", () => {
+  it.each([
+    "other=1",
+    "global.tolerations[0].key=all,global.nodeSelector.pool=web,db.global.zone=c,db.global.new=1",
+    "db.pod.tolerations[0].key=mine,job.tolerations[0].key=yours,web.pod.port=null",
+  ])("with global and import-values agree with --set %s", async (text) => {
+    const folder = folderWith(SHARING);
+    const expected = await helms(folder, [], { set: [text] });
+    expect(expected).toHaveProperty("db.agent.global.zone", "a");
+    expect(expected).toHaveProperty("deep.tolerations", [{ key: "agent" }]);
+    expect(await ours(folder, [], { set: [text] })).toEqual(expected);
+  });
+
+  it("import nothing from a subchart that is off", async () => {
+    const folder = folderWith(SHARING);
+    for (const read of [helms, ours]) {
+      const values = await read(folder, [], { set: ["db.wanted=false"] });
+      expect(values).toHaveProperty("web", { pod: { size: 9 } });
+      expect(values).not.toHaveProperty("job");
+    }
+  });
   it("are merged alike, or refused alike, on 200 seeded mixes of defaults, files and flags", async () => {
     const results = await pLimit(2).map(fc.sample(mixes, { seed: 1, numRuns: 200 }), async (mix) => {
       const files = Object.fromEntries(mix.files.map((text, index) => [`${index}.yaml`, `# Values\n${text}\n`]));

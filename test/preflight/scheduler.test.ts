@@ -31,12 +31,34 @@ const pairs = Array.from({ length: 100 }, (_, index) => ({
   tolerations: Array.from({ length: below(5) }, randomToleration),
 }));
 
-const node = (name: string) => ({ apiVersion: "v1", kind: "Node", metadata: { name, labels: { pair: name } } });
-const pod = (name: string, tolerations: object[]) => ({
+function randomRequirement(): object {
+  const operator = pick("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt");
+  return {
+    key: pick("cores", "cores", "gpus"),
+    operator,
+    values: operator?.endsWith("Exist") || operator === "Exists" ? [] : [pick("4", "8", "16")],
+  };
+}
+
+const affinities = Array.from({ length: 40 }, (_, index) => {
+  const nodeSelectorTerms = Array.from({ length: 1 + below(2) }, () => ({
+    matchExpressions: Array.from({ length: 1 + below(2) }, randomRequirement),
+  }));
+  const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+  return { name: `affinity-${index}`, taints: [], unschedulable: false, tolerations: [], affinity };
+});
+const cases = [...pairs.map((pair) => ({ ...pair, affinity: {} })), ...affinities];
+
+const node = (name: string) => ({
+  apiVersion: "v1",
+  kind: "Node",
+  metadata: { name, labels: { pair: name, cores: "8" } },
+});
+const pod = (name: string, tolerations: object[], affinity = {}) => ({
   apiVersion: "v1",
   kind: "Pod",
   metadata: { name },
-  spec: { containers: [{ name: "main", image: "none" }], nodeSelector: { pair: name }, tolerations },
+  spec: { containers: [{ name: "main", image: "none" }], nodeSelector: { pair: name }, tolerations, affinity },
 });
 
 describeLive("the analyzer, beside Kubernetes", () => {
@@ -52,14 +74,14 @@ describeLive("the analyzer, beside Kubernetes", () => {
     await server?.stop();
   });
 
-  it("gives kube-scheduler's verdict on 100 seeded pairs of taints and tolerations", async () => {
+  it("gives kube-scheduler's verdict on 100 seeded pairs of taints and tolerations, and 40 node affinities", async () => {
     const room = { pods: "10", cpu: "1", memory: "1Gi" };
-    await server.create(...pairs.map(({ name }) => ({ ...node(name), status: { capacity: room, allocatable: room } })));
+    await server.create(...cases.map(({ name }) => ({ ...node(name), status: { capacity: room, allocatable: room } })));
     // Admission gives a new Node the not-ready taint, which this replaces.
     const nodes = await Promise.all(
-      pairs.map(({ name, taints, unschedulable }) => server.patch(node(name), { spec: { taints, unschedulable } })),
+      cases.map(({ name, taints, unschedulable }) => server.patch(node(name), { spec: { taints, unschedulable } })),
     );
-    await server.create(...pairs.map(({ name, tolerations }) => pod(name, tolerations)));
+    await server.create(...cases.map(({ name, tolerations, affinity }) => pod(name, tolerations, affinity)));
     // Started last, so that its first verdict on a pod is about the finished Node.
     const kubeconfig = `--kubeconfig=${server.kubeconfigFile("admin")}`;
     scheduler = startDaemon("kube-scheduler", [kubeconfig, "--secure-port=0", "--leader-elect=false"]);
@@ -76,14 +98,16 @@ describeLive("the analyzer, beside Kubernetes", () => {
     }, scheduler.ended);
 
     const listing = sortHosts(nodes.map(hostOf));
-    const ours = pairs.map(({ name, tolerations }) => {
-      const install = installFromValues({ tolerations, nodeSelector: { pair: name } });
+    const ours = cases.map(({ name, tolerations, affinity }) => {
+      const install = installFromValues({ tolerations, affinity, nodeSelector: { pair: name } });
       expect(install.faults).toEqual([]);
       return [name, worstOf(analyze(checksOf([]), install, listing))];
     });
     expect(Object.fromEntries(ours)).toEqual(theirs);
-    for (const verdict of ["pass", "fail"])
-      expect(Object.values(theirs).filter((each) => each === verdict).length).toBeGreaterThanOrEqual(30);
+    for (const verdict of ["pass", "fail"]) {
+      expect(pairs.filter(({ name }) => theirs[name] === verdict).length).toBeGreaterThanOrEqual(30);
+      expect(affinities.filter(({ name }) => theirs[name] === verdict).length).toBeGreaterThanOrEqual(8);
+    }
   });
 
   it.each([

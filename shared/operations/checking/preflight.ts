@@ -46,12 +46,28 @@ export async function loadInstall(request: PreflightRequest): Promise<Install> {
     "set-file": request.setFile,
     "set-literal": request.setLiteral,
   });
-  return installFromValues(request.chart === undefined ? values : valuesFor(await loadChart(request.chart), values));
+  if (request.chart === undefined) return installFromValues(values);
+  const chart = await loadChart(request.chart);
+  return installFromValues(valuesFor(chart, values), chart);
 }
 
-export async function loadChecks(paths: string[]): Promise<Checks> {
+const INSTALL_FIELDS = [
+  "chart",
+  "values",
+  "setJson",
+  "set",
+  "setString",
+  "setFile",
+  "setLiteral",
+  "manifests",
+] as const;
+
+export async function loadChecks(paths: string[], request: PreflightRequest): Promise<Checks> {
   const specs = await Promise.all(paths.map(async (path) => specsIn(await readDocuments([path]), displayName(path))));
-  return checksOf(specs.flat());
+  return checksOf(
+    specs.flat(),
+    INSTALL_FIELDS.some((field) => request[field]?.length),
+  );
 }
 
 async function listNodes({ nodes, bundle, kubeconfig, context }: PreflightRequest): Promise<NodeListing> {

@@ -77,7 +77,8 @@ export async function answerPreflight(
   access: FleetAccess,
   deadline: number,
 ): Promise<PreflightAnswer> {
-  const checks = checksOf(event.spec == null ? [] : specsIn(parseDocuments(textOf(event.spec), "spec"), "spec"));
+  const specs = event.spec == null ? [] : specsIn(parseDocuments(textOf(event.spec), "spec"), "spec");
+  const checks = checksOf(specs, (event.values ?? event.manifests) != null);
   if (checks.taint.length === 0) throw new InvalidEventError("spec: there is no taint analyzer to run");
   const named = [event.cluster ?? [], event.clusters ?? []].flat();
   const question = { checks, install: installOf(event), clusters: named.length > 0 ? named : undefined };
