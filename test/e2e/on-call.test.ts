@@ -148,6 +148,10 @@ describeLive("the commands of someone on call, with the packaged stack", () => {
       code: 0,
       stdout: expect.stringContaining("would be adopted"),
     });
+    expect(await adopt(SHOP, "--print")).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^---\napiVersion: .*fleet-medic\/managed: .true./s),
+    });
     expect(await management.get(CHECK)).toEqual(before);
     expect((await adopt(SHOP)).code).toBe(0);
     expect(await annotations()).toEqual({ "cluster.x-k8s.io/paused": "", "fleet-medic/managed": "true" });
