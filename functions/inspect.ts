@@ -1,5 +1,5 @@
 import middy, { type MiddyfiedHandler } from "@middy/core";
-import { clusterOpener } from "../shared/aws/access.ts";
+import { clusterAccess } from "../shared/aws/access.ts";
 import { environment, KILLED_AT_TIMEOUT, logInvocation, parseEvent } from "../shared/aws/lambda/invocation.ts";
 import { Secrets } from "../shared/aws/secrets.ts";
 import { stackOfTable } from "../shared/aws/stack.ts";
@@ -17,6 +17,6 @@ export const handler: MiddyfiedHandler<Question, Answer> = middy<Question, Answe
   .use(parseEvent(questionSchema))
   // No cache outlives a question: whoever asks has usually just changed something.
   .handler((question) => {
-    const open = clusterOpener(new Secrets(), undefined, env.EKS_ROLE_ARN);
-    return inspect(question, { fleet, open, stack: stackOfTable(env.TABLE_NAME) }, store, env.RECONCILE_ROLE_ARN);
+    const access = clusterAccess(new Secrets(), undefined, env.EKS_ROLE_ARN);
+    return inspect(question, { fleet, ...access, stack: stackOfTable(env.TABLE_NAME) }, store, env.RECONCILE_ROLE_ARN);
   });

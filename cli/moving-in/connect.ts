@@ -1,5 +1,6 @@
 import {
   clusterInFile,
+  connectedEntry,
   type ConnectRequest,
   manifestsFor,
   rolePoliciesFor,
@@ -36,8 +37,8 @@ export async function connectCommand(cluster: string, flags: ConnectFlags): Prom
   }
   if (flags.webhooks !== undefined) httpsUrl("--webhooks", flags.webhooks);
   printList(await manifestsFor(member, flags), flags.output);
-  const { eks } = member.entry;
-  if (eks && !member.workload)
+  const eks = connectedEntry(member)?.eks;
+  if (eks)
     complain(
       `note: give ${eks.roleArn ?? "each role in the stack's ClusterRoleArns"} an access entry in ${eks.name} with the Kubernetes group fleet-medic`,
     );

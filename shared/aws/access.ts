@@ -3,16 +3,20 @@ import { KubeApi } from "../kubernetes/api.ts";
 import { renewedAfter401, storedTransport } from "../kubernetes/connections.ts";
 import { tokenKubeconfig } from "../kubernetes/kubeconfig.ts";
 import type { Transport } from "../kubernetes/transport.ts";
+import type { FleetAccess } from "../read/members.ts";
 import type { EksAccess } from "./eks.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** Opens a cluster of the fleet by the way in that its entry names. EKS is reached as `eksRole`, if given. */
-export function clusterOpener(
+export function clusterAccess(
   secrets: Secrets,
   region?: string,
   eksRole?: string,
-): (entry: FleetCluster) => Promise<KubeApi> {
+): Required<Pick<FleetAccess, "open" | "authenticationModeOf">> {
   let loaded: Promise<EksAccess> | undefined;
+  // Two more SDK clients, which a fleet without EKS need not start.
+  const eksAccess = (): Promise<EksAccess> =>
+    (loaded ??= import("./eks.ts").then((module) => new module.EksAccess(region, eksRole)));
 
   async function transportOf(entry: FleetCluster, isRefused: boolean): Promise<Transport> {
     const { eks, kubeconfigSecret: id = "", server, certificateAuthority } = entry;
@@ -20,12 +24,17 @@ export function clusterOpener(
       if (isRefused) secrets.forget(id);
       return storedTransport(await secrets.read(id), `the kubeconfig in secret ${id}`, entry);
     }
-    // Two more SDK clients, which a fleet without EKS need not start.
-    const access = await (loaded ??= import("./eks.ts").then((module) => new module.EksAccess(region, eksRole)));
+    const access = await eksAccess();
     if (isRefused) access.forget(eks);
     const endpoint = server && certificateAuthority ? { server } : await access.endpoint(eks);
     return storedTransport(tokenKubeconfig(endpoint, await access.token(eks)), `EKS cluster ${eks.name}`, entry);
   }
 
-  return async (entry) => new KubeApi(renewedAfter401(await transportOf(entry, false), () => transportOf(entry, true)));
+  return {
+    open: async (entry) =>
+      new KubeApi(renewedAfter401(await transportOf(entry, false), () => transportOf(entry, true))),
+    authenticationModeOf: async (eks) => (await (await eksAccess()).endpoint(eks)).authenticationMode,
+  };
 }
+
+export const clusterOpener = (secrets: Secrets): FleetAccess["open"] => clusterAccess(secrets).open;

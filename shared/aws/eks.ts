@@ -54,10 +54,16 @@ export async function eksToken(cluster: string, { config }: EKSClient): Promise<
   return `k8s-aws-v1.${Buffer.from(`https://${hostname}/?${search.toString()}`).toString("base64url")}`;
 }
 
-async function endpointOf(name: string, client: EKSClient): Promise<Endpoint> {
+type EksEndpoint = Endpoint & { authenticationMode: string | undefined };
+
+async function endpointOf(name: string, client: EKSClient): Promise<EksEndpoint> {
   const { cluster } = await client.send(new DescribeClusterCommand({ name }));
   if (!cluster?.endpoint) throw new Error(`it has no endpoint yet (status ${cluster?.status})`);
-  return { server: cluster.endpoint, certificateAuthority: cluster.certificateAuthority?.data };
+  return {
+    server: cluster.endpoint,
+    certificateAuthority: cluster.certificateAuthority?.data,
+    authenticationMode: cluster.accessConfig?.authenticationMode,
+  };
 }
 
 export const clientKey = ({ region, roleArn, externalId }: Omit<Eks, "name">): string =>
@@ -106,7 +112,7 @@ export class EksAccess {
     }
   }
 
-  endpoint(eks: Eks): Promise<Endpoint> {
+  endpoint(eks: Eks): Promise<EksEndpoint> {
     return this.#endpoints.forceFetch(JSON.stringify(eks), { context: eks });
   }
 

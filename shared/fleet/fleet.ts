@@ -14,13 +14,23 @@ const workloadName = z
   .string()
   .regex(/^[a-z0-9-]+\/[a-z0-9.-]+$/, 'must be the "namespace/name" of a Cluster object, in lower case');
 
-const workloadCluster = z.strictObject({
-  mode: mode.optional().describe("Replaces the management cluster's mode for this workload cluster."),
-  webhookSecret: secretIdSchema
-    .optional()
-    .describe("The secret with its own webhook token, in place of a derived one."),
-  brakes: brakesSchema.optional().describe("Overrides the management cluster's brakes, field by field."),
-});
+const workloadCluster = z
+  .strictObject({
+    ...wayInShape,
+    mode: mode.optional().describe("Replaces the management cluster's mode for this workload cluster."),
+    webhookSecret: secretIdSchema
+      .optional()
+      .describe("The secret with its own webhook token, in place of a derived one."),
+    brakes: brakesSchema.optional().describe("Overrides the management cluster's brakes, field by field."),
+  })
+  .superRefine((own, context) => {
+    const refuse = (field: string, message: string): void =>
+      context.addIssue({ code: "custom", path: [field], message });
+    if (own.kubeconfigSecret !== undefined && own.eks) refuse("eks", "cannot stand beside kubeconfigSecret");
+    if (own.kubeconfigSecret !== undefined || own.eks) return;
+    for (const field of ["server", "certificateAuthority", "tlsServerName"] as const)
+      if (own[field] !== undefined) refuse(field, "needs kubeconfigSecret or eks beside it");
+  });
 
 const cluster = z
   .strictObject({
@@ -54,6 +64,10 @@ const cluster = z
       )
       .optional()
       .describe("The requests that connect grants by name, for remediators without the aggregation label."),
+    readWorkloadSecrets: z
+      .boolean()
+      .optional()
+      .describe("If false, no Secret is read or granted, and each workload cluster needs eks or kubeconfigSecret."),
     workloadClusters: z
       .record(workloadName, workloadCluster)
       .optional()
@@ -69,6 +83,20 @@ const cluster = z
     { when: ({ value }) => isRecord(value) },
   );
 export type FleetCluster = z.infer<typeof cluster>;
+
+/** A workload cluster that has a way in of its own, as an entry that can be opened and connected like any other. */
+export function ownEntryOf(parent: FleetCluster, path: string): FleetCluster | undefined {
+  const own = parent.workloadClusters?.[path];
+  if (!own?.eks && own?.kubeconfigSecret === undefined) return undefined;
+  return { ...own, name: `${parent.name}/${path}`, mode: own.mode ?? parent.mode, remediators: parent.remediators };
+}
+
+/** Every entry that names a way in, those of workload clusters too. */
+export const withOwnEntries = (entries: FleetCluster[]): FleetCluster[] =>
+  entries.flatMap((entry) => [
+    entry,
+    ...Object.keys(entry.workloadClusters ?? {}).flatMap((path) => ownEntryOf(entry, path) ?? []),
+  ]);
 
 const named = z.array(z.object({ name: z.string() }));
 const clusters = z.array(cluster).superRefine(
@@ -130,7 +158,9 @@ export const fleetSchema = z
     clusters: clustersWithOwnTokens.describe("The clusters to watch."),
   })
   .superRefine(({ policies = {}, clusters: entries, notify }, context) => {
-    const taken = new Set(entries.flatMap((entry) => [entry.kubeconfigSecret, ...webhookSecretsOf(entry)]));
+    const taken = new Set(
+      withOwnEntries(entries).flatMap((entry) => [entry.kubeconfigSecret, ...webhookSecretsOf(entry)]),
+    );
     for (const { service, secret } of servicesIn(notify)) {
       const message = `"${secret}" is used for something else too; give ${service} a secret of its own`;
       if (taken.has(secret)) context.addIssue({ code: "custom", path: ["notify", service, "secret"], message });

@@ -4,13 +4,15 @@ import type { BrakeSettings } from "../arbiter/brakes/setting.ts";
 import { pathOf } from "../objects/metadata.ts";
 import { findPolicy, type Policy } from "../objects/policy.ts";
 import { MINUTE } from "../values/time.ts";
-import { type Fleet, type FleetCluster, type Mode, sweepMinutes } from "./fleet.ts";
+import { type Fleet, type FleetCluster, type Mode, ownEntryOf, sweepMinutes } from "./fleet.ts";
 
 export interface FoundCluster {
   /** The cluster's own entry, or that of its management cluster. */
   entry: FleetCluster;
   name: string;
   workload?: { namespace: string; name: string };
+  /** Of a workload cluster that has a way in of its own. */
+  ownEntry?: FleetCluster | undefined;
   mode: Mode;
   /** A workload cluster has none: Cluster API owns its machines. */
   policies: Policy[];
@@ -44,6 +46,7 @@ export function findCluster(fleet: Fleet, name: string): FoundCluster | undefine
     entry,
     name,
     workload,
+    ownEntry: ownEntryOf(entry, pathOf(workload)),
     policies: [],
     mode: override?.mode ?? entry.mode,
     webhookSecret: secret(override?.webhookSecret, false) ?? secret(entry.webhookSecret, true),

@@ -21,6 +21,7 @@ export function renewedAfter401(first: Transport, renew: () => Promise<Transport
   let renewal: Promise<Transport> | undefined;
   return {
     server: first.server,
+    proxy: first.proxy,
     clockSkew: () => current.clockSkew(),
     async send(...request) {
       const used = current;

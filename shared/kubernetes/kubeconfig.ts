@@ -6,6 +6,8 @@ import { load } from "js-yaml";
 import * as z from "zod";
 import { messageOf } from "../values/text.ts";
 import { KubeconfigError } from "./errors.ts";
+import { pluginRunner, withOwnRunner } from "./exec-plugin.ts";
+import { proxyFromEnvironment } from "./proxy.ts";
 
 const named = <Shape extends z.ZodRawShape>(shape: Shape) => z.array(z.object({ name: z.string(), ...shape }));
 
@@ -58,6 +60,15 @@ export interface Endpoint {
   tlsServerName?: string | undefined;
 }
 
+/** A kubeconfig's `proxy-url` wins over the environment, even for loopback. */
+export function withProxy(config: KubeConfig, proxyUrl?: string): KubeConfig {
+  config.clusters = config.clusters.map((cluster) => ({
+    ...cluster,
+    proxyUrl: proxyUrl || cluster.proxyUrl || proxyFromEnvironment(cluster.server),
+  }));
+  return config;
+}
+
 const inBase64 = (pem: string | undefined): string | undefined =>
   pem?.includes("-----") ? Buffer.from(pem).toString("base64") : pem;
 
@@ -99,10 +110,14 @@ export function storedKubeconfig(text: string, source: string, overrides: Endpoi
     },
     { name: "user", token: user.token, certData: user["client-certificate-data"], keyData: user["client-key-data"] },
   );
-  return config;
+  return withProxy(config);
 }
 
 const tokenFilesSchema = z.object({ users: named({ user: z.object({ tokenFile: z.string().optional() }).nullish() }) });
+
+const extensionsSchema = z.object({
+  clusters: named({ cluster: z.object({ extensions: named({ extension: z.unknown() }).nullish() }) }),
+});
 
 function loadFile(file: string): KubeConfig {
   const config = new KubeConfig();
@@ -119,7 +134,14 @@ function loadFile(file: string): KubeConfig {
             ...user,
             authProvider: { name: "tokenFile", config: { tokenFile: path.resolve(path.dirname(file), tokenFile) } },
           }
-        : user;
+        : withOwnRunner(user, path.resolve(path.dirname(file)));
+    });
+    // It drops the extension in which a cluster has settings for the plugin.
+    const { clusters = [] } = extensionsSchema.safeParse(load(text)).data ?? {};
+    config.clusters = config.clusters.map((cluster) => {
+      const extensions = clusters.find(({ name }) => name === cluster.name)?.cluster.extensions;
+      const pluginConfig = extensions?.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension;
+      return { ...cluster, pluginConfig };
     });
   } catch (error) {
     // Later lines of a YAML error quote the file.
@@ -135,7 +157,7 @@ export function ownKubeconfig(flags: { kubeconfig?: string | undefined; context?
   const config = new KubeConfig();
   if (parts.length === 0 && process.env.KUBERNETES_SERVICE_HOST) {
     config.loadFromCluster();
-    return config;
+    return withProxy(config);
   }
   if (parts.length === 0)
     throw new KubeconfigError(`no kubeconfig at ${searched.join(" or ")}; set KUBECONFIG or pass --kubeconfig`);
@@ -146,7 +168,11 @@ export function ownKubeconfig(flags: { kubeconfig?: string | undefined; context?
     contexts: parts.flatMap(({ contexts }) => contexts),
     currentContext: flags.context ?? parts.find(({ currentContext }) => currentContext)?.currentContext ?? "",
   });
-  if (config.getCurrentCluster()) return config;
+  const cluster = config.getCurrentCluster();
+  if (cluster) {
+    config.addAuthenticator(pluginRunner(cluster));
+    return withProxy(config);
+  }
   const wanted = config.currentContext ? `no context "${config.currentContext}" with a cluster` : "no current context";
   const known = config.contexts.map(({ name }) => name).join(", ");
   throw new KubeconfigError(`the kubeconfig has ${wanted}; pass --context with one of: ${known}`);

@@ -8,6 +8,8 @@ import { dig, digText } from "../parsing/parse.ts";
 import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND, span } from "../values/time.ts";
 import { DeadlineError, failedAgain, hasHttpStatus, KubeError, StatusError } from "./errors.ts";
+import { parseJson } from "./json.ts";
+import { describeProxy } from "./proxy.ts";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
@@ -24,6 +26,8 @@ export interface SendOptions {
 /** JSON requests to one API server over kept-alive connections. */
 export interface Transport {
   server: string;
+  /** The proxy that requests go through. */
+  proxy?: string | undefined;
   /** How far the server's clock was ahead of ours at its last answer, to within a second. */
   clockSkew(): number | undefined;
   send(method: Method, path: string, body?: object, options?: SendOptions): Promise<unknown>;
@@ -42,21 +46,27 @@ const LARGEST_ANSWER = 256 * 2 ** 20;
 const CREDENTIAL_LIFETIME = 5 * MINUTE;
 /** As many as a pass reads over at once. */
 const MOST_IDLE_SOCKETS = 6;
-const TRANSIENT = new Set<unknown>([429, 500, 502, 503, 504, "ECONNRESET", "EPIPE"]);
+const RESETS: unknown[] = ["ECONNRESET", "EPIPE"];
+const TRANSIENT = new Set<unknown>([429, 500, 502, 503, 504, ...RESETS]);
 
-async function connectionOptions(config: KubeConfig): Promise<RequestOptions> {
+async function connectionOptions(config: KubeConfig, timeout: number): Promise<RequestOptions> {
   const options: RequestOptions = {};
   await config.applyToHTTPSOptions(options);
   // The client's agent knows the proxy and the TLS settings, but would close every connection.
   if (options.agent) Object.assign(options.agent, { keepAlive: true, maxFreeSockets: MOST_IDLE_SOCKETS });
-  return { agent: options.agent, headers: options.headers, auth: options.auth, servername: options.servername };
+  const { agent, headers, auth, servername } = options;
+  // An abort does not reach a request that still waits for its tunnel.
+  return { agent, headers, auth, servername, ...(config.getCurrentCluster()?.proxyUrl && { timeout }) };
+}
+
+function closeIdleSockets({ agent }: RequestOptions): void {
+  if (agent instanceof http.Agent) for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
 }
 
 /** Requests under way finish, and their connections close after them. */
-function closeIdleSockets({ agent }: RequestOptions): void {
-  if (!(agent instanceof http.Agent)) return;
-  Object.assign(agent, { keepAlive: false });
-  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+function stopKeepingAlive(options: RequestOptions): void {
+  if (options.agent) Object.assign(options.agent, { keepAlive: false });
+  closeIdleSockets(options);
 }
 
 async function readBody(response: IncomingMessage): Promise<string> {
@@ -72,15 +82,6 @@ async function readBody(response: IncomingMessage): Promise<string> {
   // gzip ends with the unpacked length. One buffer of that size spares a copy of the whole page.
   const chunkSize = Math.min(bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4), 2 ** 25) + 64;
   return gunzipSync(bytes, { maxOutputLength: LARGEST_ANSWER, chunkSize }).toString();
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's own message quotes the text, which may be a Secret.
-    return undefined;
-  }
 }
 
 async function exchange(
@@ -141,12 +142,13 @@ async function waitToRetry({ error }: { error: Error }): Promise<boolean> {
 
 export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIMEOUT): Connection {
   const server = config.getCurrentCluster()?.server.replace(/\/+$/, "") ?? "";
+  const proxyUrl = config.getCurrentCluster()?.proxyUrl;
   let session: { options: Promise<RequestOptions>; until: number } | undefined;
   let skew: number | undefined;
   const onDate = (date: string | undefined): void => void (skew = date ? Date.parse(date) - Date.now() : skew);
   let isRetired = false;
   const endSession = (): void => {
-    session?.options.then(closeIdleSockets, () => {});
+    session?.options.then(stopKeepingAlive, () => {});
     session = undefined;
   };
   const attempt = async (
@@ -157,21 +159,25 @@ export function openTransport(config: KubeConfig, timeout: number = REQUEST_TIME
   ): Promise<unknown> => {
     if (!session || session.until < Date.now()) {
       endSession();
-      session = { options: connectionOptions(config), until: Date.now() + CREDENTIAL_LIFETIME };
+      session = { options: connectionOptions(config, timeout), until: Date.now() + CREDENTIAL_LIFETIME };
     }
+    let options: RequestOptions = {};
     try {
-      const options = await session.options;
-      if (isRetired) closeIdleSockets(options);
+      options = await session.options;
+      if (isRetired) stopKeepingAlive(options);
       if (Date.now() >= deadline) throw new DeadlineError(`${method} ${server}${path}: not sent, since time ran out`);
       const headers = Object.assign({}, options.headers, accept && { accept });
       return await exchange(new URL(server + path), { ...options, headers, method }, body, timeout, onDate, listeners);
     } catch (error) {
+      // A frozen function does not hear its connections close. If one has, the rest would use up the other tries.
+      if (error instanceof KubeError && RESETS.includes(dig(error.cause, "code"))) closeIdleSockets(options);
       if (hasHttpStatus(error, 401) || !(error instanceof KubeError)) endSession();
       throw error;
     }
   };
   return {
     server,
+    proxy: proxyUrl && describeProxy(proxyUrl),
     clockSkew: () => skew,
     retire() {
       isRetired = true;

@@ -22,6 +22,7 @@ export interface Access {
   remediators: string[];
   openShift: boolean;
   hasPolicies?: boolean;
+  readWorkloadSecrets?: boolean | undefined;
 }
 
 export type Manifest = { apiVersion: string; kind: string; metadata: { name: string; namespace?: string } } & Record<
@@ -54,7 +55,9 @@ function rightsOf(access: Access): Right[] {
     ...nodeCheckRights(mode),
     ...(hasPolicies ? policyRights(mode) : []),
     ...DISCOVERY_RIGHTS,
-    ...Object.entries(namespaces).flatMap(([namespace, needed]) => machineCheckRights(needed, namespace)),
+    ...Object.entries(namespaces).flatMap(([namespace, needed]) =>
+      machineCheckRights(needed, namespace, access.readWorkloadSecrets),
+    ),
     // The label promises `update`, and we patch.
     ...MEDIK8S_REMEDIATORS.flatMap((requests) => [
       templatesOf(requests),

@@ -68,12 +68,12 @@ export const DISCOVERY_RIGHTS: Right[] = [
 ];
 
 /** In the management cluster, for the workload clusters of one namespace. */
-export const machineCheckRights = (mode: Mode, namespace: string): Right[] => [
+export const machineCheckRights = (mode: Mode, namespace: string, readsSecrets: boolean = true): Right[] => [
   right("get", "customresourcedefinitions.apiextensions.k8s.io"),
   right("get", `clusters.${CLUSTER_API}`, { namespace }),
   right("list", `machines.${CLUSTER_API}`, { namespace }),
   right("get", `*.controlplane.${CLUSTER_API}`, { namespace }),
-  right("get", "secrets", { namespace }), // RBAC cannot match on the suffix -kubeconfig.
+  ...(readsSecrets ? [right("get", "secrets", { namespace })] : []), // RBAC cannot match on the suffix -kubeconfig.
   ...ifEnforcing(
     mode,
     right("get patch", `machinehealthchecks.${CLUSTER_API}`, { namespace }),

@@ -1,6 +1,6 @@
 // The part of the stack's IAM roles that follows from `fleet.yaml`.
 import type { Eks } from "../fleet/access.ts";
-import { type Fleet, webhookSecretsOf } from "../fleet/fleet.ts";
+import { type Fleet, webhookSecretsOf, withOwnEntries } from "../fleet/fleet.ts";
 import { servicesIn } from "../fleet/notify.ts";
 import { CLUSTER_NAME_TAGS } from "../objects/cloud.ts";
 import {
@@ -84,7 +84,7 @@ function secretsOf(
 ): { kubeconfigs: string[]; tokens: string[] } {
   const arnsOf = (secrets: string[]): string[] => secrets.map((secret) => secretArn(secret, prefix));
   const fits = (arns: string[]): boolean => sizeOf([...new Set(arns)]) <= room;
-  const kubeconfigs = arnsOf(clusters.flatMap(({ kubeconfigSecret }) => kubeconfigSecret ?? []));
+  const kubeconfigs = arnsOf(withOwnEntries(clusters).flatMap(({ kubeconfigSecret }) => kubeconfigSecret ?? []));
   // The webhook faces the internet, and the prefix would open the kubeconfigs to it: its tokens are named while they fit.
   const tokenIds = clusters.flatMap(webhookSecretsOf);
   const exact = tokenIds.map((secret) => secretArn(secret));
@@ -118,7 +118,7 @@ function grantsOf(
   secrets: Statement[],
   { namesEksClusters, ...repairRights }: Detail,
 ): [Role, Statement[]][] {
-  const eks = clusters.flatMap((cluster) => cluster.eks ?? []);
+  const eks = withOwnEntries(clusters).flatMap((cluster) => cluster.eks ?? []);
   const ownEks = eks
     .filter(({ roleArn }) => !roleArn)
     .map((each) => (namesEksClusters ? each : { ...each, name: "*" }));
@@ -145,7 +145,7 @@ function notesOn({ namesEksClusters, readsConsoles, nameTags }: Detail, { cluste
   const dropped = CLUSTER_NAME_TAGS.filter((key) => !nameTags.includes(key));
   return [
     !namesEksClusters &&
-      clusters.some(({ eks }) => eks && !eks.roleArn) &&
+      withOwnEntries(clusters).some(({ eks }) => eks && !eks.roleArn) &&
       "To fit IAM's limits, eks:DescribeCluster is granted on every cluster in the fleet's regions.",
     !readsConsoles && "To fit IAM's limits, ec2:GetConsoleOutput is not granted, so no console output is saved.",
     dropped.length > 0 &&
@@ -184,7 +184,7 @@ export function stackRights(fleet: Fleet, secretPrefix?: string): StackRights {
           managed.map((statements, index) => [`${role}Policy${index + 1}`, managedPolicy(role, statements)]),
         ),
       ),
-      inspectTrust: fleet.clusters.some(({ eks }) => eks) ? INSPECT_TRUST : NOTHING,
+      inspectTrust: withOwnEntries(fleet.clusters).some(({ eks }) => eks) ? INSPECT_TRUST : NOTHING,
       notes: notesOn(detail, fleet),
     };
   }

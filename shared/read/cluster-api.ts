@@ -132,3 +132,13 @@ export async function connectToWorkload(management: KubeApi, { namespace, name }
     );
   return new KubeApi(storedTransport(Buffer.from(value, "base64").toString(), `the kubeconfig in ${describeRef(ref)}`));
 }
+
+/** A way in that a person wrote may lead to another cluster, where every Machine's Node would look deleted. */
+export function whyAnotherCluster(
+  { machines }: ClusterApiState,
+  nodes: { metadata: { name: string } }[],
+): string | undefined {
+  const named = new Set(machines.flatMap(({ status }) => status?.nodeRef?.name ?? []));
+  if (named.size === 0 || nodes.some(({ metadata }) => named.has(metadata.name))) return undefined;
+  return "none of the Nodes that its Machines name is there, so its eks or kubeconfigSecret may lead to another cluster";
+}

@@ -1,4 +1,5 @@
 // The clusters of a fleet as a reader reaches them, outside a pass.
+import type { Eks } from "../fleet/access.ts";
 import { ec2Of, type Fleet, type FleetCluster } from "../fleet/fleet.ts";
 import { findCluster, type FoundCluster } from "../fleet/lookup.ts";
 import type { KubeApi } from "../kubernetes/api.ts";
@@ -12,6 +13,7 @@ export interface FleetAccess {
   stack?: StackWords | undefined;
   fleet: Fleet;
   open(this: void, entry: FleetCluster): Promise<KubeApi>;
+  authenticationModeOf?(this: void, eks: Eks): Promise<string | undefined>;
 }
 
 export class UnknownClusterError extends Error {
@@ -25,21 +27,35 @@ export function memberOf(fleet: Fleet, name: string, file: string = "fleet.yaml"
   throw new UnknownClusterError(`${file} has no cluster "${name}"${didYouMean(name, names)}`);
 }
 
-export const destinationOf = (
-  { name, entry, workload, policies }: FoundCluster,
+/** Nothing for a workload cluster that is reached by its Secret. */
+function ownWayIn(
+  { name, entry, workload, ownEntry }: FoundCluster,
   open: FleetAccess["open"],
-): Destination => ({
-  name,
-  policies,
-  ec2: policies.length > 0 ? ec2Of(entry) : undefined,
-  workload,
-  watchedNamespaces: entry.namespaces,
-  usesFleetAccess: true,
-  open: () => open(entry),
-});
+): Destination["openWorkload"] {
+  if (ownEntry) return () => open(ownEntry);
+  if (!workload || entry.readWorkloadSecrets !== false) return undefined;
+  const why = `${name} has no way in: it has neither eks nor kubeconfigSecret, and readWorkloadSecrets is false`;
+  return () => Promise.reject(new Error(why));
+}
+
+export function destinationOf(member: FoundCluster, open: FleetAccess["open"]): Destination {
+  const { name, entry, workload, policies } = member;
+  return {
+    name,
+    policies,
+    ec2: policies.length > 0 ? ec2Of(entry) : undefined,
+    workload,
+    watchedNamespaces: entry.namespaces,
+    usesFleetAccess: true,
+    open: () => open(entry),
+    openWorkload: ownWayIn(member, open),
+  };
+}
 
 /** The API server that has the cluster's Nodes. */
-export async function openMember({ entry, workload }: FoundCluster, open: FleetAccess["open"]): Promise<KubeApi> {
+export async function openMember(member: FoundCluster, open: FleetAccess["open"]): Promise<KubeApi> {
+  const [{ entry, workload }, openOwn] = [member, ownWayIn(member, open)];
+  if (openOwn) return openOwn();
   const api = await open(entry);
   return workload ? connectToWorkload(api, workload) : api;
 }

@@ -12,7 +12,13 @@ import type { Control } from "../snapshot/controls.ts";
 import { emptySnapshot, isInitialized, type Snapshot } from "../snapshot/snapshot.ts";
 import type { Server } from "../snapshot/writes.ts";
 import type { Cloud } from "./cloud.ts";
-import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "./cluster-api.ts";
+import {
+  connectToWorkload,
+  discoverWorkloads,
+  readClusterApi,
+  whyAnotherCluster,
+  type Workload,
+} from "./cluster-api.ts";
 import { readMedik8s } from "./medik8s.ts";
 import { readNodes } from "./nodes.ts";
 import { readPolicyState } from "./policy.ts";
@@ -23,6 +29,8 @@ export interface Destination {
   /** Opens the cluster itself or, for a discovered one, its management cluster. */
   open(): Promise<KubeApi>;
   workload?: Workload | undefined;
+  /** Opens a workload cluster in place of its kubeconfig Secret. */
+  openWorkload?: (() => Promise<KubeApi>) | undefined;
   /** Looks for workload clusters in this namespace only. */
   namespace?: string | undefined;
   /** Those whose Clusters are in the fleet, if not all. */
@@ -116,11 +124,11 @@ async function readObjects(
       return { snapshot: { ...snapshot, clusterApi }, servers: { management: api } };
     const suspension = suspensionOf(clusterApi.cluster);
     if (suspension) onSuspended?.(suspension);
-    const workload = await connectToWorkload(api, destination.workload);
-    return {
-      snapshot: await readWorkload(workload, { ...snapshot, clusterApi }, knownChecks),
-      servers: { management: api, workload },
-    };
+    const workload = await (destination.openWorkload?.() ?? connectToWorkload(api, destination.workload));
+    const read = await readWorkload(workload, { ...snapshot, clusterApi }, knownChecks);
+    const mismatch = destination.openWorkload && whyAnotherCluster(clusterApi, read.nodes ?? []);
+    if (mismatch) throw new Error(mismatch);
+    return { snapshot: read, servers: { management: api, workload } };
   }
 
   const workloads = await discoverWorkloads(api, namespace, problems);

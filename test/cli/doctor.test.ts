@@ -308,8 +308,8 @@ describeLive("connect and doctor", () => {
     await once(plain.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => plain.close().closeAllConnections());
     const cases: [Endpoint, string][] = [
-      [{ certificateAuthority: undefined }, "certificateAuthority"],
-      [{ tlsServerName: "wrong.invalid" }, "tlsServerName"],
+      [{ certificateAuthority: undefined }, "certificate-authority in the kubeconfig"],
+      [{ tlsServerName: "wrong.invalid" }, "tls-server-name in the kubeconfig"],
       [{ server: `https://127.0.0.1:${(plain.address() as AddressInfo).port}` }, "something listens"],
     ];
     for (const [endpoint, fix] of cases)

@@ -94,7 +94,9 @@ describe("the user's own kubeconfig", () => {
 
   it("may use a plugin, and files beside itself", () => {
     search("plugin");
-    expect(ownKubeconfig({}).getCurrentUser()).toMatchObject({ exec: { command: "true" } });
+    expect(ownKubeconfig({}).getCurrentUser()).toMatchObject({
+      authProvider: { config: { plugin: { command: "true" } } },
+    });
     search("sub/relative");
     expect(ownKubeconfig({}).getCurrentCluster()).toMatchObject({ caFile: join(folder, "sub/ca.pem") });
   });

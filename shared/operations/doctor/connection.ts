@@ -3,18 +3,16 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import type { KubeApi } from "../../kubernetes/api.ts";
 import { hasHttpStatus, KubeError } from "../../kubernetes/errors.ts";
+import type { Transport } from "../../kubernetes/transport.ts";
 import { digText } from "../../parsing/parse.ts";
 import { messageOf } from "../../values/text.ts";
 import { SECOND, span } from "../../values/time.ts";
 import { failed, type HopResult, ok, warning } from "./diagnosis.ts";
+import type { Fixes } from "./way-in.ts";
 
 const HOPS = ["DNS", "TCP", "TLS", "credentials"] as const;
 type Fault = [hop: (typeof HOPS)[number], fix: string];
 
-const CLOSED: Fault = [
-  "TCP",
-  "check the port, the routes and the firewall; for a private endpoint, set vpc in fleet.yaml",
-];
 const TOLERATED_SKEW = 5 * SECOND;
 const DANGEROUS_SKEW = 30 * SECOND;
 
@@ -30,26 +28,24 @@ async function accepts(server: string): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
-async function faultOf(error: unknown, server: string, fixOfCredentials: string): Promise<Fault> {
+async function faultOf(error: unknown, { server, proxy }: Transport, fixes: Fixes): Promise<Fault> {
   if (hasHttpStatus(error, 401) || hasHttpStatus(error, 403) || !(error instanceof KubeError))
-    return ["credentials", fixOfCredentials];
+    return ["credentials", fixes.credentials];
   if (error.status)
     return ["credentials", "the server answers with an error; check its health, and any proxy before it"];
   const code = error.cause instanceof Error && "code" in error.cause ? String(error.cause.code) : "";
-  if (/^(ENOTFOUND|EAI_)/.test(code))
-    return ["DNS", "check the name; for a private one, set vpc or server in fleet.yaml"];
-  if (/^E(CONNREFUSED|HOSTUNREACH|NETUNREACH|TIMEDOUT|ADDRNOTAVAIL)/.test(code)) return CLOSED;
-  if (code === "ERR_TLS_CERT_ALTNAME_INVALID")
-    return ["TLS", "set tlsServerName to a name in the server's certificate"];
+  if (code === "ERR_TLS_CERT_ALTNAME_INVALID") return ["TLS", fixes.serverName];
   if (/CERT_(HAS_EXPIRED|NOT_YET_VALID)/.test(code))
     return ["TLS", "renew the server's certificate, or correct the clock"];
   if (/^ERR_SSL_.*ALERT/.test(code))
-    return ["TLS", "the server refuses the client's certificate; store a new kubeconfig"];
-  if (/CERT|SIGNATURE/.test(code))
-    return ["TLS", "give the cluster's CA in the kubeconfig, or as certificateAuthority"];
+    return ["TLS", `the server refuses the client's certificate; ${fixes.credentials}`];
+  if (/CERT|SIGNATURE/.test(code)) return ["TLS", fixes.authority];
+  if (proxy) return ["TCP", `check the proxy ${proxy}; to go without it, use NO_PROXY and no proxy-url`];
+  if (/^(ENOTFOUND|EAI_)/.test(code)) return ["DNS", fixes.name];
+  if (/^E(CONNREFUSED|HOSTUNREACH|NETUNREACH|TIMEDOUT|ADDRNOTAVAIL)/.test(code)) return ["TCP", fixes.route];
   return (await accepts(server))
     ? ["TLS", "something listens there, but does not answer as an API server; check the address and any load balancer"]
-    : CLOSED;
+    : ["TCP", fixes.route];
 }
 
 function clockOf(skew: number | undefined): HopResult {
@@ -66,7 +62,7 @@ function clockOf(skew: number | undefined): HopResult {
 /** `api` is absent if the server cannot be used at all. */
 export async function checkConnection(
   open: () => Promise<KubeApi>,
-  fixes: { wayIn: string; credentials: string },
+  fixes: Fixes,
 ): Promise<{ api?: KubeApi; findings: HopResult[] }> {
   let api: KubeApi;
   try {
@@ -74,15 +70,15 @@ export async function checkConnection(
   } catch (error) {
     return { findings: [failed("way in", messageOf(error), fixes.wayIn)] };
   }
-  const { server } = api.transport;
+  const { server, proxy } = api.transport;
   const passed = (count: number): HopResult[] => [
-    ok("way in", server),
+    ok("way in", proxy ? `${server}, through the proxy ${proxy}` : server),
     ...HOPS.slice(0, count).map((hop) => ok(hop, "")),
   ];
   try {
     await api.served();
   } catch (error) {
-    const [hop, fix] = await faultOf(error, server, fixes.credentials);
+    const [hop, fix] = await faultOf(error, api.transport, fixes);
     // Credentials that cannot even be loaded say nothing of the network.
     return {
       findings: [...passed(error instanceof KubeError ? HOPS.indexOf(hop) : 0), failed(hop, messageOf(error), fix)],

@@ -36,12 +36,16 @@ export async function diagnoseDeployed(
   store: Store,
   reconcileRole: string,
 ): Promise<Diagnosis> {
-  const { entry, workload } = memberOf(access.fleet, cluster);
+  const { entry, workload, ownEntry } = memberOf(access.fleet, cluster);
   const diagnosis = await diagnoseMember(cluster, access, { reconcileRole });
-  if (!entry.eks) return { ...diagnosis, findings: diagnosis.findings.map(withSecretFix) };
-  if (workload) return diagnosis;
-  const ifRefused = entry.eks.roleArn
-    ? `have ${entry.eks.roleArn} trust ${reconcileRole}`
+  diagnosis.findings = diagnosis.findings.map((finding) => {
+    const way = finding.server ? entry : (ownEntry ?? entry);
+    return way.eks ? finding : withSecretFix(finding);
+  });
+  const eks = (workload ? ownEntry : entry)?.eks;
+  if (!eks) return diagnosis;
+  const ifRefused = eks.roleArn
+    ? `have ${eks.roleArn} trust ${reconcileRole}`
     : `give ${reconcileRole} an access entry with the Kubernetes group fleet-medic`;
   const lastPass = await store.cluster(cluster).then(
     (state) => checkLastPass(state, ifRefused),

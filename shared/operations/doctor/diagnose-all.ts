@@ -29,15 +29,19 @@ function withKubeconfig(request: DoctorRequest): DiagnosisSource {
 
 /** By the way in that the fleet file names, with the user's own AWS credentials. */
 async function fromHere(cluster: string, { fleet: file, stage, region }: DoctorRequest): Promise<DiagnosisSource> {
-  const [{ clusterOpener }, { Secrets }] = await Promise.all([
+  const [{ clusterAccess }, { Secrets }] = await Promise.all([
     import("../../aws/access.ts"),
     import("../../aws/secrets.ts"),
   ]);
-  const [fleet, open] = [await loadFleet(file), clusterOpener(new Secrets({ region }), region)];
+  const [fleet, { open, authenticationModeOf }] = [
+    await loadFleet(file),
+    clusterAccess(new Secrets({ region }), region),
+  ];
   memberOf(fleet, cluster);
   const access: FleetAccess = {
     fleet,
     stack: { stage, region },
+    authenticationModeOf,
     open: (entry) => open(entry).catch(rethrowExplained({ stage: "", region })),
   };
   return { names: [cluster], examine: (name) => diagnoseMember(name, access, { region }) };

@@ -3,8 +3,8 @@ import { AWAITING_ENFORCER, isAwaitingEnforcer } from "../../checks/machine-heal
 import { isHandedOver } from "../../checks/machine-health-check/judge.ts";
 import { machineCheckSettings } from "../../checks/machine-health-check/settings.ts";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
-import type { Mode } from "../../fleet/fleet.ts";
-import { findCluster } from "../../fleet/lookup.ts";
+import type { FleetCluster, Mode } from "../../fleet/fleet.ts";
+import { findCluster, type FoundCluster } from "../../fleet/lookup.ts";
 import type { KubeApi } from "../../kubernetes/api.ts";
 import { hasHttpStatus } from "../../kubernetes/errors.ts";
 import {
@@ -19,11 +19,18 @@ import { OPERATOR_LEASE } from "../../objects/lease.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
 import { describeObject, pathOf } from "../../objects/metadata.ts";
 import { NODE_HEALTH_CHECK } from "../../objects/node-health-check.ts";
-import { connectToWorkload, discoverWorkloads, readClusterApi, type Workload } from "../../read/cluster-api.ts";
+import {
+  connectToWorkload,
+  discoverWorkloads,
+  readClusterApi,
+  whyAnotherCluster,
+  type Workload,
+} from "../../read/cluster-api.ts";
 import { readMedik8s } from "../../read/medik8s.ts";
 import { destinationOf, type FleetAccess, memberOf } from "../../read/members.ts";
+import { readNodes } from "../../read/nodes.ts";
 import { type Destination, isWatchedIn } from "../../read/snapshot.ts";
-import { isInitialized, type ListedCluster, type Medik8sState } from "../../snapshot/snapshot.ts";
+import { type ClusterApiState, isInitialized, type ListedCluster, type Medik8sState } from "../../snapshot/snapshot.ts";
 import { messageOf, someOf } from "../../values/text.ts";
 import { checkConnection } from "./connection.ts";
 import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";
@@ -31,10 +38,7 @@ import { type AwsCaller, checkPolicies } from "./policies.ts";
 import { checkRemediators, checkRights } from "./rights.ts";
 import { type Suggested, suggestedFor } from "./suggested.ts";
 
-const entryFixes = (suggested: Suggested) => ({
-  wayIn: `check the entry in fleet.yaml and the IAM role; ${suggested.connect("--store")} stores a kubeconfig`,
-  credentials: `store a new kubeconfig with ${suggested.connect("--store")}; on EKS, add an access entry for the role`,
-});
+import { checkAuthenticationMode, entryFixes, type Fixes, KUBECONFIG_FIXES, secretFixes } from "./way-in.ts";
 
 function checkOperator({ operatorLeases: { items, failure } }: Medik8sState, mode: Mode): HopResult[] {
   const namespace = items?.[0]?.metadata.namespace;
@@ -118,13 +122,14 @@ async function* checkMachineAccess(
   workload: Workload,
   mode: Mode,
   suggested: Suggested,
-  onInitialized: () => void,
+  readsSecret: boolean,
+  onInitialized: (state: ClusterApiState) => void,
 ): AsyncGenerator<HopResult> {
   const { namespace } = workload;
   const fix = `list ${namespace} under the cluster's namespaces in fleet.yaml, and ${suggested.reconnect()}`;
   yield* await checkRights(
     api,
-    [...DISCOVERY_RIGHTS, ...machineCheckRights(mode, namespace)],
+    [...DISCOVERY_RIGHTS, ...machineCheckRights(mode, namespace, readsSecret)],
     `MachineHealthChecks, to ${mode}`,
     fix,
   );
@@ -150,13 +155,18 @@ async function* checkMachineAccess(
   yield* checks.map((check) => checkAdoption(check, mode, suggested));
   if (checks.length === 0)
     yield warning("CRDs", "no MachineHealthCheck names this Cluster", "create one, if it should have any");
-  if (isInitialized(state)) onInitialized();
+  if (isInitialized(state)) onInitialized(state);
   else
     yield warning(
       "way in",
       "the Cluster is not initialized, so its own API server was not tried",
       "run doctor again once it is",
     );
+}
+
+async function* checkSameCluster(api: KubeApi, state: ClusterApiState): AsyncGenerator<HopResult> {
+  const mismatch = whyAnotherCluster(state, (await readNodes(api, [], [])).nodes ?? []);
+  if (mismatch) yield failed("way in", mismatch, "correct its entry under workloadClusters in fleet.yaml");
 }
 
 async function* checkServedKinds(
@@ -205,9 +215,21 @@ export async function diagnose(
   mode: Mode,
   caller: AwsCaller = {},
   suggested: Suggested = suggestedFor(),
+  /** Absent if the cluster is reached with a person's kubeconfig. */
+  inFleet?: FoundCluster & Pick<FleetAccess, "authenticationModeOf">,
 ): Promise<Diagnosis> {
-  const { name, workload, policies = [] } = destination;
-  const { api, findings } = await checkConnection(() => destination.open(), entryFixes(suggested));
+  const { name, workload, openWorkload, policies = [] } = destination;
+  const { entry, ownEntry, authenticationModeOf } = inFleet ?? {};
+  const connect = async (open: () => Promise<KubeApi>, way: FleetCluster | undefined, fixes: Fixes) => {
+    const connection = await checkConnection(open, fixes);
+    connection.findings.push(...(await checkAuthenticationMode(way, connection.findings, authenticationModeOf)));
+    return connection;
+  };
+  const { api, findings } = await connect(
+    () => destination.open(),
+    entry,
+    entry ? entryFixes(entry, suggested) : KUBECONFIG_FIXES,
+  );
   const diagnosis: Diagnosis = { cluster: name, mode, findings, workloads: [] };
   if (!workload) {
     const note = (found: Workload[]): void =>
@@ -218,25 +240,34 @@ export async function diagnose(
     return diagnosis;
   }
 
-  let isUp = false;
-  if (api) findings.push(...(await collected(checkMachineAccess(api, workload, mode, suggested, () => (isUp = true)))));
+  let state: ClusterApiState | undefined;
+  if (api)
+    findings.push(
+      ...(await collected(checkMachineAccess(api, workload, mode, suggested, !openWorkload, (read) => (state = read)))),
+    );
   for (const finding of findings) finding.server = "management";
-  if (!api || !isUp) return diagnosis;
-  const secret = `the Secret ${pathOf(workload)}-kubeconfig`;
-  const own = await checkConnection(() => connectToWorkload(api, workload), {
-    wayIn: `check ${secret}, and the right to get it`,
-    credentials: `have the control plane provider renew ${secret}`,
-  });
-  findings.push(...own.findings, ...(own.api ? await collected(checkNodeAccess(own.api, mode, suggested)) : []));
+  if (!api || !state) return diagnosis;
+  const inWorkload = suggested.inWorkload(Boolean(ownEntry));
+  const own = await connect(
+    openWorkload ?? (() => connectToWorkload(api, workload)),
+    ownEntry,
+    ownEntry ? entryFixes(ownEntry, inWorkload) : secretFixes(workload, entry),
+  );
+  findings.push(...own.findings, ...(own.api ? await collected(checkNodeAccess(own.api, mode, inWorkload)) : []));
+  if (own.api && ownEntry && !hasFailed(findings))
+    findings.push(...(await collected(checkSameCluster(own.api, state))));
   return diagnosis;
 }
 
 export async function diagnoseMember(
   cluster: string,
-  { fleet, open, stack }: FleetAccess,
+  { fleet, open, stack, authenticationModeOf }: FleetAccess,
   caller: AwsCaller,
 ): Promise<Diagnosis> {
   const member = memberOf(fleet, cluster);
-  const diagnosis = await diagnose(destinationOf(member, open), member.mode, caller, suggestedFor(cluster, stack));
+  const diagnosis = await diagnose(destinationOf(member, open), member.mode, caller, suggestedFor(cluster, stack), {
+    ...member,
+    authenticationModeOf,
+  });
   return { ...diagnosis, workloads: diagnosis.workloads.filter((name) => findCluster(fleet, name)) };
 }

@@ -55,8 +55,7 @@ export async function checkRemediators(
       right("list", ofRequests, { namespace: listedIn }),
       right(verbs, ofRequests, { namespace: listedIn ?? template.namespace }),
     ];
-    const fix = `add ${ofRequests} to the cluster's remediators in fleet.yaml, and ${suggested.reconnect()}`;
-    findings.push(...(await checkRights(api, rights, ofRequests, fix)));
+    findings.push(...(await checkRights(api, rights, ofRequests, suggested.grantRemediator(ofRequests))));
   }
   return findings;
 }

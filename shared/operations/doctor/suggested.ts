@@ -4,6 +4,9 @@ import { commandLine, type StackWords } from "../../values/command-line.ts";
 export interface Suggested {
   connect(...flags: string[]): string;
   reconnect(...flags: string[]): string;
+  grantRemediator(requests: string): string;
+  /** For the cluster that has a workload cluster's Nodes. Without a way in of its own, `connect` grants nothing there. */
+  inWorkload(hasOwnWayIn: boolean): Suggested;
   handOver(command: "adopt" | "hand-back", check: string): string;
   remoteDoctor: string;
 }
@@ -11,11 +14,19 @@ export interface Suggested {
 /** A kubeconfig does not say what the fleet calls its cluster, so without `cluster` the user must fill that in. */
 export function suggestedFor(cluster: string = "CLUSTER", stack?: StackWords): Suggested {
   const line = (...words: string[]): string => `"${commandLine(words, stack)}"`;
-  const [entry = cluster] = cluster.split("/");
-  return {
-    connect: (...flags) => line("connect", entry, ...flags),
-    reconnect: (...flags) => `apply the output of ${line("connect", entry, ...flags)} again`,
-    handOver: (command, check) => line(command, cluster, check),
-    remoteDoctor: line("doctor", cluster, "--remote"),
+  const connecting = (entry: string): Suggested => {
+    const reconnect = (...flags: string[]): string => `apply the output of ${line("connect", entry, ...flags)} again`;
+    const grant = (): string => "grant it to the user in the cluster's kubeconfig Secret";
+    return {
+      connect: (...flags) => line("connect", entry, ...flags),
+      reconnect,
+      grantRemediator: (requests) =>
+        `add ${requests} to ${entry.includes("/") ? "the management" : "the"} cluster's remediators in fleet.yaml, and ${reconnect()}`,
+      inWorkload: (hasOwnWayIn) =>
+        hasOwnWayIn ? connecting(cluster) : { ...connecting(entry), reconnect: grant, grantRemediator: grant },
+      handOver: (command, check) => line(command, cluster, check),
+      remoteDoctor: line("doctor", cluster, "--remote"),
+    };
   };
+  return connecting(cluster.split("/")[0] ?? cluster);
 }

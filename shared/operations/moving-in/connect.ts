@@ -1,6 +1,6 @@
 import { loadFleet } from "../../files/fleet-file.ts";
 import { readText } from "../../files/text.ts";
-import { ec2Of, type Mode } from "../../fleet/fleet.ts";
+import { ec2Of, type FleetCluster, type Mode, withOwnEntries } from "../../fleet/fleet.ts";
 import type { FoundCluster } from "../../fleet/lookup.ts";
 import { derivedToken, tokensIn } from "../../fleet/tokens.ts";
 import { rolePolicies } from "../../manifests/cloud-rights.ts";
@@ -20,7 +20,11 @@ export interface ConnectRequest extends CredentialOptions {
   failClosed?: boolean;
 }
 
-function accessOf({ entry, policies }: FoundCluster, request: ConnectRequest): Access {
+/** The entry whose way in leads to the cluster's Nodes. A workload cluster that is reached by its Secret has none. */
+export const connectedEntry = ({ entry, workload, ownEntry }: FoundCluster): FleetCluster | undefined =>
+  workload ? ownEntry : entry;
+
+function accessOf(entry: FleetCluster, { policies }: FoundCluster, request: ConnectRequest): Access {
   const mode = request.mode ?? entry.mode;
   const overrides = Object.entries(entry.workloadClusters ?? {});
   const modeIn = (namespace: string): Mode =>
@@ -35,6 +39,7 @@ function accessOf({ entry, policies }: FoundCluster, request: ConnectRequest): A
     remediators: entry.remediators ?? [],
     openShift: Boolean(request.openshift),
     hasPolicies: policies.length > 0,
+    readWorkloadSecrets: entry.readWorkloadSecrets,
   };
 }
 
@@ -58,12 +63,12 @@ export async function tokenInFile(file: string, deriveFor: string | undefined): 
 
 /** What a cluster must apply to be served. */
 export async function manifestsFor(member: FoundCluster, request: ConnectRequest): Promise<object[]> {
-  const [{ name: cluster, workload, entry }, url] = [member, request.webhooks];
-  if (workload && url === undefined)
+  const [{ name: cluster }, entry, url] = [member, connectedEntry(member), request.webhooks];
+  if (!entry && url === undefined)
     throw new UsageError(
-      `${cluster} is reached by its kubeconfig Secret and needs no RBAC; connect ${entry.name}, or add --webhooks`,
+      `${cluster} has no eks or kubeconfigSecret of its own, so it needs no RBAC; connect ${member.entry.name}, or add --webhooks`,
     );
-  const rbac = workload ? [] : rbacManifests(accessOf(member, request));
+  const rbac = entry ? rbacManifests(accessOf(entry, member, request)) : [];
   if (url === undefined) return rbac;
   const token = await (await import("./credentials.ts")).storedToken(member, request);
   return [...rbac, ...(await webhooksFor({ url, cluster, token }, request))];
@@ -72,10 +77,10 @@ export async function manifestsFor(member: FoundCluster, request: ConnectRequest
 /** The IAM policies for the role through which a cluster's instances are reached. */
 export async function rolePoliciesFor(cluster: string, request: ConnectRequest): Promise<object[]> {
   const fleet = await loadFleet(request.fleet);
-  const { entry, policies } = memberOf(fleet, cluster);
-  const { roleArn } = policies.length > 0 ? ec2Of(entry) : (entry.eks ?? {});
+  const { entry, ownEntry = entry, policies } = memberOf(fleet, cluster);
+  const { roleArn } = policies.length > 0 ? ec2Of(entry) : (ownEntry.eks ?? {});
   if (!roleArn)
     throw new UsageError(`${cluster} is reached through no roleArn, so the stack's own roles have its rights`);
   const entries = fleet.clusters.map((each) => (each === entry ? { ...each, mode: request.mode ?? each.mode } : each));
-  return rolePolicies(roleArn, entries);
+  return rolePolicies(roleArn, withOwnEntries(entries));
 }

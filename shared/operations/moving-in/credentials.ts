@@ -5,12 +5,11 @@ import { isNamed } from "../../aws/client-options.ts";
 import { Secrets } from "../../aws/secrets.ts";
 import { rethrowExplained, type StackLocation } from "../../aws/stack.ts";
 import { loadFleet } from "../../files/fleet-file.ts";
-import type { FleetCluster } from "../../fleet/fleet.ts";
+import { type FleetCluster, withOwnEntries } from "../../fleet/fleet.ts";
 import type { FoundCluster } from "../../fleet/lookup.ts";
 import { derivedToken, newToken, tokensIn } from "../../fleet/tokens.ts";
 import { KubeApi } from "../../kubernetes/api.ts";
-import { storedTransport } from "../../kubernetes/connections.ts";
-import { ownKubeconfig, storedKubeconfig, tokenKubeconfig } from "../../kubernetes/kubeconfig.ts";
+import { ownKubeconfig, storedKubeconfig, tokenKubeconfig, withProxy } from "../../kubernetes/kubeconfig.ts";
 import { openTransport } from "../../kubernetes/transport.ts";
 import { TOKEN_SECRET } from "../../manifests/rbac.ts";
 import { digText } from "../../parsing/parse.ts";
@@ -75,14 +74,16 @@ async function accountKubeconfig(cluster: string, options: ConnectOptions): Prom
         ? "the service account has no token yet; try again in a few seconds"
         : `context ${config.currentContext} has no fleet-medic service account; apply the output of "${connectLine(cluster, options)}" first`,
     );
-  const { server = "", caData, caFile, tlsServerName, skipTLSVerify } = config.getCurrentCluster() ?? {};
+  const { server = "", caData, caFile, tlsServerName, skipTLSVerify, proxyUrl } = config.getCurrentCluster() ?? {};
   const ownCa = caFile ? readFileSync(caFile, "utf8") : caData;
   const certificateAuthority = ownCa ?? (skipTLSVerify ? digText(secret, "data", "ca.crt") : undefined);
   const text = tokenKubeconfig(
     { server, certificateAuthority, tlsServerName },
     Buffer.from(token, "base64").toString(),
   );
-  await new KubeApi(storedTransport(text, "the service account's kubeconfig")).served();
+  await new KubeApi(
+    openTransport(withProxy(storedKubeconfig(text, "the service account's kubeconfig"), proxyUrl)),
+  ).served();
   return { text, server };
 }
 
@@ -112,7 +113,7 @@ async function namesakesOf(
   };
   const own = wayInOf(kubeconfig);
   const { clusters } = await loadFleet(options.fleet);
-  const others = clusters.filter(({ kubeconfigSecret }) => kubeconfigSecret !== entry.kubeconfigSecret);
+  const others = withOwnEntries(clusters).filter(({ kubeconfigSecret }) => kubeconfigSecret !== entry.kubeconfigSecret);
   const found = await pLimit(PARALLEL_READS).map(others, async (other) => {
     const unread = (error: unknown): void => warn(`note: not compared with ${other.name}: ${messageOf(error)}`);
     const text = other.kubeconfigSecret && (await textIn(other.kubeconfigSecret, secrets, options).catch(unread));
@@ -124,7 +125,7 @@ async function namesakesOf(
 
 /** A webhook token that exists is kept, since configurations in clusters hold it. */
 export async function storeCredentials(
-  { entry, workload, webhookSecret }: FoundCluster,
+  { entry: listed, workload, ownEntry, webhookSecret }: FoundCluster,
   options: ConnectOptions,
   warn: (message: string) => void,
 ): Promise<{ secret: string; holds: string }[]> {
@@ -134,7 +135,8 @@ export async function storeCredentials(
     await secrets.write(secret, text).catch(rethrowExplained(options));
     stored.push({ secret, holds });
   };
-  if (entry.kubeconfigSecret !== undefined && !workload) {
+  const entry = workload ? ownEntry : listed;
+  if (entry?.kubeconfigSecret !== undefined) {
     const { text, server } = await accountKubeconfig(entry.name, options);
     const namesakes = options.sameServer ? [] : await namesakesOf(text, entry, secrets, options, warn);
     if (namesakes.length > 0)
