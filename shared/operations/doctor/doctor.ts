@@ -126,7 +126,7 @@ async function* checkMachineAccess(
   onInitialized: (state: ClusterApiState) => void,
 ): AsyncGenerator<HopResult> {
   const { namespace } = workload;
-  const fix = `list ${namespace} under the cluster's namespaces in fleet.yaml, and ${suggested.reconnect()}`;
+  const fix = `${suggested.reconnect()}, which grants it in each namespace that fleet.yaml lists`;
   yield* await checkRights(
     api,
     [...DISCOVERY_RIGHTS, ...machineCheckRights(mode, namespace, readsSecret)],
