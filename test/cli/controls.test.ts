@@ -97,7 +97,8 @@ describeLive("the commands that use the deployed table", () => {
         measure() {},
         log: { info() {}, warn() {}, error() {} },
       });
-    expect(published).toEqual(["RepairStarted", "RepairFinished"]);
+    // The other tests' dead Nodes are on this server too, and call for attention.
+    expect(published.filter((type) => type.startsWith("Repair"))).toEqual(["RepairStarted", "RepairFinished"]);
   });
 
   it("leave the stored state alone when reconcile only observes", async () => {
