@@ -6,6 +6,7 @@ import { InputError } from "./input-error.ts";
 import { openLists } from "./lists.ts";
 import type { SourceDocument } from "./source-document.ts";
 import { displayName, readText, unreadable } from "./text.ts";
+import { noSize, type Size } from "./yaml/aliases.ts";
 import { type Documents, parseYaml } from "./yaml/parse.ts";
 
 const MANIFEST = /\.(ya?ml|json)$/i;
@@ -14,6 +15,7 @@ const MANIFEST = /\.(ya?ml|json)$/i;
 export async function readDocuments(paths: readonly string[]): Promise<Documents> {
   const parts: Documents[] = [];
   const seen = new Set<string>();
+  const aliased = noSize();
   let met = 0; // Files, and folders already read: a folder that adds none is empty.
 
   async function read(path: string, named: boolean): Promise<void> {
@@ -24,7 +26,7 @@ export async function readDocuments(paths: readonly string[]): Promise<Documents
       if (!isFolder || seen.has(identity)) met++;
       if (seen.has(identity)) return;
       seen.add(identity);
-      if (!isFolder) return void parts.push(await readFile(path, named));
+      if (!isFolder) return void parts.push(await readFile(path, named, aliased));
       const before = met;
       for (const name of (await readdir(path)).sort()) if (!name.startsWith(".")) await read(join(path, name), false);
       if (named && met === before) throw new InputError(path, "holds no .yaml, .yml or .json file");
@@ -38,18 +40,18 @@ export async function readDocuments(paths: readonly string[]): Promise<Documents
   return { documents: parts.flatMap(({ documents }) => documents), errors: parts.flatMap(({ errors }) => errors) };
 }
 
-async function readFile(path: string, named: boolean): Promise<Documents> {
+async function readFile(path: string, named: boolean, aliased: Size): Promise<Documents> {
   const text = await readText(path);
   // A failed `kubectl get` leaves nothing, which must not pass for a cluster with nothing wrong.
   if (named && text.trim() === "") throw new InputError(displayName(path), "is empty");
-  return parseDocuments(text, displayName(path));
+  return parseDocuments(text, displayName(path), undefined, aliased);
 }
 
 const isMissing = (error: unknown) => error instanceof Error && "code" in error && error.code === "ENOENT";
 
 /** The objects in a text, with every list opened into its items. `kind` is that of a document that names none. */
-export function parseDocuments(text: string, file: string, kind?: string): Documents {
-  const { documents, errors } = parseYaml(text, file);
+export function parseDocuments(text: string, file: string, kind?: string, aliased?: Size): Documents {
+  const { documents, errors } = parseYaml(text, file, "manifests", aliased);
   const typed = (document: SourceDocument): SourceDocument =>
     kind && isRecord(document.value) ? { ...document, value: { kind, ...document.value } } : document;
   const objects = documents

@@ -5,8 +5,9 @@ export const LIMITS = {
   /** Keys, list items and brackets in one document. Memory grows with these rather than with bytes. */
   entries: 6_000_000,
   depth: 100,
-  /** Values that aliases may add to one document. */
+  /** What aliases may add to all the files that are read together. */
   aliasedValues: 1_000_000,
+  aliasedCharacters: 32_000_000,
   /** What a support bundle or a chart may unpack to. Only the files that are read count against `megabytes`. */
   archiveMegabytes: 2048,
   archiveEntries: 200_000,

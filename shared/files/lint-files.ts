@@ -8,6 +8,7 @@ import { type CheckFinding, lintCluster } from "../validation/lint-cluster.ts";
 import { lintObject } from "../validation/lint-object.ts";
 import { combine, type LintResult, reported, type ReportedFinding } from "../validation/report.ts";
 import { groupBy } from "../values/collections.ts";
+import { withoutBuildFiles } from "./build-files.ts";
 import { describeDocument, sortManifests } from "./snapshots/manifests.ts";
 import { snapshotsFrom } from "./snapshots/snapshots.ts";
 import type { SourceDocument } from "./source-document.ts";
@@ -22,13 +23,17 @@ function misspeltKind(value: unknown): LintFinding[] {
   return found(meant && kind !== meant && refusal("schema", ["kind"], `is not a kind of ${group}`, `write ${meant}`));
 }
 
+const place = (finding: LintFinding, document: SourceDocument): ReportedFinding =>
+  reported(finding, { file: document.file, line: document.lineOf(finding.path), object: describeDocument(document) });
+
 /** A policy is in none of the documents, so its findings are left for the caller to place. */
 export function lintDocuments(
-  documents: SourceDocument[],
+  all: SourceDocument[],
   namespace: string | undefined,
   sweep: number,
   policies: Policy[] = [],
 ): LintResult & { ofPolicies: CheckFinding[] } {
+  const { documents, patches } = withoutBuildFiles(all);
   const manifests = sortManifests(documents);
   const ofChecks = snapshotsFrom(manifests, namespace, { policies }).flatMap(lintCluster);
   const inClusters = groupBy(ofChecks, ({ check }) => `${check.kind} ${check.metadata.name}`);
@@ -36,7 +41,7 @@ export function lintDocuments(
   const result: LintResult = { checked: 0, findings: [] };
 
   for (const document of documents) {
-    const { file, value, lineOf } = document;
+    const { value } = document;
     const own = lintObject(value, sweep);
     if (own) result.checked++;
     const written = digText(value, "metadata", "namespace");
@@ -45,11 +50,13 @@ export function lintDocuments(
       ?.filter(({ check: { metadata } }) => own && (!written || !metadata.namespace || written === metadata.namespace));
     // A check's own faults are already among its findings, in more detail.
     const others = ofFiles.get(document)?.filter(({ rule }) => !own || rule !== "schema") ?? misspeltKind(value);
-    const place = (finding: LintFinding): ReportedFinding =>
-      reported(finding, { file, line: lineOf(finding.path), object: describeDocument(document) });
+
     result.findings.push(
-      ...[...combine(own ?? [], inCluster ?? []), ...others].map(place).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+      ...[...combine(own ?? [], inCluster ?? []), ...others]
+        .map((finding) => place(finding, document))
+        .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
     );
   }
+  for (const patch of patches) result.findings.push(place(patch, patch.document));
   return { ...result, ofPolicies: ofChecks.filter(({ check }) => check.kind === POLICY.kind) };
 }

@@ -2,9 +2,9 @@ import * as z from "zod";
 import type { Issue } from "../parsing/issues.ts";
 import { describeFaults, dig, digText, isRecord, type Parsed, parseObject, type Problem } from "../parsing/parse.ts";
 import { lazy } from "../values/lazy.ts";
-import { type Machine, machineSchema, V1BETA1 } from "./cluster-api.ts";
+import { CLUSTER_API, type Machine, machineSchema, V1BETA1 } from "./cluster-api.ts";
 import { type MachineHealthCheck, v1beta1CheckSchema, v1beta2CheckSchema } from "./machine-health-check.ts";
-import { type KubeObject, pathOf } from "./metadata.ts";
+import { groupOf, type KubeObject, pathOf } from "./metadata.ts";
 import { nodeCheckSchema, type NodeHealthCheck } from "./node-health-check.ts";
 import { type Node, nodeSchema } from "./node.ts";
 
@@ -39,10 +39,27 @@ export const parseNode = (raw: unknown): Parsed<Node> => parseTarget(compiledNod
 
 export const parseNodeCheck = (raw: unknown): Parsed<NodeHealthCheck> => parseObject(nodeCheckSchema, raw);
 
+/** Another project's kind of the same name. An apiVersion that is missing, or close to the right one, is a slip instead. */
+export function isForeignCheck(raw: unknown): boolean {
+  if (!/^(machine|node)healthcheck$/i.test(digText(raw, "kind") ?? "")) return false;
+  const group = groupOf(digText(raw, "apiVersion") ?? "");
+  return group.includes(".") && !/medik8s|^cluster\.(x-)?k8s/i.test(group);
+}
+
+const RETIRED = [`${CLUSTER_API}/v1alpha3`, `${CLUSTER_API}/v1alpha4`];
+
 export function parseMachineCheck(raw: unknown): Parsed<MachineHealthCheck> {
-  const isV1beta1 = dig(raw, "apiVersion") === V1BETA1;
+  const apiVersion = digText(raw, "apiVersion") ?? "";
+  if (RETIRED.includes(apiVersion)) {
+    const message = `${apiVersion} is no longer served; write ${V1BETA1}, which has the same fields`;
+    return { faults: [{ path: ["apiVersion"], field: "apiVersion", message }] };
+  }
+  const isV1beta1 = apiVersion === V1BETA1;
   const [own, other] = isV1beta1 ? [v1beta1CheckSchema, v1beta2CheckSchema] : [v1beta2CheckSchema, v1beta1CheckSchema];
   const parsed = parseObject<MachineHealthCheck>(own, raw);
+  // With no known version, nobody can say which fields are right.
+  const unknownVersion = parsed.faults.filter(({ field }) => field === "apiVersion");
+  if (unknownVersion.length > 0) return { faults: unknownVersion };
   const explain = (fault: Issue): Issue => {
     const [top, key = ""] = fault.path.map(String);
     if (top !== "spec" || Object.hasOwn(own.shape.spec.shape, key) || !Object.hasOwn(other.shape.spec.shape, key))

@@ -38,6 +38,11 @@ export function digText(value: unknown, ...path: PropertyKey[]): string | undefi
   return typeof found === "string" ? found : undefined;
 }
 
+export function digList(value: unknown, ...path: PropertyKey[]): unknown[] {
+  const found = dig(value, ...path);
+  return Array.isArray(found) ? found : [];
+}
+
 export function parseObject<T>(schema: z.ZodType<T>, raw: unknown): Parsed<T> {
   const { data, error } = schema.safeParse(raw);
   if (!error) return { object: data, faults: [] };

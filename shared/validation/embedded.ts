@@ -1,5 +1,6 @@
 // The checks that a ClusterClass, or a Cluster's topology, has Cluster API make.
-import { V1BETA1 } from "../objects/cluster-api.ts";
+import { CLUSTER_API, V1BETA1 } from "../objects/cluster-api.ts";
+import { groupOf } from "../objects/metadata.ts";
 import { dig, digText, isRecord } from "../parsing/parse.ts";
 
 export interface EmbeddedCheck {
@@ -23,8 +24,9 @@ function withoutMaxInFlight({ remediation, ...spec }: Record<string, unknown>): 
 }
 
 export function embeddedChecks(document: unknown): EmbeddedCheck[] {
-  const apiVersion = digText(document, "apiVersion");
-  const root = digText(document, "kind") === "Cluster" ? ["spec", "topology"] : ["spec"];
+  const [apiVersion = "", kind] = [digText(document, "apiVersion"), digText(document, "kind")];
+  if (groupOf(apiVersion) !== CLUSTER_API || (kind !== "Cluster" && kind !== "ClusterClass")) return [];
+  const root = kind === "Cluster" ? ["spec", "topology"] : ["spec"];
   const deployments = [...root, "workers", "machineDeployments"];
   const listed = dig(document, ...deployments);
   const pools = [

@@ -7,11 +7,12 @@ import { POLICY } from "../objects/policy.ts";
 import { findTemplate, type Listings, type TemplateRef } from "../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../objects/selector.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { groupBy } from "../values/collections.ts";
+import { groupBy, indexBy } from "../values/collections.ts";
 import { someOf } from "../values/text.ts";
+import { unseenTypes, watchedBy } from "./conditions.ts";
 import { found, type LintFinding, warning } from "./finding.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
-import { shadowedPolicy, shadowedRules, unseenConditions } from "./policy.ts";
+import { conditionWarnings, shadowedPolicy, shadowedRules, unseenConditions } from "./policy.ts";
 import { machineThresholdWarnings, nodeThresholdWarnings } from "./warnings.ts";
 
 export interface CheckFinding extends LintFinding {
@@ -45,15 +46,20 @@ function missingTemplate(
   );
 }
 
-function machineCoverage({ clusterApi }: Snapshot): Coverage[] {
+function machineCoverage({ clusterApi, nodes = [] }: Snapshot): Coverage[] {
   if (!clusterApi) return [];
+  const byName = indexBy(nodes, ({ metadata }) => metadata.name);
   const select = selectorOver(clusterApi.machines);
   return clusterApi.checks.map((check) => {
-    const { selector, template, fields } = machineCheckSettings(check);
+    const { selector, template, nodeRules, fields } = machineCheckSettings(check);
     const machines = clusterApi.machines.length === 0 || selectorFault(selector) ? undefined : select(selector);
     const findings = found(
       missingTemplate(clusterApi.listings, template, fields.template),
       ...(machines?.length ? machineThresholdWarnings(check, machines.length) : []),
+      ...unseenTypes(
+        watchedBy(nodeRules, fields.nodeRules),
+        machines?.flatMap(({ status }) => byName.get(status?.nodeRef?.name ?? "") ?? []) ?? [],
+      ),
     );
     return {
       check,
@@ -69,14 +75,15 @@ function nodeCoverage({ medik8s, nodes = [] }: Snapshot): Coverage[] {
   const { listings } = medik8s;
   const select = selectorOver(nodes);
   return medik8s.checks.map((check) => {
-    const { selector, steps } = nodeCheckSettings(check);
-    const targets =
-      nodes.length === 0 || selectorFault(selector) ? undefined : select(selector).map(({ metadata }) => metadata.name);
+    const { selector, steps, rules } = nodeCheckSettings(check);
+    const selected = nodes.length === 0 || selectorFault(selector) ? undefined : select(selector);
+    const targets = selected?.map(({ metadata }) => metadata.name);
     const path = ["spec", check.spec?.remediationTemplate ? "remediationTemplate" : "escalatingRemediations"];
     const findings = found(
       ...steps.map(({ template }) => missingTemplate(listings, template, path)),
       ...validateNodeCheck(check, { listings }).filter(({ rule }) => rule === "repeated-kind"),
       ...(targets?.length ? nodeThresholdWarnings(check, targets.length) : []),
+      ...unseenTypes(watchedBy(rules, ["spec", "unhealthyConditions"]), selected ?? []),
     );
     return { check, path: SELECTOR, targets, findings };
   });
@@ -93,7 +100,12 @@ function policyCoverage({ policy: state, nodes = [] }: Snapshot): Coverage[] {
       check: { ...POLICY, metadata: { name: policy.name } },
       path: ["selector"],
       targets: nodes.length === 0 || shadowed ? undefined : targets,
-      findings: found(shadowed, ...shadowedRules(policy), ...unseenConditions(policy, owned.get(policy) ?? [])),
+      findings: found(
+        shadowed,
+        ...shadowedRules(policy),
+        ...conditionWarnings(policy),
+        ...unseenConditions(policy, owned.get(policy) ?? []),
+      ),
     };
   });
 }

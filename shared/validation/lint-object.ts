@@ -1,6 +1,4 @@
-import { CLUSTER_API } from "../objects/cluster-api.ts";
-import { groupOf } from "../objects/metadata.ts";
-import { parseMachineCheck, parseNodeCheck } from "../objects/parse.ts";
+import { isForeignCheck, parseMachineCheck, parseNodeCheck } from "../objects/parse.ts";
 import { digText, type Parsed } from "../parsing/parse.ts";
 import { placeholdersIn } from "../parsing/placeholders.ts";
 import { machineCheckWarnings, nodeCheckWarnings } from "./warnings.ts";
@@ -8,6 +6,7 @@ import { embeddedChecks } from "./embedded.ts";
 import { warning, type LintFinding, firstRepeat, found, refusal } from "./finding.ts";
 import { validateMachineCheck } from "./machine-health-check.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
+import { wrappedObjects } from "./wrapped.ts";
 
 const startsWith = (path: PropertyKey[], start: PropertyKey[]): boolean =>
   start.every((key, index) => path[index] === key);
@@ -81,10 +80,15 @@ function lintEmbedded(raw: unknown, sweep: number): LintFinding[] {
 
 /** What can be told of an object by itself. Nothing if it neither is a check nor holds one. */
 export function lintObject(raw: unknown, sweep: number): LintFinding[] | undefined {
-  const [kind, group] = [digText(raw, "kind"), groupOf(digText(raw, "apiVersion") ?? "")];
+  if (isForeignCheck(raw)) return undefined;
+  const kind = digText(raw, "kind");
   if (kind === "NodeHealthCheck") return lintNodeCheck(raw, sweep);
-  if (kind === "MachineHealthCheck" && group !== "machine.openshift.io") return lintMachineCheck(raw, sweep);
-  const holdsChecks =
-    group === CLUSTER_API && (kind === "Cluster" || kind === "ClusterClass") && embeddedChecks(raw).length > 0;
-  return holdsChecks ? lintEmbedded(raw, sweep) : undefined;
+  if (kind === "MachineHealthCheck") return lintMachineCheck(raw, sweep);
+  if (embeddedChecks(raw).length > 0) return lintEmbedded(raw, sweep);
+  const wrapped = wrappedObjects(raw)
+    .map(({ path, raw: inner }) =>
+      lintObject(inner, sweep)?.map((finding) => ({ ...finding, path: [...path, ...finding.path] })),
+    )
+    .filter((findings) => findings !== undefined);
+  return wrapped.length > 0 ? wrapped.flat() : undefined;
 }

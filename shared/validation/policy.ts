@@ -2,10 +2,11 @@
 import { matchesPattern, reasonsOf, textsOf } from "../checks/policy/matching.ts";
 import { policyFor } from "../checks/policy/rules.ts";
 import type { Node } from "../objects/node.ts";
-import { BUILT_IN_POLICIES, type Policy, statusesOf } from "../objects/policy.ts";
+import { type Policy, statusesOf } from "../objects/policy.ts";
 import { termsOf } from "../objects/selector.ts";
-import { groupBy } from "../values/collections.ts";
+
 import { someOf } from "../values/text.ts";
+import { alwaysMatching, neverMatching, oneReadyStatus, unseenTypes, type Watched } from "./conditions.ts";
 import { type LintFinding, warning } from "./finding.ts";
 
 type Rule = Policy["rules"][number];
@@ -56,27 +57,26 @@ export const shadowedRules = ({ rules }: Policy): LintFinding[] =>
     );
   });
 
-/** The conditions that one agent sets. Which of them a node has depends on its hardware and the agent's settings. */
-const AGENTS = Object.values(BUILT_IN_POLICIES).map(({ rules }) =>
-  rules.map(({ condition }) => condition).filter((condition) => condition !== "Ready"),
-);
+const watchedIn = ({ rules }: Policy): Watched[] =>
+  rules.map(({ condition, status }, index) => ({
+    type: condition,
+    statuses: statusesOf(status),
+    typePath: ["rules", index, "condition"],
+    statusPath: ["rules", index, "status"],
+  }));
 
-/** It is misspelt, or the agent that sets it is not installed. Each condition or known agent is told of once. */
-export function unseenConditions({ rules }: Policy, nodes: Node[]): LintFinding[] {
-  const seen = new Set(nodes.flatMap(({ status }) => status?.conditions?.map(({ type }) => type) ?? []));
-  const watched = rules.map(({ condition }) => condition);
-  const byAgent = groupBy(
-    [...new Set(seen.size > 0 ? watched : [])],
-    (condition) => AGENTS.find((conditions) => conditions.includes(condition)) ?? condition,
-  );
-  return [...byAgent.values()]
-    .filter((conditions) => !conditions.some((condition) => seen.has(condition)))
-    .map((conditions) =>
-      warning(
-        "unseen-condition",
-        ["rules", watched.findIndex((condition) => conditions.includes(condition)), "condition"],
-        `none of its nodes has ${conditions.length > 1 ? "any of the conditions" : "the condition"} ${someOf(conditions)}; they have ${someOf([...seen], 12)}`,
-        "correct the name, or install the agent that sets it",
-      ),
-    );
+export const unseenConditions = (policy: Policy, nodes: Node[]): LintFinding[] => unseenTypes(watchedIn(policy), nodes);
+
+export function conditionWarnings(policy: Policy): LintFinding[] {
+  const watched = watchedIn(policy);
+  // A rule that looks at the reason or the message may well mean a status that is otherwise healthy.
+  const unconditional = watched.filter((_, index) => {
+    const rule = policy.rules[index];
+    return rule && reasonsOf(rule).includes("*") && rule.message === undefined && rule.steps.length > 0;
+  });
+  return [
+    ...watched.flatMap(neverMatching),
+    ...unconditional.flatMap(alwaysMatching),
+    ...oneReadyStatus(watched, ["rules"]),
+  ];
 }

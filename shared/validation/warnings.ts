@@ -7,6 +7,7 @@ import { nodeCheckSettings } from "../checks/node-health-check/settings.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
 import type { NodeHealthCheck } from "../objects/node-health-check.ts";
 import { span } from "../values/time.ts";
+import { alwaysMatching, neverMatching, oneReadyStatus, watchedBy } from "./conditions.ts";
 import { warning, type LintFinding, found } from "./finding.ts";
 
 /** A threshold that allows no repair among this many allows none at any real size. */
@@ -27,6 +28,16 @@ function ruleWarnings(rules: Rule[], path: string[], sweep: number): LintFinding
       timeout.ms < sweep && warning("short-timeout", [...path, index], late, "lengthen it, or set up the change feed"),
     );
   });
+}
+
+function nodeRuleWarnings(rules: Rule[], path: string[], sweep: number): LintFinding[] {
+  const watched = watchedBy(rules, path);
+  return [
+    ...ruleWarnings(rules, path, sweep),
+    ...watched.flatMap(neverMatching),
+    ...watched.flatMap(alwaysMatching),
+    ...oneReadyStatus(watched, path),
+  ];
 }
 
 /** With `size`, the number of targets, the threshold is judged for that many. */
@@ -83,7 +94,7 @@ export function machineCheckWarnings(check: MachineHealthCheck, sweep: number, s
     ...machineThresholdWarnings(check, size),
     nodeRules.length + machineRules.length === 0 &&
       warning("no-conditions", fields.nodeRules, unwatched, "list Ready False and Ready Unknown"),
-    ...ruleWarnings(nodeRules, fields.nodeRules, sweep),
+    ...nodeRuleWarnings(nodeRules, fields.nodeRules, sweep),
     ...ruleWarnings(machineRules, fields.machineRules, sweep),
   );
 }
@@ -111,6 +122,6 @@ export function nodeCheckWarnings(check: NodeHealthCheck, sweep: number): LintFi
         "a NodeHealthCheck covers the whole cluster",
         "remove the namespace",
       ),
-    ...ruleWarnings(rules, path, sweep),
+    ...nodeRuleWarnings(rules, path, sweep),
   );
 }

@@ -20,6 +20,7 @@ spec:
   remediationTemplate: { apiVersion: example.com/v1, kind: RebootTemplate, name: reboot, namespace: default }
   unhealthyConditions:
     - { type: Ready, status: "False", duration: 300s }
+    - { type: Ready, status: Unknown, duration: 300s }
 `;
 const MHC = `apiVersion: cluster.x-k8s.io/v1beta1
 kind: MachineHealthCheck
@@ -30,6 +31,7 @@ spec:
   nodeStartupTimeout: "0"
   unhealthyConditions:
     - { type: Ready, status: "False", timeout: 5m0s }
+    - { type: Ready, status: Unknown, timeout: 5m0s }
 `;
 const IDLE = NHC.replace("51%", "100%");
 const list = { apiVersion: "v1", kind: "List", items: [nodeCheck({ selector: { matchLabels: { pool: "a" } } })] };
@@ -83,7 +85,10 @@ describe("fleet-medic lint", () => {
     ["CRLF and a byte-order mark", `\uFEFF${NHC.replaceAll("\n", "\r\n")}`],
     [
       "anchors, merges and 8m",
-      `${NHC.replace("- {", "- &rule {")}    - { <<: *rule, status: Unknown, duration: 8m }\n`,
+      NHC.replace("- {", "- &rule {").replace(
+        "type: Ready, status: Unknown, duration: 300s",
+        "<<: *rule, status: Unknown, duration: 8m",
+      ),
     ],
     ['a MachineHealthCheck with no namespace, "0" and 5m0s', MHC],
   ])("reads %s", async (_, input) =>
@@ -92,7 +97,7 @@ describe("fleet-medic lint", () => {
 
   it.each([
     ["a quoted minHealthy", NHC.replace("51%", '"2"'), 0, ":9: warning [quoted-number]"],
-    ["a quoted maxUnhealthy", `${MHC}  maxUnhealthy: "2"\n`, 1, ":10: error [threshold]"],
+    ["a quoted maxUnhealthy", `${MHC}  maxUnhealthy: "2"\n`, 1, ":11: error [threshold]"],
     ["a bare False", NHC.replace('"False"', "False"), 1, "quote it"],
     ["a status in lower case", NHC.replace('"False"', '"false"'), 0, ":12: warning [status-case]"],
     ["a timeout shorter than the sweep", NHC.replace("300s", "30s"), 0, ":12: warning [short-timeout]"],

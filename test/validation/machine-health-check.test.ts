@@ -6,7 +6,7 @@ import { describeFinding } from "../../shared/validation/report.ts";
 import { machineCheck, REBOOT, V1, V2 } from "../support/objects.ts";
 
 const selector = { matchLabels: { pool: "a" } };
-const unhealthyConditions = [{ type: "Ready", status: "False", timeout: "5m" }];
+const unhealthyConditions = ["False", "Unknown"].map((status) => ({ type: "Ready", status, timeout: "5m" }));
 const modern = (spec: object = {}) => machineCheck({ selector, ...spec });
 const legacy = (spec: object) => ({
   ...modern(),

@@ -5,7 +5,7 @@ import { folderWith } from "../support/folder.ts";
 import { nodeCheck } from "../support/node-checks.ts";
 import { node } from "../support/objects.ts";
 
-const rule = (more = {}) => ({ condition: "Ready", status: false, for: "1m", steps: ["reboot"], ...more });
+const rule = (more = {}) => ({ condition: "Ready", status: [false, "Unknown"], for: "1m", steps: ["reboot"], ...more });
 const pool = (name: string, more = {}) => ({ selector: { matchLabels: { pool: name, ...more } }, rules: [rule()] });
 const NODES = ["gpu", "web"].map((name) => node(name, "True", 9000, { labels: { pool: name } }));
 
@@ -97,7 +97,7 @@ it.each([
   [[{ reason: "XID79" }], { reason: ["XID79", "XID13"] }, undefined],
   [[{ reason: "XID*" }], {}, undefined],
   [[{ message: "XID-79" }], { message: "XID" }, undefined],
-  [[{}], { status: [false, "Unknown"] }, undefined],
+  [[{ status: false }], {}, undefined],
   [[{ condition: "Disk" }], {}, undefined],
 ])("after the rules %j, the rule %j is shadowed by %s", async (earlier, last, by) => {
   const { findings } = await linted({ own: { rules: [...earlier, last].map(rule) } }, ["own"], []);

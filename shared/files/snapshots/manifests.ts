@@ -7,7 +7,14 @@ import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
 import { describeObject, groupOf, type KubeObject } from "../../objects/metadata.ts";
 import type { NodeHealthCheck } from "../../objects/node-health-check.ts";
 import type { Node } from "../../objects/node.ts";
-import { describeRaw, parseMachine, parseMachineCheck, parseNode, parseNodeCheck } from "../../objects/parse.ts";
+import {
+  describeRaw,
+  isForeignCheck,
+  parseMachine,
+  parseMachineCheck,
+  parseNode,
+  parseNodeCheck,
+} from "../../objects/parse.ts";
 import { type RemediationObject, remediationObjectSchema } from "../../objects/remediation.ts";
 import { digText, type Parsed, parseObject, type Problem } from "../../parsing/parse.ts";
 import { placeholdersIn } from "../../parsing/placeholders.ts";
@@ -85,7 +92,7 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
       if (!twin) {
         seen.set(describeObject(object), { object, document });
         list.push(object);
-      } else if (!isDeepStrictEqual(twin.object, object))
+      } else if (!isDeepStrictEqual(twin.object, object) && placeholdersIn({ metadata: object.metadata }).length === 0)
         report(
           refusal(
             "duplicate",
@@ -106,9 +113,19 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
           "use a NodeHealthCheck",
         ),
       );
+    else if (isForeignCheck(value))
+      report(
+        warning(
+          "unsupported",
+          [],
+          `is another project's kind (${group}), and is left out`,
+          "nothing, unless its apiVersion is wrong",
+        ),
+      );
     else if (kind === "MachineHealthCheck") take(found.machineChecks, strictly(parseMachineCheck));
     else if (kind === "NodeHealthCheck") take(found.nodeChecks, strictly(parseClusterScoped));
-    else if (kind === "Lease") take(found.leases, (raw) => parseObject(leaseSchema, raw));
+    else if (kind === "Lease" && ["coordination.k8s.io", ""].includes(group))
+      take(found.leases, (raw) => parseObject(leaseSchema, raw));
     else if (kind === "Machine" && group === CLUSTER_API) take(found.machines, parseMachine);
     else if (kind === "Cluster" && group === CLUSTER_API)
       take(found.clusters, (raw) => parseObject(clusterSchema, raw));

@@ -1,4 +1,5 @@
 import { machineCheckSettings } from "../../checks/machine-health-check/settings.ts";
+
 import { MULTIPLE_TEMPLATES } from "../../checks/node-health-check/repair/request.ts";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
 import { nodesStillNamed } from "../../checks/node-health-check/unselected.ts";
@@ -20,6 +21,7 @@ import type { Problem } from "../../parsing/parse.ts";
 import {
   type ClusterApiState,
   emptySnapshot,
+  isInitialized,
   type Medik8sState,
   type Snapshot,
   withoutRepairs,
@@ -76,13 +78,20 @@ const ruleSetOf = (objects: KubeObject[]): ClusterApiState["ruleSet"] =>
     ? "v1beta1"
     : "v1beta2";
 
-function nodesOf(machines: Machine[], nodes: Map<string, Node>, warn: Warn): Pick<Snapshot, "nodes" | "deletedNodes"> {
+function nodesOf(
+  state: ClusterApiState,
+  nodes: Map<string, Node>,
+  warn: Warn,
+): Pick<Snapshot, "nodes" | "deletedNodes"> {
+  const { machines } = state;
   const names = machines.flatMap(({ status }) => status?.nodeRef?.name ?? []);
   const present = names.flatMap((name) => nodes.get(name) ?? []);
   if (machines.length > 0 && present.length === 0 && (names.length > 0 || nodes.size === 0)) {
     warn(
       "Nodes",
-      "the files hold Machines but none of their Nodes, so none is judged; add the workload cluster's `kubectl get nodes -o yaml`",
+      isInitialized(state)
+        ? "the files hold Machines but none of their Nodes, so none is judged; add the workload cluster's `kubectl get nodes -o yaml`"
+        : "the files hold none and the control plane is not initialized, so only its Machines that have no Node yet are judged",
     );
     return { deletedNodes: new Set() };
   }
@@ -147,7 +156,7 @@ function clusterApiSnapshots(manifests: Manifests, namespaceFlag: string | undef
       const hasModernList = ruleSet === "v1beta2" || [written, ...own].some((object) => object?.status?.v1beta2);
       const controlPlane = controlPlaneIn(manifests, cluster, warn);
       const clusterApi = { cluster, controlPlane, ruleSet, hasModernList, checks, machines: own, listings };
-      return { ...emptySnapshot(name), ...nodesOf(own, nodes, warn), clusterApi, problems };
+      return { ...emptySnapshot(name), ...nodesOf(clusterApi, nodes, warn), clusterApi, problems };
     },
   );
 }

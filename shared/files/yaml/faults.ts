@@ -5,9 +5,11 @@ import { positions } from "./positions.ts";
 export interface YamlFault {
   cause: string;
   offset: number;
+  /** Nothing of the file is used, and the rest is not parsed. */
+  refusesFile?: boolean;
 }
 
-const TOO_DEEP = `is nested deeper than the limit of ${LIMITS.depth} levels`;
+export const TOO_DEEP = `is nested deeper than the limit of ${LIMITS.depth} levels`;
 
 /** Counted in the text, since parsing is what would run out of memory. */
 export function tooManyEntries(text: string): YamlFault | undefined {
@@ -15,23 +17,6 @@ export function tooManyEntries(text: string): YamlFault | undefined {
   const entry = /[:?-]\s|[,[{]/g;
   for (let count = 0; count <= LIMITS.entries; count++) if (!entry.test(text)) return undefined;
   return { cause: `this document has more than the limit of ${LIMITS.entries} entries; split it`, offset: 0 };
-}
-
-/** Aliases cost nothing to load, but whoever reads the value walks every copy. */
-export function aliasOverflow(values: unknown[], events: readonly Event[]): YamlFault | undefined {
-  const alias = events.find((event) => event.type === EVENT_ID.ALIAS);
-  if (!alias) return undefined;
-  let budget = events.length + LIMITS.aliasedValues;
-  const overflows = (value: unknown, depth: number): boolean =>
-    --budget < 0 ||
-    depth > LIMITS.depth ||
-    (typeof value === "object" && value !== null && Object.values(value).some((inner) => overflows(inner, depth + 1)));
-  if (!overflows(values, 0)) return undefined;
-  const cause =
-    budget < 0
-      ? `aliases expand to more than the limit of ${LIMITS.aliasedValues} values`
-      : `an alias holds itself or ${TOO_DEEP}`;
-  return { cause, offset: alias.anchorStart };
 }
 
 const unrendered = (template: string, offset: number): YamlFault => ({

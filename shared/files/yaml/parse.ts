@@ -3,7 +3,8 @@ import { lazy } from "../../values/lazy.ts";
 import { InputError } from "../input-error.ts";
 import { LIMITS } from "../limits.ts";
 import type { SourceDocument } from "../source-document.ts";
-import { aliasOverflow, explainYamlFault, parsedTemplate, tooManyEntries, type YamlFault } from "./faults.ts";
+import { addedByAliases, aliasOverflow, grow, isTooDeep, noSize, type Size } from "./aliases.ts";
+import { explainYamlFault, parsedTemplate, TOO_DEEP, tooManyEntries, type YamlFault } from "./faults.ts";
 import { lineFinder, positions, type Positions } from "./positions.ts";
 
 export interface Documents {
@@ -33,8 +34,16 @@ const NEXT_YAML_OR_JSON = /^---(?=\s|$)|^\{(?<=\}\s*\{)/gm;
 /** Helm lets the last of two equal keys win, and a value may hold a template for the chart to fill in. */
 type Dialect = "manifests" | "values";
 
-/** Parses YAML or JSON. As in kubectl the text is first cut into documents, so a bad one spares the others. */
-export function parseYaml(source: string, file: string, dialect: Dialect = "manifests"): Documents {
+/**
+ * Parses YAML or JSON. As in kubectl the text is first cut into documents, so a bad one spares the others.
+ * Files that are read together share `aliased`, the running total of what their aliases add.
+ */
+export function parseYaml(
+  source: string,
+  file: string,
+  dialect: Dialect = "manifests",
+  aliased: Size = noSize(),
+): Documents {
   const next = /^\s*\{\s*"/.test(source) ? NEXT_YAML_OR_JSON : NEXT_YAML;
   const starts = [0];
   for (const { index } of source.matchAll(next)) {
@@ -44,12 +53,13 @@ export function parseYaml(source: string, file: string, dialect: Dialect = "mani
   }
   const lineAt = lazy(() => lineFinder(source));
   const result: Documents = { documents: [], errors: [] };
-  starts.forEach((start, index) => {
+  for (const [index, start] of starts.entries()) {
     const text = source.slice(start, starts[index + 1]);
-    const values = load(text, dialect);
+    const values = load(text, dialect, aliased);
     if (!Array.isArray(values)) {
       result.errors.push(new InputError(file, values.cause, lineAt()(start + values.offset)));
-      return;
+      if (values.refusesFile) return { ...result, documents: [] };
+      continue;
     }
     // Positions take several times the memory of the values and are rarely wanted, so they are parsed again on demand.
     const located = lazy((): Positions => positions(text, parseEvents(text)));
@@ -57,13 +67,13 @@ export function parseYaml(source: string, file: string, dialect: Dialect = "mani
       const lineOf = (path: readonly PropertyKey[]) => lineAt()(start + located().offsetOf([nth, ...path]));
       if (value !== null) result.documents.push({ file, value, lineOf });
     });
-  });
+  }
   return result;
 }
 
 const parseEvents = (text: string) => yaml.parseEvents(text, { maxDepth: LIMITS.depth });
 
-function load(text: string, dialect: Dialect): unknown[] | YamlFault {
+function load(text: string, dialect: Dialect, aliased: Size): unknown[] | YamlFault {
   const tooLarge = tooManyEntries(text);
   if (tooLarge) return tooLarge;
   let events: yaml.Event[] = [];
@@ -71,13 +81,21 @@ function load(text: string, dialect: Dialect): unknown[] | YamlFault {
     events = parseEvents(text);
     const template = parsedTemplate(text, events, dialect === "values");
     if (template) return template;
+    const added = addedByAliases(text, events);
+    if (added) {
+      const cause = aliasOverflow(aliased, added);
+      if (cause) return { cause, offset: added.offset, refusesFile: true };
+      grow(aliased, added);
+    }
     const values = yaml.constructFromEvents(events, {
       source: text,
       schema,
       json: dialect === "values",
       maxTotalMergeKeys: LIMITS.aliasedValues,
     });
-    return aliasOverflow(values, events) ?? values;
+    return added && isTooDeep(values, events.length + added.values)
+      ? { cause: `an alias holds itself or ${TOO_DEEP}`, offset: added.offset }
+      : values;
   } catch (error) {
     return error instanceof yaml.YAMLException
       ? explainYamlFault(error, text, events)

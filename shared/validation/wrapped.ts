@@ -1,0 +1,31 @@
+// The objects that an OpenShift Template or an Open Cluster Management policy makes in a cluster.
+import { groupOf } from "../objects/metadata.ts";
+import { dig, digList, digText } from "../parsing/parse.ts";
+
+export interface WrappedObject {
+  path: PropertyKey[];
+  raw: unknown;
+}
+
+/** Where each lists its objects, and where an entry holds one. */
+const WRAPPERS = new Map([
+  ["template.openshift.io/Template", { list: ["objects"], inner: [] }],
+  ["/Template", { list: ["objects"], inner: [] }], // `oc` still takes `apiVersion: v1`.
+  ["policy.open-cluster-management.io/Policy", { list: ["spec", "policy-templates"], inner: ["objectDefinition"] }],
+  [
+    "policy.open-cluster-management.io/ConfigurationPolicy",
+    { list: ["spec", "object-templates"], inner: ["objectDefinition"] },
+  ],
+]);
+
+export function wrappedObjects(document: unknown): WrappedObject[] {
+  const wrapper = WRAPPERS.get(`${groupOf(digText(document, "apiVersion") ?? "")}/${digText(document, "kind")}`);
+  if (!wrapper) return [];
+  const { list, inner } = wrapper;
+  return digList(document, ...list).flatMap((entry, index) =>
+    // Such an entry is a pattern for what to delete.
+    digText(entry, "complianceType")?.toLowerCase() === "mustnothave"
+      ? []
+      : { path: [...list, index, ...inner], raw: dig(entry, ...inner) },
+  );
+}
