@@ -59,7 +59,11 @@ describe("a cluster's policies", () => {
   });
 
   it("are told once of a condition that none of their nodes has", async () => {
-    const rules = [rule(), rule({ condition: "KernelRedy" }), rule({ condition: "KernelRedy", status: "Unknown" })];
+    const rules = [
+      rule(),
+      rule({ condition: "KernelRedy", status: false }),
+      rule({ condition: "KernelRedy", status: "Unknown" }),
+    ];
     expect(await said({ own: { rules } }, ["own"])).toEqual([
       "unseen-condition Policy own: none of its nodes has the condition KernelRedy; they have Ready",
     ]);
