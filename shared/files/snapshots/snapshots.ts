@@ -3,7 +3,7 @@ import { machineCheckSettings } from "../../checks/machine-health-check/settings
 import { MULTIPLE_TEMPLATES } from "../../checks/node-health-check/repair/request.ts";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
 import { nodesStillNamed } from "../../checks/node-health-check/unselected.ts";
-import { type Cluster, CLUSTER_API, CLUSTER_NAME, type Machine, V1BETA1 } from "../../objects/cluster-api.ts";
+import { type Cluster, CLUSTER_API, CLUSTER_NAME, V1BETA1 } from "../../objects/cluster-api.ts";
 import { LEASE_NAMESPACE, OPERATOR_LEASE } from "../../objects/lease.ts";
 import type { MachineHealthCheck } from "../../objects/machine-health-check.ts";
 import { describeRef, hasAnnotation, type KubeObject, label, pathOf } from "../../objects/metadata.ts";
