@@ -2,6 +2,7 @@
 import { isRecord } from "../../parsing/parse.ts";
 import { applySet, type Assignment, parseSet, SET_FLAGS, type SetFlag } from "../../preflight/set-flags.ts";
 import { mergeValues, type Values, ValuesError } from "../../preflight/values.ts";
+import { cut } from "../../values/cut.ts";
 import { InputError } from "../input-error.ts";
 import { displayName, readText } from "../text.ts";
 import { parseYaml } from "../yaml/parse.ts";
@@ -43,7 +44,7 @@ export async function loadValues(files: string[], sets: Partial<Record<SetFlag, 
       } catch (error) {
         // The flag's value is not repeated: it may be a password.
         if (error instanceof ValuesError)
-          throw new InputError(`--${flag} ${text.split(/[=:]/)[0]?.slice(0, 80)}`, error.message);
+          throw new InputError(`--${flag} ${cut(text.split(/[=:]/)[0] ?? "", 80)}`, error.message);
         throw error;
       }
     }
