@@ -80,8 +80,12 @@ async function run(plugin: Plugin, folder: string, cluster: Cluster, timeout: nu
   return data.status;
 }
 
+/** kubectl runs no plugin for such a user. */
+const hasOwnCredentials = ({ token, username, certData, certFile, keyData, keyFile }: User): boolean =>
+  Boolean(token || username || ((certData || certFile) && (keyData || keyFile)));
+
 export const pluginRunner = (cluster: Cluster, timeout: number = PLUGIN_TIMEOUT): Authenticator => ({
-  isAuthProvider: (user) => dig(user.authProvider, "name") === PROVIDER && !user.token,
+  isAuthProvider: (user) => dig(user.authProvider, "name") === PROVIDER && !hasOwnCredentials(user),
   async applyAuthentication(user, options: RequestOptions) {
     const setting = (name: string): unknown => dig(user.authProvider, "config", name);
     const { object: plugin, faults } = parseObject(pluginSchema, setting("plugin"));

@@ -90,7 +90,9 @@ export function controlPlaneRefOf({
 const failureShape = { failureReason: z.string().nullish(), failureMessage: z.string().nullish() };
 
 export const machineSchema = typedSchema.extend({
-  spec: z.object({ clusterName: name, failureDomain: z.string().nullish() }).nullish(),
+  spec: z
+    .object({ clusterName: name, failureDomain: z.string().nullish(), providerID: z.string().nullish() })
+    .nullish(),
   status: bothListsSchema
     .extend({
       nodeRef: z.object({ name: z.string().min(1) }).nullish(),

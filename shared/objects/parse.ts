@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import * as z from "zod";
 import type { Issue } from "../parsing/issues.ts";
 import { describeFaults, dig, digText, isRecord, type Parsed, parseObject, type Problem } from "../parsing/parse.ts";
@@ -5,7 +6,7 @@ import { lazy } from "../values/lazy.ts";
 import { CLUSTER_API, type Machine, machineSchema, V1BETA1 } from "./cluster-api.ts";
 import { type MachineHealthCheck, v1beta1CheckSchema, v1beta2CheckSchema } from "./machine-health-check.ts";
 import { groupOf, type KubeObject, pathOf } from "./metadata.ts";
-import { nodeCheckSchema, type NodeHealthCheck } from "./node-health-check.ts";
+import { NODE_HEALTH_CHECK, nodeCheckSchema, type NodeHealthCheck } from "./node-health-check.ts";
 import { type Node, nodeSchema } from "./node.ts";
 
 /** Names an object that may not have parsed. */
@@ -43,7 +44,8 @@ export const parseNodeCheck = (raw: unknown): Parsed<NodeHealthCheck> => parseOb
 export function isForeignCheck(raw: unknown): boolean {
   if (!/^(machine|node)healthcheck$/i.test(digText(raw, "kind") ?? "")) return false;
   const group = groupOf(digText(raw, "apiVersion") ?? "");
-  return group.includes(".") && !/medik8s|^cluster\.(x-)?k8s/i.test(group);
+  const isSlip = [groupOf(NODE_HEALTH_CHECK.apiVersion), CLUSTER_API].some((right) => distance(group, right) <= 2);
+  return group.includes(".") && !isSlip && !/medik8s|^cluster\.(x-)?k8s/i.test(group);
 }
 
 const RETIRED = [`${CLUSTER_API}/v1alpha3`, `${CLUSTER_API}/v1alpha4`];

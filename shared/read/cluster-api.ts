@@ -14,11 +14,12 @@ import {
   V1BETA2,
 } from "../objects/cluster-api.ts";
 import { CRD, describeRef, objectSchema, pathOf } from "../objects/metadata.ts";
+import type { Node } from "../objects/node.ts";
 import { parseMachine, parseMachineCheck, served } from "../objects/parse.ts";
 import { requestTypeOf } from "../objects/remediation.ts";
 import { describeFaults, dig, digText, parseObject, type Problem } from "../parsing/parse.ts";
 import type { ClusterApiState, ListedCluster } from "../snapshot/snapshot.ts";
-import { groupBy } from "../values/collections.ts";
+import { groupBy, indexBy } from "../values/collections.ts";
 import { fetchControlPlane } from "./control-plane.ts";
 import { readListings } from "./listings.ts";
 
@@ -134,11 +135,17 @@ export async function connectToWorkload(management: KubeApi, { namespace, name }
 }
 
 /** A way in that a person wrote may lead to another cluster, where every Machine's Node would look deleted. */
-export function whyAnotherCluster(
-  { machines }: ClusterApiState,
-  nodes: { metadata: { name: string } }[],
-): string | undefined {
-  const named = new Set(machines.flatMap(({ status }) => status?.nodeRef?.name ?? []));
-  if (named.size === 0 || nodes.some(({ metadata }) => named.has(metadata.name))) return undefined;
+export function whyAnotherCluster({ machines }: ClusterApiState, nodes: Node[]): string | undefined {
+  const named = indexBy(
+    machines.filter(({ status }) => status?.nodeRef),
+    ({ status }) => status?.nodeRef?.name,
+  );
+  // Names made from private addresses repeat between clusters. Providers differ in what comes before the ID's last part.
+  const isOfItsMachine = ({ metadata, spec }: Node): boolean => {
+    const machine = named.get(metadata.name);
+    const [own, wanted] = [spec?.providerID, machine?.spec?.providerID].map((id) => id?.split("/").at(-1));
+    return machine !== undefined && (!own || !wanted || own === wanted);
+  };
+  if (named.size === 0 || nodes.some(isOfItsMachine)) return undefined;
   return "none of the Nodes that its Machines name is there, so its eks or kubeconfigSecret may lead to another cluster";
 }

@@ -1,12 +1,12 @@
 import { isForeignCheck, parseMachineCheck, parseNodeCheck } from "../objects/parse.ts";
-import { digText, type Parsed } from "../parsing/parse.ts";
+import { dig, digText, type Parsed } from "../parsing/parse.ts";
 import { placeholdersIn } from "../parsing/placeholders.ts";
-import { machineCheckWarnings, nodeCheckWarnings } from "./warnings.ts";
 import { embeddedChecks } from "./embedded.ts";
-import { warning, type LintFinding, firstRepeat, found, refusal } from "./finding.ts";
+import { firstRepeat, found, type LintFinding, refusal, warning } from "./finding.ts";
 import { validateMachineCheck } from "./machine-health-check.ts";
 import { validateNodeCheck } from "./node-health-check.ts";
-import { wrappedObjects } from "./wrapped.ts";
+import { machineCheckWarnings, nodeCheckWarnings } from "./warnings.ts";
+import { parametersOf, withoutParameters, wrappedObjects } from "./wrapped.ts";
 
 const startsWith = (path: PropertyKey[], start: PropertyKey[]): boolean =>
   start.every((key, index) => path[index] === key);
@@ -90,5 +90,10 @@ export function lintObject(raw: unknown, sweep: number): LintFinding[] | undefin
       lintObject(inner, sweep)?.map((finding) => ({ ...finding, path: [...path, ...finding.path] })),
     )
     .filter((findings) => findings !== undefined);
-  return wrapped.length > 0 ? wrapped.flat() : undefined;
+  const parameters = parametersOf(raw);
+  const isFilledIn = ({ rule, path }: LintFinding): boolean =>
+    rule === "placeholder" &&
+    parameters.length > 0 &&
+    placeholdersIn(withoutParameters(dig(raw, ...path), parameters)).length === 0;
+  return wrapped.length > 0 ? wrapped.flat().filter((finding) => !isFilledIn(finding)) : undefined;
 }

@@ -29,3 +29,14 @@ export function wrappedObjects(document: unknown): WrappedObject[] {
       : { path: [...list, index, ...inner], raw: dig(entry, ...inner) },
   );
 }
+
+/** The names that an OpenShift Template fills in. */
+export function parametersOf(document: unknown): string[] {
+  const listed = dig(document, "parameters");
+  return Array.isArray(listed) ? listed.flatMap((each) => digText(each, "name") ?? []) : [];
+}
+
+export const withoutParameters = (value: unknown, names: string[]): unknown =>
+  typeof value === "string"
+    ? value.replace(/\$\{\{?(\w+)\}?\}/g, (use, name: string) => (names.includes(name) ? "" : use))
+    : value;

@@ -1,10 +1,11 @@
 // Files as they stand in people's repositories: among other tools' files, wrapped, as templates, or out of date.
 
 import { describe, expect, it } from "vitest";
+
 import { readDocuments } from "../../shared/files/documents.ts";
 import { lintDocuments } from "../../shared/files/lint-files.ts";
 import { readSnapshots } from "../../shared/files/snapshots/read-snapshots.ts";
-
+import { isForeignCheck } from "../../shared/objects/parse.ts";
 import { folderWith } from "../support/folder.ts";
 import { nodeCheck } from "../support/node-checks.ts";
 import { cluster, machine, machineCheck, V1 } from "../support/objects.ts";
@@ -52,6 +53,17 @@ describe("a wrapped check", () => {
       said: [`error threshold ${path}.spec.minHealthy: minHealthy must not be negative: -1`],
     });
     expect(await plan({ "a.yaml": wrapper })).toEqual(only(/embedded check, which is not planned/));
+  });
+
+  it.each([
+    ["NAME", false],
+    ["OTHER", true],
+  ])("with the parameter %s has a placeholder left: %s", async (name, isLeft) => {
+    const objects = [{ ...bad, metadata: { name: "${NAME}" } }];
+    const { said } = await lint({
+      "a.yaml": object("template.openshift.io/v1", "Template", { objects, parameters: [{ name }] }),
+    });
+    expect(said.some((line) => line.includes("placeholder"))).toBe(isLeft);
   });
 
   it("is passed over if it must not exist", async () =>
@@ -150,4 +162,8 @@ it.each([
     machine("a", { status: { nodeRef: null } }),
   ];
   expect(await plan({ "a.yaml": objects })).toEqual(only(pattern));
+});
+
+it.each(["remediation.medic8s.io/v1alpha1", "cluster.x-k8.io/v1beta1"])("takes %s for a slip", (apiVersion) => {
+  expect(isForeignCheck({ apiVersion, kind: "NodeHealthCheck" })).toBe(false);
 });
