@@ -94,6 +94,7 @@ export function lintObject(raw: unknown, sweep: number): LintFinding[] | undefin
   const isFilledIn = ({ rule, path }: LintFinding): boolean =>
     rule === "placeholder" &&
     parameters.length > 0 &&
-    placeholdersIn(withoutParameters(dig(raw, ...path), parameters)).length === 0;
+    placeholdersIn({ spec: [path.at(-1), dig(raw, ...path)].map((text) => withoutParameters(text, parameters)) })
+      .length === 0;
   return wrapped.length > 0 ? wrapped.flat().filter((finding) => !isFilledIn(finding)) : undefined;
 }
