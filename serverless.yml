@@ -8,6 +8,9 @@ custom:
 
 provider:
   name: aws
+  # As the commands find them. --stage and --region come first.
+  stage: ${env:FLEET_MEDIC_STAGE, 'dev'}
+  region: ${env:AWS_REGION, self:custom.fleet.defaultRegion}
   runtime: nodejs24.x
   architecture: arm64
   logRetentionInDays: 30
@@ -45,7 +48,7 @@ functions:
       artifact: .build/reconcile.zip
     role: ReconcileRole
     vpc: ${self:custom.fleet.vpc, null}
-    memorySize: 512
+    memorySize: ${self:custom.fleet.reconcile.memory}
     timeout: 120
     recursiveLoop: Allow # it sends wake-ups to its own queue, and Lambda would end such a chain after 16
     environment:
@@ -56,6 +59,7 @@ functions:
       - sqs:
           arn: !GetAtt Queue.Arn
           batchSize: 10
+          maximumConcurrency: ${self:custom.fleet.reconcile.concurrency}
           functionResponseType: ReportBatchItemFailures
 
   webhook:
@@ -66,8 +70,7 @@ functions:
     role: WebhookRole
     memorySize: 512
     timeout: 10
-    events:
-      - httpApi: POST /webhook/{proxy+}
+    events: ${self:custom.fleet.http.webhook}
 
   admission:
     description: Validates changes to NodeHealthChecks
@@ -78,8 +81,7 @@ functions:
     vpc: ${self:custom.fleet.vpc, null}
     memorySize: 512
     timeout: 10
-    events:
-      - httpApi: POST /admission/{proxy+}
+    events: ${self:custom.fleet.http.admission}
 
   preflight:
     description: Says whether an install would find a node in each cluster

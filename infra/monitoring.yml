@@ -25,38 +25,34 @@ Resources:
     Properties:
       AlarmName: ${self:custom.name}-not-running
       AlarmDescription: No sweep has finished, so nothing is being repaired. See "not-running" in the runbook.
-      <<: &onOwnMetric
-        Namespace: FleetMedic
-        Dimensions: [{ Name: service, Value: "${self:custom.name}" }]
-        Period: ${self:custom.fleet.alarmPeriod}
+      <<: &onSilence
+        ComparisonOperator: LessThanThreshold
+        Threshold: 1
+        EvaluationPeriods: 2
+        TreatMissingData: breaching
         AlarmActions: [!Ref Topic]
         OKActions: [!Ref Topic]
-      MetricName: ClustersUnseen # every sweep reports it once
-      Statistic: SampleCount
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 2
-      TreatMissingData: breaching
+      Metrics: ${self:custom.fleet.alarmMetrics.sweeps}
 
   NoPassesAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: ${self:custom.name}-no-passes
       AlarmDescription: No pass has run, so nothing is being repaired. See "no-passes" in the runbook.
-      <<: *onOwnMetric
-      MetricName: PassDuration
-      Statistic: SampleCount
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 2
-      TreatMissingData: breaching
+      <<: *onSilence
+      Metrics: ${self:custom.fleet.alarmMetrics.passes}
 
   ClusterUnseenAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: ${self:custom.name}-cluster-unseen
       AlarmDescription: A cluster has had no good pass; "fleet-medic status" names it. See "cluster-unseen" in the runbook.
-      <<: *onOwnMetric
+      <<: &onOwnMetric
+        Namespace: FleetMedic
+        Dimensions: [{ Name: service, Value: "${self:custom.name}" }]
+        Period: ${self:custom.fleet.alarmPeriod}
+        AlarmActions: [!Ref Topic]
+        OKActions: [!Ref Topic]
       MetricName: ClustersUnseen
       Statistic: Maximum
       ComparisonOperator: GreaterThanThreshold
@@ -87,6 +83,19 @@ Resources:
       Dimensions: [{ Name: QueueName, Value: !GetAtt DeadLetterQueue.QueueName }]
       Period: 300
       Statistic: Maximum
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+      OKActions: [!Ref Topic]
+
+  RuleFailedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: ${self:custom.name}-rule-failed
+      AlarmDescription: The bus could not deliver a prompt or a notification. See "rule-failed" in the runbook.
+      Metrics: ${self:custom.fleet.alarmMetrics.ruleFailures}
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 1

@@ -66,8 +66,25 @@ Resources:
     Properties:
       Name: ${self:custom.name}
 
-extensions:
+  # Serverless adds the routes. The API stays when there are none, so that its address does not change.
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Properties:
+      Name: ${sls:stage}-${self:service}
+      ProtocolType: HTTP
+      DisableExecuteApiEndpoint: ${self:custom.fleet.http.isDisabled}
+
   # It has no access log, which would hold the tokens in the paths.
   HttpApiStage:
+    Type: AWS::ApiGatewayV2::Stage
     Properties:
+      ApiId: !Ref HttpApi
+      StageName: $default
+      AutoDeploy: true
       DefaultRouteSettings: { ThrottlingRateLimit: 100, ThrottlingBurstLimit: 1000 }
+
+Outputs:
+  HttpApiUrl:
+    Description: URL of the HTTP API
+    # Serverless merges its own value into this one, so the two must be alike.
+    Value: !Join ["", ["https://", !Ref HttpApi, ".execute-api.", !Ref AWS::Region, ".", !Ref AWS::URLSuffix]]

@@ -14,6 +14,6 @@ export async function serverless(command: string, args: string[], options: Optio
   const program = path.join(projectRoot, "node_modules/serverless/bin/serverless.js");
   await execa(process.execPath, [program, command, ...args], {
     ...options,
-    env: command === "package" ? noAccount : {},
+    env: { ...options.env, ...(command === "package" && noAccount) },
   });
 }

@@ -25,7 +25,7 @@ export async function packageService(dir: string, fleet: string, secretPrefix?: 
   await cp(path.join(projectRoot, "infra/service/serverless.yml"), path.join(dir, "serverless.yml"));
   await writeFile(fleetFile, fleet);
   await writeArtifacts({ packageDir: projectRoot, serviceDir: dir, fleetFile, secretPrefix });
-  await serverless("package", ["--stage", "sandbox"], { cwd: dir });
+  await serverless("package", ["--stage", "sandbox", "--region", "us-east-1"], { cwd: dir });
 
   const templateFile = path.join(dir, ".serverless/cloudformation-template-update-stack.json");
   return {

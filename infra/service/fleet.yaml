@@ -13,6 +13,9 @@ sweep: 1m
 #   slack: { secret: fleet-medic-notify/slack }
 #   pagerDuty: { secret: fleet-medic-notify/pagerduty }
 
+# The function that makes the passes: its memory in MB, and the most instances that run at once.
+# reconcile: { memory: 512, concurrency: 5 }
+
 # For API servers on a private network.
 # vpc:
 #   subnetIds: [subnet-0abc1234, subnet-0def5678]

@@ -133,6 +133,16 @@ const clustersWithOwnTokens = clusters.superRefine((entries, context) => {
     }
 });
 
+function wholeNumber(least: number, most: number): z.ZodInt {
+  const message = `must be a whole number from ${least} to ${most}`;
+  return z.int(message).min(least, message).max(most, message);
+}
+
+const reconcileSchema = z.strictObject({
+  memory: wholeNumber(512, 10_240).optional().describe("In MB; 512 if left out. More memory also buys more CPU."),
+  concurrency: wholeNumber(2, 1000).optional().describe("The most instances that run at once; 5 if left out."),
+});
+
 export const fleetSchema = z
   .strictObject({
     sweep: z
@@ -148,6 +158,7 @@ export const fleetSchema = z
       .describe("Whether the topic and Slack also hear of each repair that starts or escalates."),
     notify: notifySchema,
     vpc: vpcSchema.optional(),
+    reconcile: reconcileSchema.optional().describe("The size of the function that makes the passes."),
     policies: z
       .record(
         z.string().regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "must be lower-case letters, digits and - only"),

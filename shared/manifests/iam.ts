@@ -13,9 +13,9 @@ export const OWN_REGION = "${AWS::Region}";
 
 const OWN_SECRETS = "arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:";
 
-/** Secrets Manager ends each ARN with six random characters, which a name does not tell. */
+/** Secrets Manager ends each ARN with six random characters, which neither a name nor a partial ARN tells. */
 export function secretArn(secret: string, prefix?: string): string {
-  if (secret.startsWith("arn:")) return secret;
+  if (secret.startsWith("arn:")) return /-[A-Za-z0-9]{6}$/.test(secret) ? secret : `${secret}-??????`;
   return OWN_SECRETS + (prefix && secret.startsWith(prefix) ? `${prefix}*` : `${secret}-??????`);
 }
 

@@ -88,6 +88,9 @@ function resourcesOf(service: Service, notifyRepairs: boolean): [string, object]
 export const notifyResources = ({ notify, notifyRepairs }: Fleet): Record<string, object> =>
   Object.fromEntries(servicesIn(notify).flatMap(({ service }) => resourcesOf(service, notifyRepairs)));
 
+export const notifyRuleIds = ({ notify }: Fleet): string[] =>
+  servicesIn(notify).map(({ service }) => `${IDS[service]}Rule`);
+
 export function notifySettings({ notify }: Fleet): NotifySettings {
   const services = servicesIn(notify);
   const arnsOf = (name: string): string[] => services.map(({ service }) => `\${${IDS[service]}${name}.Arn}`);

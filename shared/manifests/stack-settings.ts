@@ -1,5 +1,6 @@
-import { type Fleet, sweepMinutes } from "../fleet/fleet.ts";
+import { type Fleet, sweepMinutes, webhookSecretsOf } from "../fleet/fleet.ts";
 import { servicesIn } from "../fleet/notify.ts";
+import { type AlarmMetrics, alarmMetrics } from "./alarm-metrics.ts";
 import { dashboardBody } from "./dashboard.ts";
 import { type NotifySettings, notifySettings } from "./notifications.ts";
 import { type StackRights, stackRights } from "./stack-rights.ts";
@@ -9,7 +10,11 @@ export interface StackSettings extends StackRights {
   sweepRate: string;
   /** In seconds: long enough to hold a sweep. */
   alarmPeriod: number;
+  alarmMetrics: AlarmMetrics;
   dashboard: string;
+  reconcile: { memory: number; concurrency: number };
+  /** The two functions' events. Without a token no call could be accepted, so there are none. */
+  http: { isDisabled: boolean; webhook: object[]; admission: object[] };
   vpc: Fleet["vpc"];
   notify: NotifySettings;
 }
@@ -18,9 +23,15 @@ export function stackSettings(fleet: Fleet, secretPrefix?: string): StackSetting
   if (fleet.clusters.length === 0) throw new Error("The fleet file lists no clusters, so there is nothing to deploy.");
   const minutes = sweepMinutes(fleet);
   const alarmPeriod = 60 * Math.max(5, minutes);
+  const isDisabled = fleet.clusters.flatMap(webhookSecretsOf).length === 0;
+  const route = (name: string): object[] => (isDisabled ? [] : [{ httpApi: `POST /${name}/{proxy+}` }]);
   return {
     sweepRate: `rate(${minutes} ${minutes === 1 ? "minute" : "minutes"})`,
     alarmPeriod,
+    alarmMetrics: alarmMetrics(fleet, alarmPeriod),
+    // A new account may run only 10 instances in all, and the other functions need some.
+    reconcile: { memory: fleet.reconcile?.memory ?? 512, concurrency: fleet.reconcile?.concurrency ?? 5 },
+    http: { isDisabled, webhook: route("webhook"), admission: route("admission") },
     dashboard: dashboardBody(
       alarmPeriod,
       servicesIn(fleet.notify).map(({ service }) => service),

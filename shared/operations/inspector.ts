@@ -1,15 +1,38 @@
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
+import pRetry from "p-retry";
 import type * as z from "zod";
 import type { Question } from "./serving/inspect.ts";
 import { digText } from "../parsing/parse.ts";
-import { SECOND } from "../values/time.ts";
-import { CLIENT_OPTIONS } from "../aws/client-options.ts";
+import { MINUTE, SECOND, span } from "../values/time.ts";
+import { CLIENT_OPTIONS, isNamed } from "../aws/client-options.ts";
 import { stackName, type StackLocation } from "../aws/stack.ts";
 
 export type Inspector = <T>(question: Question, schema: z.ZodType<T>) => Promise<T>;
 
 /** Outlasts the function's own timeout. */
 const requestHandler = { ...CLIENT_OPTIONS.requestHandler, requestTimeout: 100 * SECOND, socketTimeout: 0 };
+
+const LONGEST_ACTIVATION = 5 * MINUTE;
+
+/** Lambda takes the network from an idle function in a VPC. A call starts to restore it, and calls fail until it is back. */
+const isInactive = (error: unknown): boolean =>
+  ["ResourceNotReadyException", "ENINotReadyException", "ResourceConflictException"].some((name) =>
+    isNamed(error, name),
+  );
+
+function onceActive<T>(invoke: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return pRetry(invoke, {
+    retries: Infinity,
+    maxTimeout: 10 * SECOND,
+    maxRetryTime: LONGEST_ACTIVATION,
+    signal,
+    shouldRetry: ({ error }) => isInactive(error),
+    onFailedAttempt({ error, attemptNumber }) {
+      if (attemptNumber === 1 && isInactive(error))
+        console.error(`The inspect function is not active yet. Waiting up to ${span(LONGEST_ACTIVATION)} for Lambda.`);
+    },
+  });
+}
 
 /** Asks the deployed `inspect` function, which has the passes' own network and rights. */
 export function inspectorOf(place: StackLocation, abortSignal?: AbortSignal): Inspector {
@@ -19,7 +42,7 @@ export function inspectorOf(place: StackLocation, abortSignal?: AbortSignal): In
       FunctionName: `${stackName(place)}-inspect`,
       Payload: JSON.stringify(question),
     });
-    const { Payload, FunctionError } = await lambda.send(command, { abortSignal });
+    const { Payload, FunctionError } = await onceActive(() => lambda.send(command, { abortSignal }), abortSignal);
     const answer: unknown = JSON.parse(Payload?.transformToString() || "null");
     if (FunctionError) throw new Error(digText(answer, "errorMessage") ?? "the inspect function failed");
     const { data, error } = schema.safeParse(answer);

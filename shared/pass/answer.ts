@@ -7,6 +7,7 @@ import { type ClusterState, hasOpenEpisodes, type Store } from "../store/store.t
 import { groupBy } from "../values/collections.ts";
 import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND } from "../values/time.ts";
+import { batchRoom, type TakeRoom } from "./batch-room.ts";
 import { logPass } from "./log.ts";
 import { tellChanges, tellOfLeaving } from "./outcomes.ts";
 import { runPass, stateAfter } from "./pass.ts";
@@ -19,6 +20,12 @@ import { nextPassAt, storeWakeUp } from "./wake-up.ts";
 export interface Delivery {
   id: string;
   prompt: Prompt;
+}
+
+/** What the passes of one batch share. */
+interface Invocation {
+  killedAt: number;
+  takeRoom: TakeRoom;
 }
 
 /** Time kept back from the function's limit for the last request, the wake-up and the end of the claim. */
@@ -38,7 +45,12 @@ async function hasLeftItsParent(cluster: string, store: Store): Promise<boolean>
   return parent?.workloads?.every(([name]) => name !== cluster) === true;
 }
 
-async function claimAndPass(cluster: string, notBefore: number, killedAt: number, services: Services): Promise<void> {
+async function claimAndPass(
+  cluster: string,
+  notBefore: number,
+  { killedAt, takeRoom }: Invocation,
+  services: Services,
+): Promise<void> {
   const { fleet, store, prompter, log } = services;
   const member = findCluster(fleet, cluster);
   if (!member && !hasOpenEpisodes(await store.cluster(cluster)))
@@ -56,6 +68,10 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
   try {
     if (!member) {
       state = await tellOfLeaving(cluster, state, Date.now(), teller);
+      return;
+    }
+    if (!takeRoom(state.summary)) {
+      await prompter.enqueue(promptFor(cluster, notBefore), Date.now());
       return;
     }
     const destination = destinationOf(member, services.open);
@@ -88,7 +104,12 @@ async function claimAndPass(cluster: string, notBefore: number, killedAt: number
   }
 }
 
-async function answerCluster(cluster: string, batch: Delivery[], killedAt: number, services: Services): Promise<void> {
+async function answerCluster(
+  cluster: string,
+  batch: Delivery[],
+  invocation: Invocation,
+  services: Services,
+): Promise<void> {
   const times = [...new Set(batch.map(({ prompt }) => Date.parse(prompt.notBefore)))];
   const wait = Math.max(...times.map((time) => time - Date.now()).filter((ahead) => ahead <= LONGEST_SLEEP));
   if (wait > 0) await sleep(wait + TIMER_SLACK);
@@ -98,15 +119,16 @@ async function answerCluster(cluster: string, batch: Delivery[], killedAt: numbe
     else services.log.warn("prompt dropped: its time is over an hour away", { cluster });
   }
   const due = times.filter((time) => time <= now);
-  if (due.length > 0) await claimAndPass(cluster, Math.max(...due), killedAt, services);
+  if (due.length > 0) await claimAndPass(cluster, Math.max(...due), invocation, services);
 }
 
 /** Answers a batch of prompts with at most one pass per cluster, and returns the deliveries to try again. */
 export async function answerPrompts(deliveries: Delivery[], killedAt: number, services: Services): Promise<string[]> {
+  const invocation = { killedAt, takeRoom: batchRoom() };
   const unanswered = await Promise.all(
     [...groupBy(deliveries, ({ prompt }) => prompt.cluster)].map(async ([cluster, ofCluster]) => {
       try {
-        await answerCluster(cluster, ofCluster, killedAt, services);
+        await answerCluster(cluster, ofCluster, invocation, services);
         return [];
       } catch (error) {
         services.log.error("prompt not answered", { cluster, failure: messageOf(error) });

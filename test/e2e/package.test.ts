@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { cp, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { execa } from "execa";
@@ -6,6 +6,7 @@ import { strFromU8, unzipSync } from "fflate";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { dump } from "js-yaml";
 import { projectRoot } from "../../infra/build/bundling.ts";
+import { serverless } from "../../infra/build/serverless.ts";
 import { type PackagedService, packageService } from "../../infra/sandbox/packaged-service.ts";
 import { program } from "../../infra/sandbox/programs.ts";
 import packageJson from "../../package.json" with { type: "json" };
@@ -33,6 +34,7 @@ const vpc = { subnetIds: ["subnet-0abc1234", "subnet-0def5678"], securityGroupId
 const roleArn = "arn:aws:iam::111122223333:role/medic";
 const privateFleet = dump({
   sweep: "20m",
+  reconcile: { memory: 2048, concurrency: 50 },
   vpc,
   clusters: [
     { name: "own", eks: { name: "own", region: "eu-west-1" } },
@@ -114,8 +116,8 @@ describe("packaging", () => {
         (type) => ofType(packaged, type).length,
       );
     expect([counts(service), counts(notifying)]).toEqual([
-      [1, 2, 5],
-      [3, 6, 7],
+      [1, 2, 6],
+      [3, 6, 8],
     ]);
     expect(secretsOf(service.template, "NotifyFunctionRole")).toEqual([]);
     expect(secretsOf(notifying.template, "NotifyFunctionRole")).toEqual(
@@ -149,18 +151,80 @@ describe("packaging", () => {
   });
 
   it("raises an alarm when nothing runs at all, over periods that each hold a sweep", () => {
-    const silence = { Statistic: "SampleCount", ComparisonOperator: "LessThanThreshold", Threshold: 1 };
-    for (const id of ["NotRunningAlarm", "NoPassesAlarm"]) {
-      const alarm = { ...silence, TreatMissingData: "breaching", EvaluationPeriods: 2 };
-      expect(service.template.Resources[id]?.Properties).toMatchObject({ ...alarm, Period: 300 });
-      expect(inVpc.template.Resources[id]?.Properties).toMatchObject({ ...alarm, Period: 1200 });
+    for (const [id, MetricName] of Object.entries({
+      NotRunningAlarm: "ClustersUnseen",
+      NoPassesAlarm: "PassDuration",
+    })) {
+      const alarm = (Period: number) => ({
+        ComparisonOperator: "LessThanThreshold",
+        Threshold: 1,
+        TreatMissingData: "breaching",
+        EvaluationPeriods: 2,
+        Metrics: [
+          { Id: "reports", ReturnData: false, MetricStat: { Metric: { MetricName }, Stat: "SampleCount", Period } },
+          { Expression: "FILL(reports, 0)", ReturnData: true },
+        ],
+      });
+      expect(service.template.Resources[id]?.Properties).toMatchObject(alarm(300));
+      expect(inVpc.template.Resources[id]?.Properties).toMatchObject(alarm(1200));
     }
   });
+
+  it("watches every rule for failed invocations", () => {
+    for (const { template } of [service, notifying]) {
+      const rules = Object.keys(template.Resources).filter(
+        (id) => template.Resources[id]?.Type === "AWS::Events::Rule",
+      );
+      const watched = JSON.stringify(template.Resources.RuleFailedAlarm).matchAll(/"(\w+)","Arn"/g);
+      expect([...watched].map(([, id]) => id!).toSorted()).toEqual(rules.toSorted());
+    }
+  });
+
+  it("limits reconcile's instances, and sizes it as the fleet says", () => {
+    const sizeOf = ({ template: { Resources } }: PackagedService) => [
+      Resources.ReconcileLambdaFunction?.Properties.MemorySize,
+      Resources.ReconcileEventSourceMappingSQSQueue?.Properties.ScalingConfig,
+    ];
+    expect(sizeOf(service)).toEqual([512, { MaximumConcurrency: 5 }]);
+    expect(sizeOf(inVpc)).toEqual([2048, { MaximumConcurrency: 50 }]);
+  });
+
+  it("has no route and a disabled endpoint unless a cluster has a webhookSecret", () => {
+    const apiOf = (packaged: PackagedService) => [
+      ofType(packaged, "AWS::ApiGatewayV2::Route").map(({ RouteKey }) => RouteKey),
+      packaged.template.Resources.HttpApi?.Properties.DisableExecuteApiEndpoint,
+    ];
+    expect(apiOf(service)).toEqual([["POST /webhook/{proxy+}", "POST /admission/{proxy+}"], false]);
+    expect(apiOf(inVpc)).toEqual([[], true]);
+  });
+
+  it("takes the stage and the region as the commands do, and warns of a second stack", async () => {
+    const cwd = path.join(dir, "placed");
+    await cp(path.join(projectRoot, "infra/service"), cwd, { recursive: true });
+    const AWS_CONFIG_FILE = path.join(cwd, "aws-config");
+    await writeFile(AWS_CONFIG_FILE, "[default]\nregion = eu-west-1\n");
+    const files = { AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE: path.join(cwd, "none") };
+    const env = { ...files, FLEET_MEDIC_STAGE: "prod", AWS_REGION: undefined, AWS_PROFILE: undefined };
+    const { stdout } = await execa(process.execPath, [path.join(projectRoot, "dist/fleet-medic.js"), "build"], {
+      cwd,
+      env,
+    });
+    expect(stdout).toMatch(/stage prod in eu-west-1.*second stack/);
+
+    const placeWith = async (AWS_REGION?: string) => {
+      await serverless("package", [], { cwd, env: { ...env, AWS_REGION } });
+      const state = JSON.parse(await readFile(path.join(cwd, ".serverless/serverless-state.json"), "utf8"));
+      const { region, compiledCloudFormationTemplate } = state.service.provider;
+      return [compiledCloudFormationTemplate.Resources.Table.Properties.TableName, region];
+    };
+    expect(await placeWith()).toEqual(["fleet-medic-prod", "eu-west-1"]);
+    expect(await placeWith("ap-south-1")).toEqual(["fleet-medic-prod", "ap-south-1"]);
+  }, 180_000);
 
   it("sends each alarm to the topic, and has a runbook entry for it", async () => {
     const runbook = await readFile(path.join(projectRoot, "docs/runbook.md"), "utf8");
     const alarms = ofType(service, "AWS::CloudWatch::Alarm");
-    expect(alarms).toHaveLength(5);
+    expect(alarms).toHaveLength(6);
     for (const { AlarmName, AlarmActions } of alarms) {
       expect(AlarmActions).toEqual([{ Ref: "Topic" }]);
       expect(runbook).toContain(`## ${String(AlarmName).replace("fleet-medic-sandbox-", "")}\n`);

@@ -244,11 +244,14 @@ describeLive("the packaged functions, each driven through its work", () => {
       });
     const metrics = ["ClustersUnseen", "Repairing", "Held", "NeedsPerson", "PassDuration", "PassesFailed"];
     expect(new Set(reported)).toEqual(new Set(metrics.map((name) => `FleetMedic ${name} service=fleet-medic-sandbox`)));
-    for (const id of ["NotRunningAlarm", "NoPassesAlarm", "ClusterUnseenAlarm", "NeedsPersonAlarm"])
-      expect(stack.template.Resources[id]?.Properties).toMatchObject({
-        Namespace: "FleetMedic",
-        MetricName: expect.toBeOneOf(metrics),
-        Dimensions: [{ Name: "service", Value: "fleet-medic-sandbox" }],
-      });
+    const Metric = {
+      Namespace: "FleetMedic",
+      MetricName: expect.toBeOneOf(metrics),
+      Dimensions: [{ Name: "service", Value: "fleet-medic-sandbox" }],
+    };
+    for (const id of ["ClusterUnseenAlarm", "NeedsPersonAlarm"])
+      expect(stack.template.Resources[id]?.Properties).toMatchObject(Metric);
+    for (const id of ["NotRunningAlarm", "NoPassesAlarm"])
+      expect(stack.template.Resources[id]?.Properties).toMatchObject({ Metrics: [{ MetricStat: { Metric } }, {}] });
   });
 });

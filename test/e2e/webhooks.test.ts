@@ -10,10 +10,7 @@ import { createEdgeCluster, node, nodeHealthCheck, reboots } from "../../infra/s
 import { program } from "../../infra/sandbox/programs.ts";
 import { grant } from "../../infra/sandbox/granted.ts";
 import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
-import { answerWebhook } from "../../shared/operations/serving/webhook.ts";
-import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import { newToken } from "../../shared/fleet/tokens.ts";
-import type { Prompt } from "../../shared/pass/prompt.ts";
 import { fleetMedic } from "../support/command.ts";
 import { describeLive } from "../support/programs.ts";
 import { borrowApiServer, borrowMoto } from "../support/servers.ts";
@@ -34,6 +31,8 @@ const check = nodeHealthCheck("edge-workers", seconds);
 describeLive("a real API server that calls the packaged functions", () => {
   let edge: ApiServer;
   let stack: Stack;
+  /** While this is set, what the webhook function puts on the bus goes here: moto is too slow for a burst. */
+  let burst: { Source: string; DetailType: string; Detail: string }[] | undefined;
 
   const kubectl = (args: string, input: string | object = "") =>
     execa(program("kubectl"), ["--kubeconfig", edge.kubeconfigFile("admin"), "--cache-dir=", ...args.split(" ")], {
@@ -71,6 +70,11 @@ describeLive("a real API server that calls the packaged functions", () => {
       fleet,
       secrets: { kubeconfig: await grant(edge, "enforce"), ...tokens },
       tls: edge.tls,
+      async meddle({ caller, target, body }, forward) {
+        if (!burst || caller !== "webhook" || target !== "AWSEvents.PutEvents") return forward();
+        const EventId = String(burst.push(...JSON.parse(body).Entries));
+        return { status: 200, headers: {}, body: JSON.stringify({ FailedEntryCount: 0, Entries: [{ EventId }] }) };
+      },
     });
     const caFile = `${edge.kubeconfigFile()}.ca`;
     writeFileSync(caFile, edge.ca);
@@ -153,20 +157,19 @@ describeLive("a real API server that calls the packaged functions", () => {
     });
   });
 
-  it("answers 1,000 events of one second with a few passes, and sees the last change", async () => {
+  it("answers a burst of 1,000 events on the route with a few passes, and sees the last change", async () => {
     await edge.patch(node("edge-2"), { metadata: { labels: { "node-role.kubernetes.io/control-plane": "" } } });
-    // moto cannot take 1,000 calls in a second, so the route's prompts are collected, and delivered in tens as SQS would.
-    const prompts: Prompt[] = [];
-    const services = { fleet: fleetSchema.parse(fleet), secrets: { read: async () => tokens.edge }, log: console };
-    const [realNow, start] = [Date.now, stack.now().getTime()];
-    for (let event = 0; event < 1000; event++) {
-      Date.now = () => start + event;
-      await answerWebhook({ pathParameters: { proxy: `edge/${tokens.edge}` } }, services, {
-        prompt: async (some) => void prompts.push(...some),
-      }).finally(() => (Date.now = realNow));
-    }
+    const entries: NonNullable<typeof burst> = (burst = []);
+    const send = async () => {
+      for (let event = 0; event < 500; event++) expect((await post("/webhook/edge", tokens.edge)).status).toBe(202);
+    };
+    await Promise.all([send(), send()]).finally(() => (burst = undefined));
+    expect(entries.length).toBeGreaterThanOrEqual(1000);
     const logged = stack.logs().length;
-    const bodies = prompts.map((detail) => JSON.stringify({ source: "fleet-medic", "detail-type": "Look", detail }));
+    // In tens, as SQS would deliver them.
+    const bodies = entries.map(({ Source, DetailType, Detail }) =>
+      JSON.stringify({ source: Source, "detail-type": DetailType, detail: JSON.parse(Detail) }),
+    );
     for (let first = 0; first < 1000; first += 10)
       await stack.invoke("reconcile", {
         Records: bodies.slice(first, first + 10).map((body, index) => ({ messageId: `${first + index}`, body })),
@@ -179,10 +182,9 @@ describeLive("a real API server that calls the packaged functions", () => {
       .slice(logged)
       .filter((line) => line.includes('"pass finished"')).length;
 
-    expect(prompts).toHaveLength(1000);
     expect(count).toBeLessThanOrEqual(10);
     expect((await edge.get(check))?.status).toMatchObject({ observedNodes: 2 });
-  });
+  }, 300_000);
 
   it.each([
     ["{", 400, /not JSON/],

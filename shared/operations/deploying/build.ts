@@ -4,6 +4,7 @@ import { zipSync } from "fflate";
 import { notifyResources } from "../../manifests/notifications.ts";
 import { stackSettings } from "../../manifests/stack-settings.ts";
 import { loadFleet } from "../../files/fleet-file.ts";
+import { defaultRegion, secondStackNotes } from "./default-place.ts";
 
 export interface Build {
   /** The top of the built package. */
@@ -23,11 +24,12 @@ const zipOptions = { mtime: "2000-01-01T00:00:00", os: 3, attrs: 0o644 << 16 };
 export async function writeArtifacts({ packageDir, serviceDir, fleetFile, secretPrefix }: Build): Promise<string[]> {
   const loaded = await loadFleet(fleetFile);
   const { managedPolicies, notes, ...settings } = stackSettings(loaded, secretPrefix);
+  const region = await defaultRegion();
   const fleet = await readFile(fleetFile);
   const [bundles, outDir] = [path.join(packageDir, "dist/functions"), path.join(serviceDir, ".build")];
 
   await mkdir(outDir, { recursive: true });
-  await writeFile(path.join(outDir, "fleet.json"), JSON.stringify(settings, null, 2));
+  await writeFile(path.join(outDir, "fleet.json"), JSON.stringify({ ...settings, defaultRegion: region }, null, 2));
   for (const file of DEFINITION) await cp(path.join(packageDir, file), path.join(outDir, path.basename(file)));
   for (const [id, resource] of Object.entries({ ...managedPolicies, ...notifyResources(loaded) }))
     await appendFile(path.join(outDir, "roles.yml"), `  ${id}: ${JSON.stringify(resource)}\n`);
@@ -37,5 +39,5 @@ export async function writeArtifacts({ packageDir, serviceDir, fleetFile, secret
       chunks[file] = await readFile(path.join(bundles, name, file));
     await writeFile(path.join(outDir, `${name}.zip`), zipSync({ ...chunks, "fleet.yaml": fleet }, zipOptions));
   }
-  return notes;
+  return [...notes, ...secondStackNotes(region)];
 }
