@@ -117,6 +117,12 @@ Outputs:
   ClusterRoleArns:
     Description: The roles that reach clusters, for EKS access entries and trust policies
     Value: !Join [" ", [!GetAtt ReconcileRole.Arn, !GetAtt AdmissionRole.Arn, !GetAtt PreflightRole.Arn]]
+  WebhookRoleArn:
+    Description: The role that reads each webhookSecret, for a KMS key's policy
+    Value: !GetAtt WebhookRole.Arn
+  NotifyFunctionRoleArn:
+    Description: The role that reads the secrets under notify, for a KMS key's policy
+    Value: !GetAtt NotifyFunctionRole.Arn
   CloudRoleArns:
     Description: The roles that a policy's roleArn must trust, which are reconcile's and inspect's
     Value: !Join [" ", [!GetAtt ReconcileRole.Arn, !GetAtt InspectRole.Arn]]
