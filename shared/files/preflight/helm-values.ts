@@ -5,11 +5,12 @@ import { mergeValues, type Values, ValuesError } from "../../preflight/values.ts
 import { cut } from "../../values/cut.ts";
 import { InputError } from "../input-error.ts";
 import { displayName, readText } from "../text.ts";
+import { noSize, type Size } from "../yaml/aliases.ts";
 import { parseYaml } from "../yaml/parse.ts";
 
 /** Several documents merge in order. */
-export function parseValues(text: string, file: string): Values {
-  const { documents, errors } = parseYaml(text, file, "values");
+export function parseValues(text: string, file: string, aliased?: Size): Values {
+  const { documents, errors } = parseYaml(text, file, "values", aliased);
   if (errors[0]) throw errors[0];
   return documents.reduce<Values>((merged, { value, lineOf }) => {
     if (!isRecord(value)) throw new InputError(file, "values must be a map of keys", lineOf([]));
@@ -32,7 +33,8 @@ async function withFileContent({ path, value }: Assignment): Promise<Assignment>
 /** Files first and then each kind of flag in turn, wherever they stood on the command line. */
 export async function loadValues(files: string[], sets: Partial<Record<SetFlag, string[]>>): Promise<Values> {
   let values: Values = {};
-  for (const file of files) values = mergeValues(values, parseValues(await readText(file), displayName(file)));
+  const aliased = noSize();
+  for (const file of files) values = mergeValues(values, parseValues(await readText(file), displayName(file), aliased));
   for (const flag of SET_FLAGS)
     for (const text of sets[flag] ?? []) {
       try {
