@@ -106,6 +106,8 @@ async function exchange(
   let text: string;
   try {
     response = await new Promise<IncomingMessage>((resolve, reject) => {
+      // Node 20 reports no error for a request that is aborted while it waits for a proxy's tunnel.
+      signal.addEventListener("abort", () => reject(signal.reason), { once: true });
       (url.protocol === "http:" ? http : https)
         .request(url, { ...options, headers, signal }, resolve)
         .on("error", reject)
