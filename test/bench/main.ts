@@ -8,6 +8,7 @@ import { report } from "./figures.ts";
 import { benchFleet } from "./fleet.ts";
 import { benchFunction } from "./function.ts";
 import { benchMatching, benchMessages } from "./messages.ts";
+import { benchPlanning } from "./planning.ts";
 import { benchPreflight } from "./preflight.ts";
 import type { Kind } from "./site.ts";
 import { benchStartUp } from "./start-up.ts";
@@ -21,6 +22,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   messages: benchMessages,
   matching: async () => benchMatching(),
   fleet: benchFleet,
+  planning: benchPlanning,
   cost: forBothKinds(benchCost),
   async preflight() {
     for (const [name, ms] of Object.entries(benchPreflight()))
