@@ -1,6 +1,8 @@
 import { planClusters, type PlanRequest } from "../../shared/operations/checking/plan.ts";
 import type { Problem } from "../../shared/parsing/parse.ts";
 import type { ClusterOutline } from "../../shared/reports/outline.ts";
+import { UNNAMED_CLUSTER } from "../../shared/snapshot/snapshot.ts";
+import { someOf } from "../../shared/values/text.ts";
 import { timestamp } from "../../shared/values/time.ts";
 import { lengthOf, momentOf } from "../flags.ts";
 import type { OutputFlag } from "../options.ts";
@@ -13,6 +15,12 @@ interface PlanFlags extends PlanRequest, OutputFlag {
   for?: string;
 }
 
+/** Files need not say what their cluster is called. */
+function headingOf({ name }: ClusterOutline, { filename, cluster }: PlanFlags): string | undefined {
+  if (!filename || cluster !== undefined || name !== UNNAMED_CLUSTER) return undefined;
+  return `Cluster read from ${someOf(filename.map((path) => (path === "-" ? "standard input" : path)))}`;
+}
+
 export async function planCommand(flags: PlanFlags): Promise<number> {
   const now = flags.now === undefined ? Date.now() : momentOf("--now", flags.now);
   const until = flags.for === undefined ? undefined : now + lengthOf("--for", flags.for);
@@ -23,7 +31,7 @@ export async function planCommand(flags: PlanFlags): Promise<number> {
   else if (clusters.length + problems.length > 0)
     print([
       ...problems.map(renderProblem),
-      ...clusters.flatMap((cluster) => renderCluster(cluster, now)),
+      ...clusters.flatMap((cluster) => renderCluster(cluster, now, headingOf(cluster, flags))),
       clusters.length > 0 ? renderTotals(clusters) : "Nothing to plan.",
     ]);
 

@@ -1,15 +1,16 @@
 import { describeRef } from "../../shared/objects/metadata.ts";
 import type { Problem } from "../../shared/parsing/parse.ts";
 import type { CheckOutline, ClusterOutline, TimelineStep, WriteOutline } from "../../shared/reports/outline.ts";
-import type { TargetReport } from "../../shared/reports/targets.ts";
+import type { HoldReport, TargetReport } from "../../shared/reports/targets.ts";
 import { groupBy } from "../../shared/values/collections.ts";
-import { plain } from "../../shared/values/text.ts";
+import { plain, someOf } from "../../shared/values/text.ts";
 import { span } from "../../shared/values/time.ts";
 import { colour, count } from "../terminal.ts";
 import { renderControlPlane } from "./render-control-plane.ts";
 
 const MOST_TARGETS = 50;
 const MOST_ALIKE = 5;
+const MOST_NAMES = 10;
 
 const VERDICTS = {
   unhealthy: { mark: "✗", paint: colour.red },
@@ -30,13 +31,59 @@ const indent = (lines: string[]): string[] => lines.map((line) => line && `  ${l
 const words = (name: string): string => name.replace("-", " ");
 const when = (time: string, now: number): string => `${time} (in ${span(Date.parse(time) - now)})`;
 
-function renderRepair({ repair }: TargetReport, now: number): string[] {
+/** A brake's hold, or another cause for which a repair cannot start. */
+type Obstacle = { title: string } & Pick<HoldReport, "why"> & Partial<HoldReport>;
+
+function obstaclesOf({ repair }: TargetReport): Obstacle[] {
+  if (repair?.state === "blocked") return [{ title: "blocked", why: repair.detail }];
+  return (repair?.holds ?? []).map((hold) => ({ ...hold, title: `held by ${hold.name}` }));
+}
+
+const keyOf = ({ title, why, until }: Obstacle): string => JSON.stringify([title, why, until]);
+
+function renderLifts({ lifts, until }: Obstacle, now: number, whose: string = ""): string[] {
+  return [
+    ...(lifts ? [plain(`${whose}lifted when ${lifts}`)] : []),
+    ...(until ? [`at the latest: ${when(until, now)}`] : []),
+  ];
+}
+
+/** What several targets share is said once, below them all. */
+function renderShared(held: { target: TargetReport; obstacle: Obstacle }[], now: number): string[] {
+  const [first] = held;
+  if (!first) return [];
+  const { target, obstacle } = first;
+  const names = someOf(
+    held.map((each) => each.target.name),
+    MOST_NAMES,
+  );
+  // The command that lifts a hold may name its node.
+  const isAlike = held.every((each) => each.obstacle.lifts === obstacle.lifts);
+  return [
+    colour.magenta(plain(`→ ${held.length} repairs ${obstacle.title}: ${names}`)),
+    ...indent(
+      indent([
+        plain(obstacle.why),
+        ...renderLifts(obstacle, now, isAlike ? "" : `for ${target.name}, and likewise for the others: `),
+      ]),
+    ),
+  ];
+}
+
+function renderRepair(target: TargetReport, shared: ReadonlySet<string>, now: number): string[] {
+  const [{ repair }, obstacles] = [target, obstaclesOf(target)];
   if (!repair) return [];
-  if (!repair.holds) return [`→ ${words(repair.state)}: ${plain(repair.detail)}`];
-  return repair.holds.flatMap(({ name, why, lifts, until }) => [
-    colour.magenta(`→ held by ${name}: ${plain(why)}`),
-    `  lifted when ${plain(lifts)}${until ? `, at ${when(until, now)}` : ""}`,
-  ]);
+  if (obstacles.length === 0)
+    return [`→ ${words(repair.state)}: ${plain(repair.detail)}`, ...renderLadder(target, now)];
+  const own = obstacles.filter((obstacle) => !shared.has(keyOf(obstacle)));
+  const hasBegun = repair.ladder?.some(({ state }) => state !== "waiting");
+  return [
+    ...own.flatMap((obstacle) => [
+      colour.magenta(plain(`→ ${obstacle.title}: ${obstacle.why}`)),
+      ...indent(renderLifts(obstacle, now)),
+    ]),
+    ...(own.length > 0 || hasBegun ? renderLadder(target, now) : []),
+  ];
 }
 
 function renderLadder({ repair }: TargetReport, now: number): string[] {
@@ -46,25 +93,25 @@ function renderLadder({ repair }: TargetReport, now: number): string[] {
     const timing = {
       ended: `ended ${ends ?? "earlier"}`,
       running: `running${ends ? `, ends ${when(ends, now)}` : ""}`,
-      waiting: `gets ${timeout}`,
+      waiting: `up to ${timeout}`,
     };
     return `  ${index + 1}. ${plain(repair?.step ? kind : `${kind} (${template})`)}: ${timing[state]}`;
   });
 }
 
-function renderTarget(target: TargetReport, now: number): string[] {
+function renderTarget(target: TargetReport, shared: ReadonlySet<string>, now: number): string[] {
   const { kind, name, node, verdict, evidence, messages = [], deadline } = target;
   const { mark, paint } = VERDICTS[verdict];
   const alias = node && node !== name ? ` (Node ${node})` : "";
   const title = `${paint(mark)} ${plain(`${kind} ${name}${alias}`)}: ${paint(words(verdict))}${deadline ? ` until ${when(deadline, now)}` : ""}`;
+  const isShared = obstaclesOf(target).some((obstacle) => shared.has(keyOf(obstacle)));
   return [
-    title,
+    isShared ? `${title}, repair ${target.repair?.state} (see below)` : title,
     ...indent(
       indent([
         ...evidence.map(plain),
         ...messages.map((message) => `message: ${plain(message)}`),
-        ...renderRepair(target, now),
-        ...renderLadder(target, now),
+        ...renderRepair(target, shared, now),
       ]),
     ),
   ];
@@ -74,8 +121,14 @@ function renderTargets(targets: TargetReport[], now: number): string[] {
   const order = Object.keys(VERDICTS);
   const sorted = targets.toSorted((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict));
   const rest = sorted.length - MOST_TARGETS;
-  const shown = sorted.slice(0, MOST_TARGETS).flatMap((target) => renderTarget(target, now));
-  return rest > 0 ? [...shown, `and ${rest} more; -o json lists them all`] : shown;
+  const held = sorted.flatMap((target) => obstaclesOf(target).map((obstacle) => ({ target, obstacle })));
+  const groups = [...groupBy(held, ({ obstacle }) => keyOf(obstacle))].filter(([, group]) => group.length > 1);
+  const shared = new Set(groups.map(([key]) => key));
+  return [
+    ...sorted.slice(0, MOST_TARGETS).flatMap((target) => renderTarget(target, shared, now)),
+    ...(rest > 0 ? [`and ${rest} more; -o json lists them all`] : []),
+    ...groups.slice(0, MOST_TARGETS).flatMap(([, group]) => renderShared(group, now)),
+  ];
 }
 
 /** Many writes that are alike take one line. */
@@ -125,11 +178,12 @@ function renderTimeline(steps: TimelineStep[], now: number): string[] {
 export function renderCluster(
   { name, failure, controlPlane, checks, problems, wakeUp, timeline }: ClusterOutline,
   now: number,
+  heading: string = `Cluster ${name}`,
 ): string[] {
   const summary =
     checks.length > 0 ? `Next wake-up: ${wakeUp ? when(wakeUp, now) : "none needed"}` : "No checks of its own.";
   return [
-    colour.bold(colour.underline(`Cluster ${plain(name)}`)),
+    colour.bold(colour.underline(plain(heading))),
     ...indent([
       ...problems.map(renderProblem),
       ...(controlPlane ? [renderControlPlane(controlPlane)] : []),

@@ -154,7 +154,7 @@ export function describeCount(count: NodeCount, { percent, atLeast }: Share, pla
   const { size, up, down } = count;
   if (isAllDown(count)) return `all ${size} nodes of ${place} are down`;
   const counted = up + down.length;
-  const leftOut = size > counted ? `; ${size - counted} down for over 24h left out` : "";
+  const leftOut = size > counted ? `; not counting ${size - counted} down for over 24h` : "";
   const found = Math.floor((down.length * 100) / Math.max(1, counted));
-  return `${down.length} of ${counted} nodes of ${place} are down (${found}%; the brake is at ${percent}% and ${atLeast} nodes${leftOut})`;
+  return `${down.length} of ${counted} nodes of ${place} are down (${found}%; the threshold is ${percent}% and at least ${atLeast} nodes${leftOut})`;
 }

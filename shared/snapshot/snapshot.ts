@@ -91,6 +91,8 @@ export interface FailedWrite {
 /** Everything that one pass knows of one cluster. */
 export interface Snapshot {
   name: string;
+  /** It was read from files that do not name their cluster. */
+  isUnnamed?: boolean;
   clusterApi?: ClusterApiState | undefined;
   medik8s?: Medik8sState | undefined;
   policy?: PolicyState | undefined;
@@ -119,6 +121,11 @@ export interface Snapshot {
 export function emptySnapshot(name: string): Snapshot {
   return { name, deletedNodes: new Set(), failedWrites: new Map(), controls: { items: [] }, problems: [] };
 }
+
+/** What JSON output calls a cluster whose files do not name it. */
+export const UNNAMED_CLUSTER = "files";
+
+export const unnamedSnapshot = (): Snapshot => ({ ...emptySnapshot(UNNAMED_CLUSTER), isUnnamed: true });
 
 /** The state of checks in a cluster where nothing is leased and no operator runs. */
 export function withoutRepairs(checks: NodeHealthCheck[], listings: Listings): Medik8sState {

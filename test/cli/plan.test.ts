@@ -106,3 +106,27 @@ it.each([
   expect(stderr).toContain(flags[1]);
   expect(stderr).not.toMatch(/^\s+at /m);
 });
+
+function planExample(...flags: string[]): string {
+  const words = ["plan", "-f", "infra/example-eks", "--policy", "standard", "--now", "2026-12-01T12:00:00Z", ...flags];
+  return spawnSync(process.execPath, ["dist/fleet-medic.js", ...words], { encoding: "utf8" }).stdout;
+}
+
+it("says a hold once, with the nodes that share it", () => {
+  expect(planExample().match(/.*ZoneOutage.*/g)).toEqual([
+    "    → 3 repairs held by ZoneOutage: ip-10-0-3-17, ip-10-0-3-64, ip-10-0-3-91",
+  ]);
+});
+
+it("says a hold once though each node has its own command to lift it", () => {
+  const down = ["a", "b", "c"].flatMap((name) => [machine(name), node(name, "False", 600)]);
+  const { stdout } = plan([cluster(), machineCheck(), ...down]);
+  expect(stdout.match(/held by ClusterBlackout.*/g)).toEqual(["held by ClusterBlackout: a, b, c"]);
+  expect(stdout).toMatch(/for a, and likewise for the others: lifted when .* --node a"/);
+});
+
+it("makes up no name for a cluster that its files do not name, except in JSON", () => {
+  expect(planExample()).toMatch(/^Cluster read from infra\/example-eks\n[^]*release-hold CLUSTER --zone/);
+  expect(planExample("--cluster", "shop")).toMatch(/^Cluster shop\n[^]*release-hold shop --zone/);
+  expect(JSON.parse(planExample("-o", "json")).clusters).toMatchObject([{ name: "files" }]);
+});

@@ -43,4 +43,4 @@ export const clear = (why: string): Reading => ({ why });
 export const SWITCHED_OFF: Reading = clear("switched off");
 
 export const releaseHoldHint = ({ snapshot, stack }: ClusterView, of: string, name: string): string =>
-  commandLine(["release-hold", snapshot.name, `--${of}`, name], stack);
+  commandLine(["release-hold", snapshot.isUnnamed ? "CLUSTER" : snapshot.name, `--${of}`, name], stack);

@@ -37,8 +37,12 @@ function readOutage(count: NodeCount, share: Share, place: string, command: stri
   const why = describeCount(count, share, place);
   if (!isOut(count, share)) return clear(why);
   const end = agesOutAt(count, share);
-  const ageing = end === undefined ? "" : ", or they have been down too long to count";
-  return { why, lifts: `enough of them are Ready, or you run "${command}"${ageing}`, until: end && justAfter(end) };
+  const ageing = end === undefined ? "" : " or have been down for 24h";
+  return {
+    why,
+    lifts: `enough of those nodes are Ready again${ageing}, or you run "${command}"`,
+    until: end && justAfter(end),
+  };
 }
 
 export const clusterBlackout = {

@@ -114,7 +114,7 @@ export function beginStep(
   const action = [
     step === "cordon" ? "cordon it" : `cordon, drain and ${step} it`,
     whySkipped && `, since ${whySkipped}`,
-    unchecked.length > 0 && ` (not checked: ${unchecked.join(", ")})`,
+    unchecked.length > 0 && ` (not checked in this dry run: ${unchecked.join(", ")})`,
   ]
     .filter(Boolean)
     .join("");

@@ -1,7 +1,7 @@
 import { describeRaw } from "../../objects/parse.ts";
 import { drainedPodSchema, type Pod } from "../../objects/pod.ts";
 import { type Attempt, describeFaults, digText, parseObject } from "../../parsing/parse.ts";
-import { emptySnapshot, type PolicyState, type Snapshot } from "../../snapshot/snapshot.ts";
+import { type PolicyState, type Snapshot, unnamedSnapshot } from "../../snapshot/snapshot.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
 import { pathOf } from "../../objects/metadata.ts";
 import { placeOf, type SourceDocument } from "../source-document.ts";
@@ -28,7 +28,7 @@ export function withPolicies(
 ): Snapshot[] {
   const placed = new Set(snapshots.flatMap((snapshot) => snapshot.nodes ?? []));
   const home = snapshots.find(({ medik8s, nodes: own }) => medik8s ?? (own && snapshots.length === 1)) ?? {
-    ...emptySnapshot("files"),
+    ...unnamedSnapshot(),
     nodes: nodes.filter((node) => !placed.has(node)),
   };
   const message = "the files hold none, so nothing is judged; add `kubectl get nodes -o yaml`";

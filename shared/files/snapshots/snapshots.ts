@@ -24,6 +24,7 @@ import {
   isInitialized,
   type Medik8sState,
   type Snapshot,
+  unnamedSnapshot,
   withoutRepairs,
 } from "../../snapshot/snapshot.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
@@ -179,7 +180,7 @@ function checkSnapshots(manifests: Manifests, namespaceFlag: string | undefined)
   const isSelected = ({ metadata }: Node): boolean =>
     settings.some(({ selector }) => matches(selector, metadata.labels));
   const [only, another] = snapshots.filter((snapshot) => snapshot.nodes?.some(isSelected));
-  const home = only && !another ? only : emptySnapshot("files");
+  const home = only && !another ? only : unnamedSnapshot();
   const warn: Warn = (subject, message) => home.problems.push({ severity: "warning", subject, message });
   if (nodes.length === 0) warn("Nodes", "the files hold none, so nothing is judged; add `kubectl get nodes -o yaml`");
   const templates = settings.flatMap(({ steps }) => steps.map(({ template }) => template));

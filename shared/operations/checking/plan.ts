@@ -22,7 +22,11 @@ export interface Plans {
 /** The files know a workload cluster as "namespace/name", and nothing of the fleet's name for it. */
 function inFleet(snapshot: Snapshot, cluster: string | undefined): Snapshot {
   if (cluster === undefined) return snapshot;
-  return { ...snapshot, name: snapshot.clusterApi ? `${cluster.split("/")[0]}/${snapshot.name}` : cluster };
+  return {
+    ...snapshot,
+    isUnnamed: false,
+    name: snapshot.clusterApi ? `${cluster.split("/")[0]}/${snapshot.name}` : cluster,
+  };
 }
 
 /** Plans with what the store knows, and writes nothing to it. With `until`, it also plays the wake-ups up to then. */
