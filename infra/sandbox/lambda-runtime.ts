@@ -13,9 +13,10 @@ const realNow = Date.now;
 const now = () => realNow() + offset;
 Date.now = now;
 shiftServerDates(() => offset);
+const dateSchema = z.instanceof(Date);
 globalThis.Date = new Proxy(Date, {
   construct: (target, args, newTarget): object =>
-    z.instanceof(target).parse(Reflect.construct(target, args.length > 0 ? args : [now()], newTarget)),
+    dateSchema.parse(Reflect.construct(target, args.length > 0 ? args : [now()], newTarget)),
 });
 process.stderr.write = process.stdout.write.bind(process.stdout);
 
