@@ -8,8 +8,9 @@ import type { Site } from "./site.ts";
 export const [WARM_UP, ROUNDS] = [10, 15];
 
 /** The packaged functions, enforcing one site. */
-export async function deployFor(site: Site, entry: object = {}) {
+export async function deployFor(site: Site, policy = "standard") {
   let latest: Usage;
+  const entry = site.kind === "Policy" && { policies: [policy], ec2: { region: "us-east-1" } };
   const fleet = { clusters: [{ name: "site", kubeconfigSecret: "site", mode: "enforce", ...entry }] };
   const stack = await startStack({
     fleet,

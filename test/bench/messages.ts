@@ -26,14 +26,13 @@ function wordyNode(index: number) {
     message: "".padEnd(lengthOf(index, nth), `failed to read GPU-${digest(32, index, nth)}; `),
     lastTransitionTime: "2024-01-01T00:00:00Z",
   }));
-  return { ...node, status: { ...node.status, conditions: [...conditions("True"), ...added] } };
+  return { ...node, status: { ...node.status, conditions: [...conditions(index, "True"), ...added] } };
 }
 
 export async function benchMessages(): Promise<void> {
-  const site = await Site.start("NHC", 0);
-  await site.setChecks(0);
+  const site = await Site.start("Policy", 0);
   for (let from = 0; from < NODES; from += 500) await site.server.create(...range(from, from + 500).map(wordyNode));
-  const { stack, pass, latest } = await deployFor(site, { policies: ["eks-agent"], ec2: { region: "us-east-1" } });
+  const { stack, pass, latest } = await deployFor(site, "eks-agent");
   try {
     const cpuMs = median((await repeated(PASSES, pass)).map((usage) => usage.cpuMs));
     const peak = peakMbIn(readFileSync(`/proc/${latest().pid}/status`, "utf8"));

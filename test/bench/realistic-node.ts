@@ -1,9 +1,11 @@
 import type { Manifest } from "../../infra/sandbox/admin-client.ts";
 import { digest } from "../../shared/objects/metadata.ts";
+import { timestamp } from "../../shared/values/time.ts";
 
-const LONG_AGO = "2024-01-01T00:00:00Z";
+/** Each Node has times of its own, as real ones do. */
+const longAgo = (index: number, seconds = 0) => timestamp(Date.UTC(2024, 0, 1) + (index * 100 + seconds) * 1000);
 
-export function conditions(ready: string, since = LONG_AGO): object[] {
+export function conditions(index: number, ready: string, since = longAgo(index, 30)): object[] {
   const reported = (type: string, status: string, lastTransitionTime: string) => ({
     type,
     status,
@@ -13,12 +15,12 @@ export function conditions(ready: string, since = LONG_AGO): object[] {
     message: `kubelet reports ${type} as ${status}`,
   });
   const pressures = ["NetworkUnavailable", "MemoryPressure", "DiskPressure", "PIDPressure"];
-  return [...pressures.map((type) => reported(type, "False", LONG_AGO)), reported("Ready", ready, since)];
+  return [...pressures.map((type) => reported(type, "False", longAgo(index))), reported("Ready", ready, since)];
 }
 
 /** About 10 kB once the API server has added its managed fields. */
 export function realisticNode(name: string, index: number): Manifest {
-  const zone = `zone-${index % 3}`;
+  const zone = `us-east-1${"abc"[index % 3]}`;
   const room = { cpu: "16", memory: "65011712Ki", pods: "110", "ephemeral-storage": "104845292Ki" };
   const image = (nth: number) => {
     const repository = `registry.example.com/team-${nth % 7}/service-${(index + nth) % 200}`;
@@ -38,7 +40,7 @@ export function realisticNode(name: string, index: number): Manifest {
         "kubernetes.io/os": "linux",
         "node.kubernetes.io/instance-type": "m6i.4xlarge",
         "node-role.kubernetes.io/worker": "",
-        "topology.kubernetes.io/region": "region-1",
+        "topology.kubernetes.io/region": "us-east-1",
         "topology.kubernetes.io/zone": zone,
         ...poolLabels(index),
       },
@@ -49,11 +51,11 @@ export function realisticNode(name: string, index: number): Manifest {
         "volumes.kubernetes.io/controller-managed-attach-detach": "true",
       },
     },
-    spec: { providerID: `example:///${zone}/${digest(17, name)}` },
+    spec: { providerID: `aws:///${zone}/i-${digest(17, name)}` },
     status: {
       capacity: room,
       allocatable: room,
-      conditions: conditions("True"),
+      conditions: conditions(index, "True"),
       addresses: [{ type: "Hostname", address: name }],
       daemonEndpoints: { kubeletEndpoint: { Port: 10_250 } },
       nodeInfo: {

@@ -14,7 +14,7 @@ import { peakMbIn } from "./figures.ts";
 import type { FloorJob } from "./floor.ts";
 import { conditions, poolLabels, realisticNode } from "./realistic-node.ts";
 
-export type Kind = "NHC" | "MHC";
+export type Kind = "NHC" | "MHC" | "Policy";
 export const TIMEOUT_SECONDS = 300;
 export const COMMAND = `${projectRoot}/dist/fleet-medic.js`;
 export const MACHINES = "/apis/cluster.x-k8s.io/v1beta2/namespaces/default/machines";
@@ -61,18 +61,17 @@ export class Site {
 
   static async start(kind: Kind, size: number): Promise<Site> {
     const server = await startApiServer();
-    const crds = kind === "MHC" ? clusterApiCrds("v1.13") : [nodeHealthCheckCrd()];
-    await server.install([...crds, ...remediatorCrds(example.reboots.kind)]);
-    await server.create(example.template(), {
-      apiVersion: "v1",
-      kind: "Namespace",
-      metadata: { name: "medik8s-leases" },
-    });
+    if (kind !== "Policy") {
+      const crds = kind === "MHC" ? clusterApiCrds("v1.13") : [nodeHealthCheckCrd()];
+      await server.install([...crds, ...remediatorCrds(example.reboots.kind)]);
+      const leases = { apiVersion: "v1", kind: "Namespace", metadata: { name: "medik8s-leases" } };
+      await server.create(example.template(), leases);
+    }
     if (kind === "MHC")
       await server.create(example.cluster("shop"), example.kubeconfigSecret("shop", server.kubeconfig()));
     const site = new Site(kind, server);
     await site.growTo(size);
-    await site.setChecks(1);
+    if (kind !== "Policy") await site.setChecks(1);
     return site;
   }
 
@@ -104,7 +103,7 @@ export class Site {
 
   async setReady(indexes: number[], ready: string, since?: string) {
     const set = (index: number) =>
-      this.server.patchStatus(example.node(nameOf(index)), { conditions: conditions(ready, since) });
+      this.server.patchStatus(example.node(nameOf(index)), { conditions: conditions(index, ready, since) });
     await pLimit(16).map(indexes, set);
   }
 
