@@ -14,6 +14,8 @@ export interface ListOptions {
   fieldSelector?: string;
   /** For objects that may be large. Their length then decides the size of the next page. */
   hasSmallFirstPage?: boolean;
+  /** The forms that the answer may take, if not only JSON. */
+  accept?: string;
 }
 
 const PAGE_SIZE = 500;
@@ -104,7 +106,7 @@ export class KubeApi {
   /** All or nothing. Each page is narrowed before the next is read, and none is served from a stale cache. */
   async list<T>(
     type: ObjectType,
-    { namespace, hasSmallFirstPage, ...selectors }: ListOptions,
+    { namespace, hasSmallFirstPage, accept, ...selectors }: ListOptions,
     narrow: (raw: unknown) => T | undefined,
   ): Promise<T[]> {
     const path = await this.#collection(type, namespace);
@@ -118,7 +120,7 @@ export class KubeApi {
     const readPage = async (): Promise<string | undefined> => {
       const { items, metadata } = this.#expect(
         pageSchema,
-        await this.transport.send("GET", `${path}?${query.toString()}`, undefined, { onLength }),
+        await this.transport.send("GET", `${path}?${query.toString()}`, undefined, { accept, onLength }),
         path,
       );
       for (const object of items.map(narrow)) if (object !== undefined) objects.push(object);

@@ -9,6 +9,7 @@ import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND, span } from "../values/time.ts";
 import { DeadlineError, failedAgain, hasHttpStatus, KubeError, StatusError } from "./errors.ts";
 import { parseJson } from "./json.ts";
+import { parseProtobuf, PROTOBUF } from "./protobuf/answers.ts";
 import { describeProxy } from "./proxy.ts";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
@@ -17,13 +18,13 @@ export interface SendOptions {
   accept?: string | undefined;
   /** No try begins at or after this time. */
   deadline?: number;
-  /** Told the length of the answer's text. */
+  /** Told the unpacked length of the answer. */
   onLength?: (length: number) => void;
   /** Told each `Warning` header of the answer. */
   onWarning?: (header: string) => void;
 }
 
-/** JSON requests to one API server over kept-alive connections. */
+/** Requests to one API server over kept-alive connections. */
 export interface Transport {
   server: string;
   /** The proxy that requests go through. */
@@ -69,7 +70,7 @@ function stopKeepingAlive(options: RequestOptions): void {
   closeIdleSockets(options);
 }
 
-async function readBody(response: IncomingMessage): Promise<string> {
+async function readBody(response: IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response) {
@@ -78,10 +79,10 @@ async function readBody(response: IncomingMessage): Promise<string> {
     if (size > LARGEST_ANSWER) throw new Error(`the answer is larger than ${LARGEST_ANSWER / 2 ** 20} MB`);
   }
   const bytes = Buffer.concat(chunks);
-  if (response.headers["content-encoding"] !== "gzip") return bytes.toString();
+  if (response.headers["content-encoding"] !== "gzip") return bytes;
   // gzip ends with the unpacked length. One buffer of that size spares a copy of the whole page.
   const chunkSize = Math.min(bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4), 2 ** 25) + 64;
-  return gunzipSync(bytes, { maxOutputLength: LARGEST_ANSWER, chunkSize }).toString();
+  return gunzipSync(bytes, { maxOutputLength: LARGEST_ANSWER, chunkSize });
 }
 
 async function exchange(
@@ -103,7 +104,7 @@ async function exchange(
   if (payload) Object.assign(headers, { "content-length": Buffer.byteLength(payload) });
 
   let response: IncomingMessage | undefined;
-  let text: string;
+  let bytes: Buffer;
   try {
     response = await new Promise<IncomingMessage>((resolve, reject) => {
       // Node 20 reports no error for a request that is aborted while it waits for a proxy's tunnel.
@@ -115,7 +116,7 @@ async function exchange(
     });
     onDate(response.headers.date);
     if (onWarning) for (const header of response.headersDistinct.warning ?? []) onWarning(header);
-    text = await readBody(response);
+    bytes = await readBody(response);
   } catch (cause) {
     if (signal.aborted) throw new KubeError(`${what}: no answer within ${span(timeout)}`);
     const why = messageOf(cause) || digText(cause, "code");
@@ -123,11 +124,13 @@ async function exchange(
   }
 
   const { statusCode: status = 0 } = response;
-  onLength?.(text.length);
-  const answer = parseJson(text);
+  onLength?.(bytes.length);
+  // A proxy may answer in JSON, whatever was asked for.
+  const isProtobuf = response.headers["content-type"]?.toLowerCase().startsWith(PROTOBUF);
+  const answer = isProtobuf ? parseProtobuf(bytes) : parseJson(bytes.toString());
   if (status >= 200 && status < 300) {
-    if (answer === undefined) throw new KubeError(`${what}: the answer was cut off, or is not JSON`);
-    return answer;
+    if (answer !== undefined) return answer;
+    throw new KubeError(`${what}: the answer was cut off, or is not ${isProtobuf ? "Kubernetes' protobuf" : "JSON"}`);
   }
   const message = `${what}: ${status} ${digText(answer, "message") ?? STATUS_CODES[status]}`;
   throw new StatusError(message, status, answer, (Number(response.headers["retry-after"]) || 0) * SECOND);

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import type { KubeApi } from "../kubernetes/api.ts";
+import { PROTOBUF } from "../kubernetes/protobuf/answers.ts";
 import { type Node, NODE } from "../objects/node.ts";
 import { parseNode, served } from "../objects/parse.ts";
 import type { Policy } from "../objects/policy.ts";
@@ -20,7 +21,8 @@ export async function readNodes(
     const node = served(parseNode, raw, problems);
     return node && withShortMessages(node, policies);
   };
-  const nodes = await api.list(NODE, { hasSmallFirstPage: policies.length > 0 }, narrow);
+  const accept = `${PROTOBUF},application/json`;
+  const nodes = await api.list(NODE, { accept, hasSmallFirstPage: policies.length > 0 }, narrow);
   const listed = new Set(nodes.map(({ metadata }) => metadata.name));
   const missing = new Set(expected.filter((name) => !listed.has(name)));
   const deletedNodes = new Set<string>();

@@ -330,10 +330,10 @@ describeLive("connect and doctor", () => {
     [120_000, "repairs start late"],
     [-120_000, "repairs start early"],
   ])("fails a clock that is %d ms off, and says that %s", async (skew, effect) => {
-    const proxy = await startProxy(server, async ({ forward }) => ({
-      ...(await forward()),
-      headers: { date: new Date(Date.now() + skew).toUTCString() },
-    }));
+    const proxy = await startProxy(server, async ({ forward }) => {
+      const answer = await forward();
+      return { ...answer, headers: { ...answer.headers, date: new Date(Date.now() + skew).toUTCString() } };
+    });
     expect(faults(await examine(proxy.kubeconfig))).toMatchObject([
       { hop: "clock", state: "failed", message: expect.stringContaining(effect) },
     ]);

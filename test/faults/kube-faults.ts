@@ -58,11 +58,11 @@ export async function meddleWithKube(
     case "kube: 5xx after the write":
       return forward().then(serverError);
     case "kube: cut-off body": {
-      const { status, body } = await forward();
+      const { status, headers, body } = await forward();
       const part = Buffer.from(body).subarray(0, dice.between(0, body.length - 1));
       // A middlebox may end the answer as if it were whole.
-      if (dice.chance(0.5)) return { status, body: part };
-      response.writeHead(status, { "content-length": Buffer.byteLength(body) }).write(part, reset);
+      if (dice.chance(0.5)) return { status, headers, body: part };
+      response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).write(part, reset);
       return undefined;
     }
     case "kill: before a write":

@@ -55,6 +55,14 @@ const FAULTS: [string, Meddler, string][] = [
   ],
   ["a body that ends early", () => ({ status: 200, body: '{"metadata":{},"items":[' }), "cut off"],
   [
+    "half an answer that is sent as a whole one",
+    async ({ forward }) => {
+      const { body, ...answer } = await forward();
+      return { ...answer, body: body.slice(0, body.length / 2) };
+    },
+    "cut off",
+  ],
+  [
     "a 410 on the second page",
     ({ url }) => (url.searchParams.has("continue") ? refusal(410, "too old") : page({ continue: "next" })),
     "410 too old",
@@ -150,8 +158,8 @@ describeLive("a pass whose reads go wrong", () => {
 
   it("asks for gzip and reads it", async () => {
     const { pool, proxy, pass } = await poolBehind(async ({ forward }) => {
-      const { status, body } = await forward();
-      return { status, headers: { "content-encoding": "gzip" }, body: gzipSync(body) };
+      const { status, headers, body } = await forward();
+      return { status, headers: { ...headers, "content-encoding": "gzip" }, body: gzipSync(body) };
     });
     expect((await pass()).failure).toBeUndefined();
     expect(await pool.requests()).toEqual([pool.name(0)]);

@@ -39,7 +39,7 @@ export const refusal = (status: number, message: string, headers?: IncomingHttpH
   body: JSON.stringify({ kind: "Status", status: "Failure", code: status, message }),
 });
 
-/** Stands in front of an API server until it is closed. A meddler may change the `url` before it forwards. */
+/** Stands in front of an API server until it is closed. A meddler may change `url` and `headers` before it forwards. */
 export async function openProxy(server: ApiServer, meddle: Meddler = ({ forward }) => forward()): Promise<Proxy> {
   const seen: Exchange[] = [];
   let connections = 0;
@@ -54,7 +54,12 @@ export async function openProxy(server: ApiServer, meddle: Meddler = ({ forward 
       });
       const body = await buffer(real);
       const isZipped = real.headers["content-encoding"] === "gzip";
-      return { status: real.statusCode ?? 0, body: isZipped ? gunzipSync(body) : body };
+      const { "content-type": type = "text/plain" } = real.headers;
+      return {
+        status: real.statusCode ?? 0,
+        headers: { "content-type": type },
+        body: isZipped ? gunzipSync(body) : body,
+      };
     };
     const exchange = { method, url, headers, response, forward };
     seen.push(exchange);

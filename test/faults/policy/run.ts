@@ -6,6 +6,7 @@ import * as example from "../../../infra/sandbox/example-clusters.ts";
 import { grantPolicies } from "../../../infra/sandbox/granted.ts";
 import { routeTo } from "../../../infra/sandbox/plain-cluster/cluster.ts";
 import { type Stack, startStack } from "../../../infra/sandbox/stack.ts";
+import { PROTOBUF } from "../../../shared/kubernetes/protobuf/answers.ts";
 import { openProxy, type Proxy } from "../../support/proxy.ts";
 import { awsMeddler, courier } from "../aws-faults.ts";
 import { deckOf, type Kind } from "../deck.ts";
@@ -50,6 +51,8 @@ export async function runPolicyFaults(
     for (const cluster of CLUSTERS) {
       const proxy = await openProxy(server, (exchange) => {
         narrowTo(cluster, exchange.url);
+        // Nodes can only be dated again as JSON.
+        exchange.headers.accept = exchange.headers.accept?.replace(`${PROTOBUF},`, "");
         const forward = async () => redate(exchange.url, await tracked(exchange.forward()));
         return meddleWithKube({ ...exchange, forward }, deck, dice, kill);
       });
