@@ -7,9 +7,20 @@ import { addMovingInCommands } from "./moving-in/commands.ts";
 import { addOnCallCommands } from "./on-call/commands.ts";
 import { complain, EXIT, exitCodeFor } from "./terminal.ts";
 
+const WORDS = `
+Words:
+  check    what decides that a node is unhealthy: a policy, a MachineHealthCheck
+           or a NodeHealthCheck
+  brake    a safety rule that holds repairs back, such as during a zone outage
+  pass     one round of reading a cluster, judging its nodes and acting
+  stack    fleet-medic as deployed to AWS`;
+
 const program = new Command("fleet-medic")
   .description(packageJson.description)
   .version(packageJson.version)
+  // With each command's arguments too, no room is left to wrap the descriptions.
+  .configureHelp({ subcommandTerm: (command) => [command.name(), ...command.aliases()].join("|") })
+  .addHelpText("after", WORDS)
   .showHelpAfterError("(add --help for usage)")
   .exitOverride();
 

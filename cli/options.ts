@@ -12,17 +12,19 @@ export const output = (...formats: [string, ...string[]]): Option =>
   new Option("-o, --output <format>", "output format").choices(formats).default(formats[0]);
 
 export const fleetFile = (): Option =>
-  new Option("--fleet <file>", "the fleet file").env("FLEET_FILE").default("fleet.yaml");
+  new Option("--fleet <file>", "the file that lists your clusters").env("FLEET_FILE").default("fleet.yaml");
 
 export const withKubeconfig = (command: Command): Command =>
   command
-    .option("--kubeconfig <file>", "kubeconfig file (default: $KUBECONFIG, or ~/.kube/config)")
-    .option("--context <name>", "kubeconfig context");
+    .option("--kubeconfig <file>", "the kubeconfig file to use (default: $KUBECONFIG, or ~/.kube/config)")
+    .option("--context <name>", "the kubeconfig context to use (default: the current one)");
 
 export const withStack = (command: Command): Command =>
   command
-    .addOption(new Option("--stage <stage>", "the deployed stack's stage").env("FLEET_MEDIC_STAGE").default("dev"))
-    .option("--region <region>", "its AWS region (default: as the AWS SDK finds it)");
+    .addOption(
+      new Option("--stage <stage>", "the stage that the stack was deployed to").env("FLEET_MEDIC_STAGE").default("dev"),
+    )
+    .option("--region <region>", "the stack's AWS region (default: $AWS_REGION, or your AWS profile's)");
 
 export const clusterCommand = (program: Command, name: string): Command =>
   withKubeconfig(program.command(name))

@@ -5,68 +5,79 @@ const VALUE_FLAGS = ["chart", "values", "setJson", "set", "setString", "setFile"
 
 function passCommand(program: Command, name: string): Command {
   return clusterCommand(program, name)
-    .option("--no-brakes", "apply only upstream's rules, and stops")
-    .option("--policy <name>", "repair EC2 nodes by this policy, such as standard (repeatable)", repeatable)
-    .option("--fleet <file>", "take the brakes' settings, policies and EC2 settings from this fleet.yaml")
-    .option("--cluster <name>", "the cluster's name in the fleet")
-    .option("--stage <stage>", "use the deployed table: its stops, budgets and memory")
-    .option("--region <region>", "the stack's AWS region");
+    .option("--no-brakes", "switch off every brake but Stopped, to decide as Cluster API and medik8s would")
+    .option("--policy <name>", "judge and repair EC2 nodes by this policy, such as standard (repeatable)", repeatable)
+    .option("--fleet <file>", "read policies, brake settings and EC2 settings from this fleet.yaml")
+    .option("--cluster <name>", "the cluster's name in the fleet, which selects its settings and stored state")
+    .option(
+      "--stage <stage>",
+      "use the stops, hourly budgets and past repairs stored by the stack of this stage; needs --cluster",
+    )
+    .option("--region <region>", "the stack's AWS region; needs --stage");
 }
 
 export function addCheckingCommands(program: Command): void {
   program.commandsGroup("With files or a kubeconfig:");
 
   passCommand(program, "plan")
-    .description("show the verdicts and what would be written; writes nothing")
+    .description("show which nodes are unhealthy and what would be done about them; changes nothing")
     .addOption(
-      new Option("-f, --filename <path>", "read a file, a folder or - instead of a cluster (repeatable)")
+      new Option(
+        "-f, --filename <path>",
+        "read objects from a file, a folder or - (stdin) instead of a cluster (repeatable)",
+      )
         .argParser((path, earlier: string[] | undefined) => repeatable(path, earlier))
         .conflicts(["kubeconfig", "context"]),
     )
-    .option("--now <time>", "judge as at this time, such as 2026-01-31T12:00:00Z")
-    .option("--for <duration>", "also play the coming wake-ups for this long, such as 30m")
+    .option("--now <time>", "plan as if it were this time, such as 2026-01-31T12:00:00Z")
+    .option("--for <duration>", "also show what would happen over this long if nothing else changed, such as 30m")
     .action(lazily(async () => (await import("./plan.ts")).planCommand));
 
   passCommand(program, "reconcile")
-    .description("make one pass over the cluster and the workload clusters it manages")
-    .option("--enforce", "write conditions and remediation requests (default: only observe)")
-    .option("--watch", "keep following sweeps and wake-ups until interrupted")
+    .description("run one pass from this machine, over a cluster and any workload clusters that it manages")
+    .option("--enforce", "repair nodes and write status (default: only observe)")
+    .option("--watch", "keep running passes until interrupted")
     .action(lazily(async () => (await import("./reconcile.ts")).reconcileCommand));
 
   clusterCommand(program, "lint")
-    .description("find what is wrong with checks, in files or in the cluster")
-    .argument("[path...]", "files, folders or - (default: the cluster)")
+    .description("find mistakes in MachineHealthChecks, NodeHealthChecks and policies")
+    .argument("[path...]", "files, folders or - (stdin) to lint (default: the kubeconfig's cluster)")
     .option("--strict", "exit 1 on warnings too")
     .option("--policy <name>", "also lint this policy, such as standard (repeatable)", repeatable)
-    .option("--fleet <file>", "take the sweep's interval and the policies from this fleet.yaml")
-    .option("--cluster <name>", "also lint the policies of this cluster of the fleet")
+    .option("--fleet <file>", "read policies and the sweep interval from this fleet.yaml")
+    .option("--cluster <name>", "also lint the policies that --fleet gives this cluster")
     .action(lazily(async () => (await import("./lint.ts")).lintCommand));
 
   program
     .command("policy")
     .description("print a built-in policy as YAML, to copy into fleet.yaml and edit")
-    .argument("[name]", "such as eks-agent (default: list the names)")
+    .argument("[name]", "the policy to print, such as eks-agent (default: list the built-in policies)")
     .action(lazily(async () => (await import("./policy.ts")).policyCommand));
 
   withKubeconfig(program.command("preflight"))
-    .description("check that each component of an install tolerates the taints of some node")
-    .argument("[spec...]", "Troubleshoot Preflight specs (default: one taint check)")
-    .option("--chart <path>", "take the defaults from this chart: a folder or a .tgz")
-    .option("-f, --values <files>", "Helm values files, or - (repeatable)", repeatable)
-    .option("--set-json <pairs>", "as Helm's (repeatable)", repeatable)
-    .option("--set <pairs>", "as Helm's (repeatable)", repeatable)
-    .option("--set-string <pairs>", "as Helm's (repeatable)", repeatable)
-    .option("--set-file <pairs>", "as Helm's (repeatable)", repeatable)
-    .option("--set-literal <pair>", "as Helm's (repeatable)", repeatable)
-    .addOption(new Option("--manifests <file>", "rendered workloads, or -, instead of values").conflicts(VALUE_FLAGS))
+    .description("before you install a chart, check that each of its components tolerates the taints of some node")
+    .argument("[spec...]", "Troubleshoot Preflight spec files to run (default: only the taint check)")
+    .option("--chart <path>", "read default values from this Helm chart: a folder or a .tgz")
+    .option("-f, --values <files>", "Helm values files, or - for stdin (repeatable)", repeatable)
+    .option("--set-json <pairs>", "set JSON values, like helm --set-json (repeatable)", repeatable)
+    .option("--set <pairs>", "set values, like helm --set (repeatable)", repeatable)
+    .option("--set-string <pairs>", "set string values, like helm --set-string (repeatable)", repeatable)
+    .option("--set-file <pairs>", "set values from files, like helm --set-file (repeatable)", repeatable)
+    .option("--set-literal <pair>", "set one literal string, like helm --set-literal (repeatable)", repeatable)
     .addOption(
-      new Option("--nodes <file>", "the output of kubectl get nodes -o json, or -").conflicts([
-        "kubeconfig",
-        "context",
-      ]),
+      new Option(
+        "--manifests <file>",
+        "check the rendered workloads in this file or - (stdin) instead of Helm values",
+      ).conflicts(VALUE_FLAGS),
     )
     .addOption(
-      new Option("--bundle <path>", "a support bundle: a folder or a .tar.gz").conflicts([
+      new Option(
+        "--nodes <file>",
+        "read the nodes from this file or - (stdin), as kubectl get nodes -o json prints them",
+      ).conflicts(["kubeconfig", "context"]),
+    )
+    .addOption(
+      new Option("--bundle <path>", "read the nodes from this support bundle: a folder or a .tar.gz").conflicts([
         "nodes",
         "kubeconfig",
         "context",

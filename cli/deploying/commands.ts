@@ -6,22 +6,28 @@ export function addDeployingCommands(program: Command): void {
 
   program
     .command("init")
-    .description("write a deployable service, with a commented fleet.yaml")
-    .argument("<dir>", "a new folder")
+    .description("create a folder to deploy the stack from, with a commented fleet.yaml")
+    .argument("<dir>", "the folder to create")
     .addOption(output("text", "json"))
     .action(lazily(async () => (await import("./service.ts")).initCommand));
 
   program
     .command("build")
-    .description("check fleet.yaml, and write what Serverless deploys to .build/")
+    .description("validate fleet.yaml, and write the files for Serverless to deploy into .build/")
     .addOption(fleetFile())
     .addOption(
-      new Option("--secret-prefix <prefix>", "grant secrets whose names start with this together").env("SECRET_PREFIX"),
+      new Option(
+        "--secret-prefix <prefix>",
+        "grant the stack every secret whose name starts with this, when there are too many to list",
+      ).env("SECRET_PREFIX"),
     )
     .action(lazily(async () => (await import("./service.ts")).buildCommand));
 
   stackCommand(program, "notify")
-    .description("test the deployed stack's path to Slack and PagerDuty")
-    .requiredOption("--test", "post a message, and open and resolve an alert, which may page whoever is on call")
+    .description("send a test notification through the stack to Slack and PagerDuty")
+    .requiredOption(
+      "--test",
+      "post a Slack message, and open and resolve a PagerDuty alert; this may page whoever is on call",
+    )
     .action(lazily(async () => (await import("./notify.ts")).notifyCommand));
 }

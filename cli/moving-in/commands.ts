@@ -14,34 +14,44 @@ const mode = (description: string): Option => new Option("--mode <mode>", descri
 
 const handOverCommand = (program: Command, name: string): Command =>
   withKubeconfig(stackCommand(program, name))
-    .argument("<cluster>", "a workload cluster, or a management cluster for all of its own")
-    .argument("[check...]", "only these MachineHealthChecks")
+    .argument("<cluster>", "a workload cluster, or a management cluster to cover all its workload clusters")
+    .argument("[check...]", "only these MachineHealthChecks (default: all)")
     .option("--dry-run", "say what would happen, and write nothing")
     .option("--print", "print the patch to commit to Git, and write nothing");
 
 export function addMovingInCommands(program: Command): void {
-  program.commandsGroup("Moving in:");
+  program.commandsGroup("Adding a cluster:");
 
   withKubeconfig(withStack(program.command("connect")))
-    .description("print a cluster's RBAC for kubectl apply, or store its credentials")
-    .argument("<cluster>", "its name in the fleet file")
+    .description("print the RBAC that fleet-medic needs in a cluster, or store the cluster's credentials")
+    .argument("<cluster>", "the cluster's name in the fleet file")
     .addOption(fleetFile())
-    .addOption(mode("grant this mode's rights (default: as in the fleet file)"))
+    .addOption(mode("grant the permissions that this mode needs (default: the mode in the fleet file)"))
     .option(
       "-n, --namespace <name>",
-      "a namespace with Cluster API clusters (repeatable; default: as in the fleet file)",
+      "grant access to the Cluster API clusters in this namespace (repeatable; default: as in the fleet file)",
       repeatable,
     )
-    .option("--openshift", "also grant what is read of OpenShift")
-    .option("--webhooks <url>", "also print the two webhook configurations, for the stack's HTTP API")
-    .option("--ca-file <file>", "the CA that signed that API's certificate, if it is not a public one")
-    .option("--fail-closed", "refuse changes to NodeHealthChecks while admission cannot be reached")
-    .addOption(
-      new Option("--store", "once applied: put its kubeconfig and a webhook token in Secrets Manager").conflicts(
-        "webhooks",
-      ),
+    .option("--openshift", "also grant read access to the OpenShift objects that fleet-medic uses")
+    .option(
+      "--webhooks <url>",
+      "also print the two webhook configurations, pointing at this URL of the stack's HTTP API",
     )
-    .option("--same-server", "with --store: it is meant that the fleet has this server under another name too")
+    .option(
+      "--ca-file <file>",
+      "with --webhooks: the CA that signed the HTTP API's certificate, if it is not a public CA",
+    )
+    .option(
+      "--fail-closed",
+      "have the cluster reject changes to NodeHealthChecks while the admission webhook is unreachable",
+    )
+    .addOption(
+      new Option(
+        "--store",
+        "after you apply the RBAC: store the service account's kubeconfig and a webhook token in Secrets Manager",
+      ).conflicts("webhooks"),
+    )
+    .option("--same-server", "with --store: go ahead even if the fleet already has this API server under another name")
     .addOption(
       new Option("--role-policy", "print the IAM policy that the cluster's roleArn needs, as JSON").conflicts([
         "store",
@@ -53,31 +63,43 @@ export function addMovingInCommands(program: Command): void {
 
   program
     .command("webhooks")
-    .description("print a cluster's two webhook configurations, for kubectl apply")
-    .argument("<cluster>", "its name in the fleet")
-    .requiredOption("--url <url>", "the stack's HTTP API")
-    .requiredOption("--token-file <file>", "a file, or -, with the content of the webhook secret")
-    .option("--derive", "the secret is the management cluster's; derive this cluster's token from it")
-    .option("--ca-file <file>", "the CA that signed the API's certificate, if it is not a public one")
-    .option("--fail-closed", "refuse changes to NodeHealthChecks while admission cannot be reached")
+    .description("print the webhook configurations that make a cluster report changes and have its checks validated")
+    .argument("<cluster>", "the cluster's name in the fleet")
+    .requiredOption("--url <url>", "the URL of the stack's HTTP API")
+    .requiredOption("--token-file <file>", "read the webhook secret's value from this file or - (stdin)")
+    .option("--derive", "derive this workload cluster's token from its management cluster's secret in --token-file")
+    .option("--ca-file <file>", "the CA that signed the HTTP API's certificate, if it is not a public CA")
+    .option(
+      "--fail-closed",
+      "have the cluster reject changes to NodeHealthChecks while the admission webhook is unreachable",
+    )
     .addOption(output("yaml", "json", "token"))
     .action(lazily(async () => (await import("./connect.ts")).webhooksCommand));
 
   withKubeconfig(stackCommand(program, "doctor"))
-    .description("find the hop to a cluster that fails, and say how to mend it")
-    .argument("[cluster]", "its name in the fleet (default: the kubeconfig's; with --remote, all)")
+    .description("test the network, credentials and permissions for a cluster, and say how to fix what fails")
+    .argument(
+      "[cluster]",
+      "the cluster's name in the fleet (default: the kubeconfig's cluster; with --remote, every cluster)",
+    )
     .addOption(
-      new Option("--remote", "look from inside the deployed function").conflicts(["kubeconfig", "context", "mode"]),
+      new Option("--remote", "run the tests from the deployed stack instead of this machine").conflicts([
+        "kubeconfig",
+        "context",
+        "mode",
+      ]),
     )
     .addOption(fleetFile())
-    .addOption(mode("with a kubeconfig: check this mode's rights (default: observe)"))
+    .addOption(mode("with a kubeconfig: test the permissions that this mode needs (default: observe)"))
     .action(lazily(async () => (await import("./doctor.ts")).doctorCommand));
 
   withStack(clusterCommand(program, "compare"))
-    .description("list where our verdicts differ from upstream's, and what our brakes would hold")
-    .argument("[cluster]", "its name in the deployed fleet (default: the kubeconfig's)")
-    .option("--fleet <file>", "with a kubeconfig: take the brakes' settings from this fleet.yaml")
-    .option("--cluster <name>", "with --fleet: the cluster's name in it")
+    .description(
+      "list the nodes that fleet-medic and your current controller judge differently, and repairs it would hold",
+    )
+    .argument("[cluster]", "the cluster's name in the deployed fleet (default: the kubeconfig's cluster)")
+    .option("--fleet <file>", "with a kubeconfig: read brake settings from this fleet.yaml")
+    .option("--cluster <name>", "with --fleet: the cluster's name in that file")
     .action(lazily(async () => (await import("./compare.ts")).compareCommand));
 
   handOverCommand(program, "adopt")

@@ -4,10 +4,10 @@ import { addStatusCommands } from "./status-commands.ts";
 
 function switchCommand(program: Command, name: string): Command {
   return stackCommand(program, name)
-    .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
-    .option("--check <name>", "only this check of the cluster")
-    .option("--node <name>", "only this Node, Machine or instance id of the cluster")
-    .option("--zone <name>", "only this zone of the cluster")
+    .argument("[cluster]", "only this cluster and its workload clusters (default: the whole fleet)")
+    .option("--check <name>", "only this policy, MachineHealthCheck or NodeHealthCheck in the cluster")
+    .option("--node <name>", "only this Node, Machine or instance id in the cluster")
+    .option("--zone <name>", "only this availability zone of the cluster")
     .option("--pool <name>", "only this MachineDeployment, node group or other pool of the cluster");
 }
 
@@ -17,49 +17,52 @@ export function addOnCallCommands(program: Command): void {
   addStatusCommands(program);
 
   stackCommand(program, "history")
-    .description("list repairs, holds, stops and releases, of up to 90 days")
-    .argument("[cluster]", "a cluster, with those that it manages (default: the whole fleet)")
+    .description("list past and ongoing repairs, holds, stops and releases; they are kept for 90 days")
+    .argument("[cluster]", "only this cluster and its workload clusters (default: the whole fleet)")
     .option("--node <name>", "only this Node, Machine or instance id")
-    .option("--since <when>", "a time, or how long ago", "7d")
-    .option("--until <when>", "a time, or how long ago")
-    .option("--summary", "count the repairs by rule and step, with how many cured and the worst instances and pools")
+    .option("--since <when>", "start at this time, such as 2026-01-31, or this long ago, such as 12h", "7d")
+    .option("--until <when>", "end at this time, or this long ago (default: now)")
+    .option("--summary", "show how often repairs worked, by rule and step, and the instances and pools repaired most")
     .action(lazily(async () => (await import("./history.ts")).historyCommand));
 
   switchCommand(program, "stop")
-    .description("let no repair start, until resumed")
-    .requiredOption("--reason <text>", "why, for whoever finds the hold")
-    .option("--for <duration>", "resume by itself after this long, such as 2h")
+    .description("stop new repairs, in the whole fleet or a part of it, until you resume them")
+    .requiredOption("--reason <text>", "why you are stopping repairs; shown with each repair that is held")
+    .option("--for <duration>", "resume automatically after this long, such as 2h")
     .action(lazily(async () => (await import("./controls.ts")).stopCommand));
 
   switchCommand(program, "resume")
-    .description("end the stop of that same scope")
-    .option("--reason <text>", "why")
+    .description("let repairs start again; name the same cluster, check, node, zone or pool as you did for stop")
+    .option("--reason <text>", "why you are resuming, for the history")
     .action(lazily(async () => (await import("./controls.ts")).resumeCommand));
 
   stackCommand(program, "release-hold")
-    .description("let a node, zone or pool past the brakes for a while; it opens no check's gate")
-    .argument("<cluster>", "its name in the fleet")
-    .option("--node <name>", "a Node, Machine or instance id")
-    .option("--zone <name>", "a zone")
-    .option("--pool <name>", "a MachineDeployment, control-plane, or else a check")
-    .option("--for <duration>", "for this long", "1h")
-    .option("--reason <text>", "why")
-    .addOption(new Option("--undo", "end the release of that same scope now").conflicts("for"))
+    .description("let held repairs of a node, zone or pool go ahead; limits such as a check's maxUnhealthy still apply")
+    .argument("<cluster>", "the cluster's name in the fleet")
+    .option("--node <name>", "release this Node, Machine or instance id")
+    .option("--zone <name>", "release the nodes of this availability zone")
+    .option(
+      "--pool <name>",
+      "release the nodes of this pool: a MachineDeployment, a node group, control-plane, or a check's name",
+    )
+    .option("--for <duration>", "how long the release lasts", "1h")
+    .option("--reason <text>", "why you are releasing it, for the history")
+    .addOption(new Option("--undo", "end an earlier release of this node, zone or pool now").conflicts("for"))
     .action(lazily(async () => (await import("./controls.ts")).releaseHoldCommand));
 
   stackCommand(program, "repair")
     .description("order one repair of a node under its policy, even if it looks healthy")
-    .argument("<cluster>", "its name in the fleet")
-    .argument("<node>", "a Node or instance id")
+    .argument("<cluster>", "the cluster's name in the fleet")
+    .argument("<node>", "the Node or instance id to repair")
     .addOption(
-      new Option("--step <step>", "only this step (default: those of the rule that matches, or else reboot)").choices([
-        "reboot",
-        "replace",
-      ]),
+      new Option(
+        "--step <step>",
+        "take only this step (default: the steps of the matching rule, or reboot if none matches)",
+      ).choices(["reboot", "replace"]),
     )
-    .option("--reason <text>", "why, for the history; required unless cancelling")
+    .option("--reason <text>", "why you are ordering the repair, for the history; required except with --cancel")
     .option("--for <duration>", "the order expires after this long", "1h")
-    .option("--yes", "do not ask first")
-    .addOption(new Option("--cancel", "withdraw the node's order").conflicts(["step", "for"]))
+    .option("--yes", "do not ask for confirmation")
+    .addOption(new Option("--cancel", "cancel the repair that was ordered for this node").conflicts(["step", "for"]))
     .action(lazily(async () => (await import("./repair.ts")).repairCommand));
 }
