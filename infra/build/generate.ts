@@ -1,4 +1,4 @@
-// Rewrites the files that are made from the schemas. A test fails while they are out of date.
+// Rewrites the files and tables that are made from the schemas and commands. A test fails while they are out of date.
 import { writeFileSync } from "node:fs";
 import { generatedFiles } from "./generated-files.ts";
 

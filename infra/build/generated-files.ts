@@ -2,6 +2,9 @@ import { dump } from "js-yaml";
 import * as z from "zod";
 import { fleetSchema } from "../../shared/fleet/fleet.ts";
 import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
+import { flagTables } from "./flag-tables.ts";
+import { fleetTables } from "./fleet-tables.ts";
+import { pagesWith } from "./markdown.ts";
 
 /** By path from the top of the project. */
 export function generatedFiles(): Record<string, string> {
@@ -10,5 +13,7 @@ export function generatedFiles(): Record<string, string> {
   return {
     "infra/node-health-check-crd.yaml": `# Made by \`npm run generate\`.\n${crd}`,
     "docs/fleet.schema.json": `${JSON.stringify(schema, null, 2)}\n`,
+    ...pagesWith(fleetTables(schema), ["docs/fleet-file.md"]),
+    ...pagesWith(flagTables(), ["docs/commands.md", "docs/lint.md", "docs/preflight.md"]),
   };
 }

@@ -17,11 +17,13 @@ const workloadName = z
 const workloadCluster = z
   .strictObject({
     ...wayInShape,
-    mode: mode.optional().describe("Replaces the management cluster's mode for this workload cluster."),
+    mode: mode.optional().describe("The mode of this workload cluster. Default: the management cluster's."),
     webhookSecret: secretIdSchema
       .optional()
-      .describe("The secret with its own webhook token, in place of a derived one."),
-    brakes: brakesSchema.optional().describe("Overrides the management cluster's brakes, field by field."),
+      .describe("The secret that holds this cluster's webhook token. Default: derived from the management cluster's."),
+    brakes: brakesSchema
+      .optional()
+      .describe("Brake settings for this workload cluster. Default: the management cluster's."),
   })
   .superRefine((own, context) => {
     const refuse = (field: string, message: string): void =>
@@ -37,22 +39,30 @@ const cluster = z
     name: z
       .string()
       .regex(/^[\p{L}\p{N}_.:@-]+$/u, 'must be letters, digits and _ . : @ - only, with no "/" or space')
-      .describe("What logs, events and commands call the cluster. Unique in the fleet."),
+      .describe(
+        "The cluster's name in commands, logs and events. It must be unique, and may have letters, digits and `_ . : @ -`.",
+      ),
     ...wayInShape,
     webhookSecret: secretIdSchema
       .optional()
-      .describe("The secret that holds the cluster's webhook token. Without it, its routes are shut."),
-    mode: mode.default("observe").describe("observe only reads and reports; enforce also asks for repairs."),
-    brakes: brakesSchema.optional().describe("Overrides the fleet's brakes, field by field."),
+      .describe(
+        "The secret that holds the cluster's webhook token. Without it, the cluster's webhook calls are refused.",
+      ),
+    mode: mode.default("observe").describe("`observe` only reads and reports. `enforce` also repairs."),
+    brakes: brakesSchema.optional().describe("Brake settings for this cluster. Default: the fleet's."),
     policies: z
       .array(z.string())
       .optional()
-      .describe("The policies that repair its EC2 nodes. A node belongs to the first that selects it."),
+      .describe(
+        "The names of the policies that repair this cluster's EC2 nodes. A node belongs to the first policy that selects it.",
+      ),
     ec2: ec2Schema.optional(),
     namespaces: z
       .array(z.string().regex(/^[a-z0-9-]{1,63}$/, "must be the name of a namespace"))
       .optional()
-      .describe("Of a management cluster: the only namespaces whose Clusters are watched. All, if left out."),
+      .describe(
+        "For a management cluster: watch the Clusters in these namespaces only. `connect` grants access to Machines and Secrets only in the namespaces listed. Default: all.",
+      ),
     remediators: z
       .array(
         z
@@ -63,15 +73,21 @@ const cluster = z
           ),
       )
       .optional()
-      .describe("The requests that connect grants by name, for remediators without the aggregation label."),
+      .describe(
+        "Remediation resources that `connect` grants by name, such as `metal3remediations.infrastructure.cluster.x-k8s.io`. List those whose remediator has no ClusterRole with the aggregation label.",
+      ),
     readWorkloadSecrets: z
       .boolean()
       .optional()
-      .describe("If false, no Secret is read or granted, and each workload cluster needs eks or kubeconfigSecret."),
+      .meta({
+        default: true,
+        description:
+          "If `false`, no kubeconfig Secret is read or granted, and each workload cluster needs `eks` or `kubeconfigSecret`.",
+      }),
     workloadClusters: z
       .record(workloadName, workloadCluster)
       .optional()
-      .describe('Overrides by "namespace/name". Workload clusters are discovered whether or not they are listed.'),
+      .describe("Settings for single workload clusters, by the `namespace/name` of the Cluster object."),
   })
   .superRefine(
     ({ kubeconfigSecret, eks }, context) => {
@@ -138,9 +154,18 @@ function wholeNumber(least: number, most: number): z.ZodInt {
   return z.int(message).min(least, message).max(most, message);
 }
 
+export const RECONCILE_DEFAULTS = { memory: 512, concurrency: 5 };
+
 const reconcileSchema = z.strictObject({
-  memory: wholeNumber(512, 10_240).optional().describe("In MB; 512 if left out. More memory also buys more CPU."),
-  concurrency: wholeNumber(2, 1000).optional().describe("The most instances that run at once; 5 if left out."),
+  memory: wholeNumber(512, 10_240)
+    .optional()
+    .meta({
+      default: RECONCILE_DEFAULTS.memory,
+      description: "The function's memory, in MB. More memory also gives it more CPU.",
+    }),
+  concurrency: wholeNumber(2, 1000)
+    .optional()
+    .meta({ default: RECONCILE_DEFAULTS.concurrency, description: "How many copies of the function may run at once." }),
 });
 
 export const fleetSchema = z
@@ -149,23 +174,25 @@ export const fleetSchema = z
       .string(WHOLE_MINUTES)
       .regex(/^([1-9]|[1-5]\d|60)m$/, WHOLE_MINUTES)
       .default("1m")
-      .describe("How often every cluster is looked at."),
-    brakes: brakesSchema.optional().describe("The brakes of every cluster."),
+      .describe("How often each cluster is read, in whole minutes from `1m` to `60m`."),
+    brakes: brakesSchema.optional().describe("Brake settings for every cluster. Default: all brakes on."),
     fleetBudget: fleetBudgetSchema,
     notifyRepairs: z
       .boolean()
       .default(true)
-      .describe("Whether the topic and Slack also hear of each repair that starts or escalates."),
+      .describe("Also tell the SNS topic and Slack when a repair starts or escalates, and Slack when it finishes."),
     notify: notifySchema,
     vpc: vpcSchema.optional(),
-    reconcile: reconcileSchema.optional().describe("The size of the function that makes the passes."),
+    reconcile: reconcileSchema
+      .optional()
+      .describe("The size of `reconcile`, the Lambda function that reads and repairs the clusters."),
     policies: z
       .record(
         z.string().regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "must be lower-case letters, digits and - only"),
         policySchema,
       )
       .optional()
-      .describe("Your own policies, by name."),
+      .describe("Your own policies, by name. A name has lower-case letters, digits and `-`."),
     clusters: clustersWithOwnTokens.describe("The clusters to watch."),
   })
   .superRefine(({ policies = {}, clusters: entries, notify }, context) => {

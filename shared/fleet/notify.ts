@@ -7,18 +7,26 @@ export const SERVICES = ["slack", "pagerDuty"] as const;
 export type Service = (typeof SERVICES)[number];
 
 const serviceSchema = (holds: string) =>
-  z.strictObject({ secret: secretIdSchema.describe(`The name or ARN of the secret that holds ${holds}.`) }).optional();
+  z
+    .strictObject({
+      secret: secretIdSchema.describe(
+        `The name or ARN of the secret that holds ${holds}. It may not be used for anything else.`,
+      ),
+    })
+    .optional();
 
 export const notifySchema = z
   .strictObject({
-    slack: serviceSchema("an incoming webhook's URL").describe("Posts incidents and repairs to a Slack channel."),
-    pagerDuty: serviceSchema("an Events API v2 routing key").describe("Pages for incidents, and resolves them."),
+    slack: serviceSchema("an incoming webhook's URL").describe("Post incidents and repairs to a Slack channel."),
+    pagerDuty: serviceSchema("an Events API v2 routing key").describe(
+      "Open and resolve a PagerDuty alert for each incident.",
+    ),
     resolveAfter: lengthSchema
       .default("5m")
       .describe("How long an incident's cause must be gone before the incident is resolved."),
   })
   .prefault({})
-  .describe("Who is told of incidents, besides the topic.");
+  .describe("Where notifications go, besides the stack's SNS topic.");
 export type Notify = z.infer<typeof notifySchema>;
 
 /** The services that are set up, each with its secret. */

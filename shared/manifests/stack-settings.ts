@@ -1,4 +1,4 @@
-import { type Fleet, sweepMinutes, webhookSecretsOf } from "../fleet/fleet.ts";
+import { type Fleet, sweepMinutes, webhookSecretsOf, RECONCILE_DEFAULTS } from "../fleet/fleet.ts";
 import { servicesIn } from "../fleet/notify.ts";
 import { type AlarmMetrics, alarmMetrics } from "./alarm-metrics.ts";
 import { dashboardBody } from "./dashboard.ts";
@@ -30,7 +30,10 @@ export function stackSettings(fleet: Fleet, secretPrefix?: string): StackSetting
     alarmPeriod,
     alarmMetrics: alarmMetrics(fleet, alarmPeriod),
     // A new account may run only 10 instances in all, and the other functions need some.
-    reconcile: { memory: fleet.reconcile?.memory ?? 512, concurrency: fleet.reconcile?.concurrency ?? 5 },
+    reconcile: {
+      memory: fleet.reconcile?.memory ?? RECONCILE_DEFAULTS.memory,
+      concurrency: fleet.reconcile?.concurrency ?? RECONCILE_DEFAULTS.concurrency,
+    },
     http: { isDisabled, webhook: route("webhook"), admission: route("admission") },
     dashboard: dashboardBody(
       alarmPeriod,

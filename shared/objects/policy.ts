@@ -36,18 +36,35 @@ export const MOST_TRANSITIONS = 50;
 
 const ruleSchema = z
   .strictObject({
-    condition: z.string().min(1).describe("The type of a Node's condition."),
-    status: z.union([statusSchema, z.array(statusSchema).min(1)], badStatus).optional(),
-    reason: patternsSchema.optional().describe("Only these reasons. * stands for any text."),
-    message: patternsSchema.optional().describe("Only if the condition's message contains this text, or one of these."),
-    for: lengthSchema.optional().describe("How long the condition must last."),
+    condition: z.string().min(1).describe("The type of a Node condition, such as `Ready`."),
+    status: z
+      .union([statusSchema, z.array(statusSchema).min(1)], badStatus)
+      .optional()
+      .describe("`True`, `False` or `Unknown`, or a list of them. Required, unless the rule has `transitions`."),
+    reason: patternsSchema
+      .optional()
+      .describe("Match only this reason, or one in this list. `*` stands for any text. Default: any."),
+    message: patternsSchema
+      .optional()
+      .describe("Match only if the condition's message contains this text, or one in this list. Default: any."),
+    for: lengthSchema
+      .optional()
+      .describe(
+        "How long the condition must last, counted from no earlier than the Node's creation. Required if the rule has `status` and any step.",
+      ),
     transitions: z
       .int()
       .min(2)
       .max(MOST_TRANSITIONS)
       .optional()
-      .describe("In place of a status: the condition has changed this many times within an hour."),
-    steps: z.array(z.enum(RULE_STEPS)).describe("Tried in turn. None ignores the condition."),
+      .describe(
+        "Match when the condition has changed this many times within an hour. Use it without `status`, `reason`, `message` and `for`.",
+      ),
+    steps: z
+      .array(z.enum(RULE_STEPS))
+      .describe(
+        "`[reboot]`, `[replace]` or `[reboot, replace]`, tried in that order. `[cordon]` only cordons the node and calls a person. `[notify]` only reports the condition, and `[]` ignores it.",
+      ),
   })
   .superRefine((rule, context) => {
     const { condition, status, steps, transitions } = rule;
@@ -101,27 +118,41 @@ export const policySchema = z.strictObject({
       if (message) context.addIssue({ code: "custom", message });
     })
     .optional()
-    .describe("The Nodes to watch. If left out, every Node outside the control plane."),
-  rules: rulesSchema.describe("For each condition, the first rule that matches wins."),
+    .describe(
+      "A label selector for the Nodes to watch, with `matchLabels` or `matchExpressions`. Default: every Node outside the control plane.",
+    ),
+  rules: rulesSchema.describe("What to do about each condition. The first rule that matches a condition applies."),
   timeouts: z
     .strictObject({
-      drain: lengthSchema.default("10m"),
-      reboot: lengthSchema.default("10m"),
-      replace: lengthSchema.default("30m"),
+      drain: lengthSchema.default("10m").describe("How long the pods have to leave the node."),
+      reboot: lengthSchema.default("10m").describe("How long a rebooted node has to recover."),
+      replace: lengthSchema.default("30m").describe("How long a replacement node has to become Ready."),
     })
-    .prefault({}),
-  whenDrainTimesOut: z.enum(["proceed", "hold"]).default("proceed"),
-  healthyFor: lengthSchema.default("2m").describe("How long a rebooted node must be well before it is uncordoned."),
+    .prefault({})
+    .describe("How long each step may take."),
+  whenDrainTimesOut: z
+    .enum(["proceed", "hold"])
+    .default("proceed")
+    .describe("`proceed` goes on to the reboot or replacement. `hold` calls a person and keeps trying to evict."),
+  healthyFor: lengthSchema
+    .default("2m")
+    .describe("How long a rebooted node must stay healthy before it is uncordoned."),
   skipRebootWithin: z
     .union([z.literal(false), lengthSchema])
     .default("24h")
     .describe(
-      "An instance that fails again this soon after a reboot is replaced without another. false switches it off.",
+      "If an instance fails again this soon after a reboot, replace it without another reboot. `false` switches this off.",
     ),
   mayReplace: z
-    .strictObject({ controlPlane: z.boolean().default(false), reservedCapacity: z.boolean().default(false) })
+    .strictObject({
+      controlPlane: z.boolean().default(false).describe("Allow terminating control-plane nodes."),
+      reservedCapacity: z
+        .boolean()
+        .default(false)
+        .describe("Allow terminating instances that run on reserved capacity."),
+    })
     .prefault({})
-    .describe("Instances that are terminated only if you say so."),
+    .describe("Kinds of instance that are terminated only if you allow it."),
 });
 export type Policy = z.infer<typeof policySchema> & { name: string };
 

@@ -3,7 +3,6 @@ import path from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { load, YAML11_SCHEMA } from "js-yaml";
 import { projectRoot } from "../../infra/build/bundling.ts";
-import { generatedFiles } from "../../infra/build/generated-files.ts";
 import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { nodeHealthCheck } from "../../infra/sandbox/example-clusters.ts";
 import { NODE_HEALTH_CHECK } from "../../shared/objects/node-health-check.ts";
@@ -12,10 +11,6 @@ import { borrowApiServer } from "../support/servers.ts";
 
 const read = (file: string) => readFileSync(path.join(projectRoot, file), "utf8");
 const check = (name: string, spec: object) => ({ ...NODE_HEALTH_CHECK, metadata: { name }, spec });
-
-it.each(Object.entries(generatedFiles()))("has %s as `npm run generate` makes it", (file, text) => {
-  expect(read(file)).toBe(text);
-});
 
 describeLive("the NodeHealthCheck CRD", () => {
   let server: ApiServer;

@@ -11,7 +11,7 @@ const limit = setting(
   "clockSkew",
   z.strictObject({ atMost: lengthSchema }).partial(),
   { atMost: "1m" },
-  "Holds while our clock and the API server's disagree.",
+  "Holds repairs while fleet-medic's clock and the API server's differ by more than `atMost`.",
 );
 
 /** Milliseconds by which the API server's clock is ahead, if that is more than is tolerated. */

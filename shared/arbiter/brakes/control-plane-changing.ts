@@ -16,7 +16,7 @@ const limit = setting(
   "controlPlaneChanging",
   z.strictObject({ atMost: lengthSchema }).partial(),
   { atMost: "1h" },
-  "Holds workers while the control plane changes.",
+  "Holds a worker's repair while the control plane upgrades or first starts, for no longer than `atMost`.",
 );
 
 /** Scaling is no change in this sense: a dead control-plane node reads as scaling. */

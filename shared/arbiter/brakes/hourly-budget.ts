@@ -13,7 +13,7 @@ const budget = setting(
   "hourlyBudget",
   shareSchema,
   { percent: 25, atLeast: 3 },
-  "Limits the repairs that a cluster starts in an hour.",
+  "Limits the repairs that a cluster starts in an hour to `percent` of its nodes, but always allows `atLeast`.",
 );
 
 /** The repairs of the last hour: those in the store's ledger, and those that this cluster remembers. */

@@ -36,11 +36,16 @@ export const brakesSchema = z.strictObject({
   timeFromFirstSeen: z
     .boolean()
     .optional()
-    .describe("Time a fault from when it was first seen, though its timestamp moves."),
+    .meta({
+      default: false,
+      description: "Times a bad condition from when it was first seen, even if its timestamp keeps changing.",
+    }),
 });
 
 type AnySetting = Extract<(typeof BRAKES)[number], { setting: unknown }>["setting"] | typeof flapping;
 export type WrittenBrakes = { [S in AnySetting as S["key"]]?: z.infer<S["schema"]> } & z.infer<typeof brakesSchema>;
+
+const FLEET_BUDGET = 100;
 
 export const fleetBudgetSchema = z
   .union(
@@ -48,13 +53,16 @@ export const fleetBudgetSchema = z
     `must be an unquoted number from 1 to ${LARGEST_BUDGET}, or false`,
   )
   .optional()
-  .describe("The most repairs that the whole fleet starts in an hour. false switches it off.");
+  .meta({
+    default: FLEET_BUDGET,
+    description: "How many repairs the whole fleet may start in an hour. `false` removes the limit.",
+  });
 
 export const NO_BRAKES: BrakeSettings = {};
 
 export function brakeSettings(
   layers: (WrittenBrakes | undefined)[] = [],
-  fleetBudget: number | false = 100,
+  fleetBudget: number | false = FLEET_BUDGET,
 ): BrakeSettings {
   return { layers: layers.filter((layer) => layer !== undefined), fleetBudget: fleetBudget || undefined };
 }

@@ -12,13 +12,13 @@ const ofCluster = setting(
   "clusterBlackout",
   shareSchema,
   { percent: 60, atLeast: 3 },
-  "Holds while most of the cluster is down.",
+  "Holds repairs while `percent` of the cluster's nodes, and at least `atLeast` nodes, are down.",
 );
 const ofZone = setting(
   "zoneOutage",
   shareSchema,
   { percent: 55, atLeast: 3 },
-  "Holds while most of the target's zone is down.",
+  "Holds repairs in a zone while `percent` of its nodes, and at least `atLeast` nodes, are down.",
 );
 
 /** A Machine whose Node was deleted, as when spot capacity is reclaimed, waits for an outage only briefly. */

@@ -14,7 +14,7 @@ const wait = setting(
   "recovering",
   z.strictObject({ for: lengthSchema }).partial(),
   { for: "2m" },
-  "Holds just after an outage has ended.",
+  "Holds repairs for this long after an outage ends.",
 );
 
 const describeOutage = ({ cause, zone }: PastOutage): string =>

@@ -24,7 +24,7 @@ export function setting<Key extends string, Values extends object>(
   defaults: Values,
   description: string,
 ): Setting<Key, Values> {
-  const schema = z.union([z.boolean(), fields]).optional().describe(`${description} false switches it off.`);
+  const schema = z.union([z.boolean(), fields]).optional().meta({ description, default: defaults });
   return {
     key,
     schema,

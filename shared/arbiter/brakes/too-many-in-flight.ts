@@ -12,7 +12,7 @@ const slots = setting(
   "tooManyInFlight",
   shareSchema,
   { percent: 10, atLeast: 1 },
-  "Limits a check's repairs at one time.",
+  "Limits the repairs that a check runs at once to `percent` of its nodes, but always allows `atLeast`.",
 );
 
 const isInFlight = ({ running, verdict }: Proposal): boolean =>
