@@ -1,4 +1,5 @@
 import { lint, type LintOptions } from "../../shared/operations/checking/lint.ts";
+import { UNNAMED_CLUSTER } from "../../shared/snapshot/snapshot.ts";
 import type { ReportedFinding } from "../../shared/validation/report.ts";
 import { plain } from "../../shared/values/text.ts";
 import type { OutputFlag } from "../options.ts";
@@ -12,10 +13,9 @@ interface LintFlags extends LintOptions, OutputFlag {
 function renderFinding(finding: ReportedFinding): string[] {
   const { file, line, cluster, severity, rule, object, field, message, fix } = finding;
   const label = (severity === "error" ? colour.red : colour.yellow)(`${severity} [${rule}]`);
-  return [
-    `${plain(cluster ?? `${file}:${line}`)}: ${label} ${plain([object, field, message].filter(Boolean).join(": "))}`,
-    `  fix: ${plain(fix)}`,
-  ];
+  // A built-in policy that is linted against files has neither a file nor a named cluster.
+  const place = cluster === UNNAMED_CLUSTER ? "" : `${plain(cluster ?? `${file}:${line}`)}: `;
+  return [`${place}${label} ${plain([object, field, message].filter(Boolean).join(": "))}`, `  fix: ${plain(fix)}`];
 }
 
 export async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {

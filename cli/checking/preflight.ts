@@ -28,7 +28,7 @@ function render(
     ...notes.map((note) => `Note: ${note}`),
     ...(components
       ? [
-          `Checked: ${components.join(", ") || 'no component, since no value is named "tolerations"; only an untainted node will do'}`,
+          `Checked: ${components.join(", ") || 'no component, since the values have no "tolerations" key; the install needs a node without taints'}`,
         ]
       : []),
     ...(skipped ? [`Skipped, as not enabled: ${skipped.join(", ")}`] : []),

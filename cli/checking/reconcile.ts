@@ -20,7 +20,9 @@ function show(result: PassResult, flags: ReconcileFlags, reports: object[]): voi
     return flags.watch ? printJson({ version: 1, ...report }, 0) : void reports.push(report);
   }
   if (!plan) return;
-  const outcome = flags.enforce ? `Made ${count(writes.length, "write")}.` : "Only observing; --enforce would write.";
+  const outcome = flags.enforce
+    ? `Made ${count(writes.length, "write")}.`
+    : "Nothing was written. Add --enforce to repair.";
   const closing = plan.checks.length > 0 ? [`  ${outcome}`, ...renderWrites(writes).map((line) => `    ${line}`)] : [];
   print([
     ...(flags.watch ? [timestamp(now)] : []),

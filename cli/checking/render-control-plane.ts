@@ -7,7 +7,7 @@ export function renderControlPlane(report: ControlPlaneReport): string {
   const { kind, name, fields, problem } = report;
   const title = plain(`Control plane ${kind} ${name}`);
   if (problem || !fields)
-    return `${colour.yellow("warning:")} ${title} holds nothing, since its state is not known: ${plain(problem ?? "")}`;
+    return `${colour.yellow("warning:")} ${title} is in an unknown state, so repairs will not wait for its upgrades: ${plain(problem ?? "")}`;
 
   const running = runningVersions(fields);
   const versions = new Set([...("error" in running ? [] : running), fields.version.value].filter(Boolean));

@@ -181,7 +181,7 @@ export function renderCluster(
   heading: string = `Cluster ${name}`,
 ): string[] {
   const summary =
-    checks.length > 0 ? `Next wake-up: ${wakeUp ? when(wakeUp, now) : "none needed"}` : "No checks of its own.";
+    checks.length > 0 ? `Next wake-up: ${wakeUp ? when(wakeUp, now) : "none needed"}` : "It has no checks of its own.";
   return [
     colour.bold(colour.underline(plain(heading))),
     ...indent([

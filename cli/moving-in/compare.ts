@@ -10,11 +10,11 @@ function renderCheck({ check, skipped, agreed, differences, wouldHold }: Compari
   return [
     `  ${plain(check)}: ${agreed} agree, ${differences.length} differ`,
     ...differences.flatMap(({ target, ours, theirs, evidence }) => [
-      `    ${colour.red("≠")} ${plain(`${target}: we say ${ours}; upstream has ${theirs === "no verdict" ? theirs : `it ${theirs}`}`)}`,
+      `    ${colour.red("≠")} ${plain(`${target}: fleet-medic says ${ours}; the current controller ${theirs === "no verdict" ? "has" : "says"} ${theirs}`)}`,
       ...evidence.map((line) => `        ${plain(line)}`),
     ]),
     ...wouldHold.flatMap(({ target, isRunning, holds }) => [
-      `    ${colour.magenta("‖")} ${plain(target)}: ${isRunning ? "upstream is repairing it, and we would have held" : "we would hold its repair"}`,
+      `    ${colour.magenta("‖")} ${plain(target)}: ${isRunning ? "the current controller is repairing it, but fleet-medic would have held the repair" : "fleet-medic would hold its repair"}`,
       ...holds.map(({ name, why }) => `        ${plain(`${name}: ${why}`)}`),
     ]),
   ];
@@ -36,7 +36,7 @@ export async function compareCommand(cluster: string | undefined, flags: Compare
         ...(failure === undefined ? own.flatMap(renderCheck) : [`  ${colour.red("error:")} ${plain(failure)}`]),
         "",
       ]),
-    `${count(checks.length, "check")} compared: ${count(differing.length, "difference")}, ${count(held.length, "repair")} that we would hold.`,
+    `${count(checks.length, "check")} compared: ${count(differing.length, "difference")}, ${count(held.length, "repair")} that fleet-medic would hold.`,
   ]);
   return differing.length > 0 || clusters.some(({ failure }) => failure !== undefined) ? EXIT.failed : EXIT.ok;
 }

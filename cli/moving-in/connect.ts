@@ -40,12 +40,12 @@ export async function connectCommand(cluster: string, flags: ConnectFlags): Prom
   const eks = connectedEntry(member)?.eks;
   if (eks)
     complain(
-      `note: give ${eks.roleArn ?? "each role in the stack's ClusterRoleArns"} an access entry in ${eks.name} with the Kubernetes group fleet-medic`,
+      `note: give ${eks.roleArn ?? "each role in the stack's output ClusterRoleArns"} an access entry in ${eks.name} with the Kubernetes group fleet-medic`,
     );
   const { roleArn } = ec2Of(member.entry);
   if (roleArn && member.policies.length > 0)
     complain(
-      `note: have ${roleArn} trust each role in the stack's CloudRoleArns, and give it the policy that --role-policy prints`,
+      `note: add each role in the stack's output CloudRoleArns to the trust policy of ${roleArn}, and give that role the policy that --role-policy prints`,
     );
   return EXIT.ok;
 }

@@ -5,23 +5,31 @@ import type { OutputFlag } from "../options.ts";
 import { withProgress } from "../progress.ts";
 import { colour, count, EXIT, printResult } from "../terminal.ts";
 
+/** JSON keeps the hops' own names. */
+const LABELS: Partial<Record<HopResult["hop"], string>> = { "way in": "access", rival: "other controllers" };
+
 function renderHop({ hop, server, state, message, fix }: HopResult): string[] {
   const mark = { ok: colour.green("✓"), warning: colour.yellow("!"), failed: colour.red("✗") }[state];
-  const title = `  ${mark} ${server ? `${server} ` : ""}${hop}${message && `: ${plain(message)}`}`;
+  const title = `  ${mark} ${server ? `${server} ` : ""}${LABELS[hop] ?? hop}${message && `: ${plain(message)}`}`;
   return fix ? [title, `      fix: ${plain(fix)}`] : [title];
 }
 
 export async function doctorCommand(cluster: string | undefined, flags: DoctorRequest & OutputFlag): Promise<number> {
   const clusters = await diagnoseAll(cluster, flags, withProgress);
   const failing = clusters.filter(({ findings }) => hasFailed(findings)).length;
+  const warnings = clusters.flatMap(({ findings }) => findings).filter(({ state }) => state === "warning").length;
+  const [tested, warned] = [
+    count(clusters.length, "cluster"),
+    warnings > 0 ? `, with ${count(warnings, "warning")}` : "",
+  ];
 
   printResult(flags, { clusters }, [
     ...clusters.flatMap(({ cluster: name, mode, findings }) => [
-      colour.bold(`Cluster ${plain(name)}, to ${mode}`),
+      colour.bold(`Cluster ${plain(name)}, tested for ${mode} mode`),
       ...findings.flatMap(renderHop),
       "",
     ]),
-    `${count(clusters.length, "cluster")}: ${failing > 0 ? `${failing} cannot be served` : "all can be served"}.`,
+    failing > 0 ? `Checks failed for ${failing} of ${tested}.` : `${tested}: all checks passed${warned}.`,
   ]);
   return failing > 0 ? EXIT.failed : EXIT.ok;
 }

@@ -32,8 +32,9 @@ interface ControlFlags extends StackFlags, Omit<Scope, "cluster"> {
 function scopeOf(cluster: string | undefined, { check, node, zone, pool }: ControlFlags): Scope {
   const parts = [check, node, zone, pool].filter((part) => part !== undefined);
   if (parts.length > 1) throw new UsageError("name one check, node, zone or pool at a time");
-  if (parts.includes("") || cluster === "") throw new UsageError("a name is empty");
-  if (parts.length > 0 && cluster === undefined) throw new UsageError("name the cluster too");
+  if (parts.includes("") || cluster === "") throw new UsageError("a name must not be empty");
+  if (parts.length > 0 && cluster === undefined)
+    throw new UsageError("name the cluster that the check, node, zone or pool is in");
   return { cluster, check, node, zone, pool };
 }
 
@@ -68,12 +69,14 @@ export async function stopCommand(cluster: string | undefined, flags: ControlFla
   const { stop, running, notStopped } = await stopRepairs(given, flags, complain);
   const lines = [
     ...renderResolved(given, stop),
-    `Stopped ${describeScope(stop.scope)} ${describeExpiry(stop)}. fleet-medic starts no repair or next step.`,
-    ...(notStopped.length > 0 ? ["NOT stopped, since upstream's controller runs them and may still repair:"] : []),
+    `Stopped repairs for ${describeScope(stop.scope)} ${describeExpiry(stop)}. No repair will start or move to its next step.`,
+    ...(notStopped.length > 0
+      ? ["NOT stopped: Cluster API or medik8s runs these checks, and may still repair their nodes:"]
+      : []),
     ...notStopped.map((each) => `  ${each.cluster}: ${each.check}`),
     running.length > 0
-      ? "Already handed to a remediator as of the last pass, and not withdrawn:"
-      : "As of the last pass, nothing is with a remediator.",
+      ? "These repairs were already under way at the last pass, and are not cancelled:"
+      : "No repair was under way at the last pass.",
     ...running.map((fault) => `  ${fault.cluster}: ${fault.kind} ${fault.name}: ${fault.detail}`),
     `To resume: ${resumeLine(stop, flags)}`,
   ];
@@ -87,8 +90,13 @@ export async function resumeCommand(cluster: string | undefined, flags: ControlF
   const [own] = ended;
   printResult(flags, { resumed: own && outlineControl(own), stops: others.map(outlineControl) }, [
     ...(own ? [] : [plain(`There is no stop on ${describeScope(ending.scope)} itself.`)]),
-    ...ended.map(({ scope }) => plain(`Resumed ${describeScope(scope)}. Held repairs start at the next sweep.`)),
-    ...others.flatMap((stop) => [`Still, ${describeStop(stop)}`, plain(`  To resume: ${resumeLine(stop, flags)}`)]),
+    ...ended.map(({ scope }) =>
+      plain(`Resumed repairs for ${describeScope(scope)}. Held repairs start at the next sweep.`),
+    ),
+    ...others.flatMap((stop) => [
+      `Still in force: ${describeStop(stop)}`,
+      plain(`  To resume: ${resumeLine(stop, flags)}`),
+    ]),
   ]);
   return own ? EXIT.ok : EXIT.failed;
 }
@@ -99,10 +107,11 @@ async function undoRelease(ending: Control, flags: ControlFlags): Promise<number
   const lines = [
     ...(own ? [] : [`There is no release of ${describeScope(ending.scope)} itself.`]),
     ...ended.map(
-      ({ scope }) => `Undid the release of ${describeScope(scope)}. Repairs that it let start are not withdrawn.`,
+      ({ scope }) =>
+        `Undid the release of ${describeScope(scope)}. Repairs that have already started are not cancelled.`,
     ),
     ...others.flatMap((release) => [
-      `Still, ${describeScope(release.scope)} is released ${describeExpiry(release)}${describeMaker(release)}`,
+      `Still in force: ${describeScope(release.scope)} is released ${describeExpiry(release)}${describeMaker(release)}`,
       `  To undo: ${undoLine(release, flags)}`,
     ]),
   ];
@@ -115,7 +124,7 @@ function renderGate({ check, closedGate }: CoveringCheck): string[] {
   const { arithmetic, setting, excess } = closedGate;
   const recovery = excess > 0 ? `with ${count(excess, "more healthy target")}, or ` : "";
   return [
-    `${check} still starts no repair: its gate is closed, and no release opens a gate (${arithmetic}).`,
+    `${check} still starts no repair: its gate is closed (${arithmetic}). A release does not override a check's own limit.`,
     `  The gate opens ${recovery}if you change "${setting}" in the check.`,
   ];
 }
@@ -127,12 +136,12 @@ export async function releaseHoldCommand(cluster: string, flags: ControlFlags): 
   const { control, checks } = await releaseHold(given, flags, complain);
   const brakes =
     flags.node === undefined
-      ? "every brake but Stopped, ClockSkew, NodeLeaving, TooManyInFlight and HourlyBudget"
-      : "every brake but Stopped and ClockSkew";
+      ? "Stopped, ClockSkew, NodeLeaving, TooManyInFlight and HourlyBudget"
+      : "Stopped and ClockSkew";
   const lines = [
     ...renderResolved(given, control),
-    `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep it passes ${brakes}.`,
-    ...(checks?.flatMap(renderGate) ?? ["No release opens a check's own gate, such as maxUnhealthy."]),
+    `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep, only these brakes can hold its repairs: ${brakes}.`,
+    ...(checks?.flatMap(renderGate) ?? ["A release does not override a check's own limit, such as maxUnhealthy."]),
     `To undo: ${undoLine(control, flags)}`,
   ];
   const closedGates = checks?.flatMap(({ check, closedGate }) => (closedGate ? { check, ...closedGate } : []));

@@ -45,7 +45,7 @@ function renderSelectingCheck(
 
 const renderTransitions = (transitions: NonNullable<Explanation["transitions"]>): string[] => [
   "",
-  colour.bold("Transitions in the last hour"),
+  colour.bold("Condition changes in the last hour"),
   ...transitions.map(
     ({ condition, times, isFlapping }) =>
       `  ${plain(condition)}: ${times.length}, the last at ${times.at(-1)}${isFlapping ? colour.red("; it is flapping") : ""}`,
@@ -55,7 +55,9 @@ const renderTransitions = (transitions: NonNullable<Explanation["transitions"]>)
 function renderNow({ at, exists, checks, transitions }: Explanation): string[] {
   return [
     ...(exists === false ? ["The cluster has no such Node now."] : []),
-    ...(checks.length === 0 && exists !== false ? ["No working check covers it, so it is not repaired."] : []),
+    ...(checks.length === 0 && exists !== false
+      ? ["No working policy or health check selects it, so it is not repaired."]
+      : []),
     ...checks.flatMap((cover) => renderSelectingCheck(cover, Date.parse(at))),
     ...(transitions?.length ? renderTransitions(transitions) : []),
   ];

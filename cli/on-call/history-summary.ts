@@ -17,7 +17,7 @@ function section<Row extends Tally>(head: string[], rows: Row[], labelsOf: (row:
 
 export const renderSummary = ({ total, byRuleAndStep, worstInstances, worstPools }: RepairSummary): string[] => [
   `Repairs: ${total.repairs}. Cured: ${total.cured}, of which ${total.failedAgain} failed again within a day.`,
-  "MEDIAN and LONGEST are the time to recovery.",
+  "MEDIAN and LONGEST show how long the cured nodes took to recover.",
   ...section(["RULE", "STEP"], byRuleAndStep, ({ rule = "not recorded", step }) => [rule, step]),
   ...section(["WORST INSTANCES", "TARGET", "CLUSTER"], worstInstances, ({ instance = "-", target = "", cluster }) => [
     instance,

@@ -37,7 +37,7 @@ export const ENTRY_HEAD = ["BEGAN", "LASTED", "CLUSTER", "TARGET", "WHAT", "ENDE
 
 export function entryCells(entry: Entry): string[] {
   const { since, until, cluster, target = "", result, reason, message, by, endedBy } = entry;
-  const ended = `${result ?? "goes on"}${endedBy ? `, by ${endedBy}` : ""}`;
+  const ended = `${result ?? "ongoing"}${endedBy ? `, by ${endedBy}` : ""}`;
   const what = `${describeEntry(entry)}${by ? `, by ${by}` : ""}`;
   const lasted = span((until ?? Date.now()) - since);
   return [timestamp(since), lasted, cluster, target, what, ended, withMessage(reason, message)].map(plain);

@@ -31,10 +31,10 @@ function renderPreview({ node, policy, repair, action, pods, waitsFor }: Possibl
     `Node ${node} of cluster ${cluster}`,
     `  Policy: ${policy}`,
     `  Instance: ${repair.instance}`,
-    `  Steps: ${first}${second ? `, then ${second} if a rule still asks for it` : ""}`,
+    `  Steps: ${first}${second ? `, then ${second} if the node still matches a rule with that step` : ""}`,
     ...(action ? [`  First: ${action}`] : []),
     `  Evicts: ${evicted ?? "not known, since its pods cannot be listed"}`,
-    ...waitsFor.map((why) => `  Waits for now: ${why}`),
+    ...waitsFor.map((why) => `  Must wait: ${why}`),
   ].map(plain);
 }
 
@@ -47,7 +47,8 @@ function renderRefusal(preview: Exclude<KnownPreview, PossibleOrder>, node: stri
 }
 
 async function isConfirmed(node: string): Promise<boolean> {
-  if (!process.stdin.isTTY) throw new UsageError("there is no terminal to ask on, so nothing is ordered; add --yes");
+  if (!process.stdin.isTTY)
+    throw new UsageError("nothing is ordered: there is no terminal to ask for confirmation; add --yes");
   const { default: confirm } = await import("@inquirer/confirm");
   // It rejects on Ctrl-C.
   return confirm({ message: plain(`Repair ${node}?`), default: false }, { output: process.stderr }).catch(() => false);
@@ -66,7 +67,7 @@ async function cancelCommand(cluster: string, node: string, flags: RepairFlags):
 }
 
 export async function repairCommand(cluster: string, node: string, flags: RepairFlags): Promise<number> {
-  if (node === "") throw new UsageError("a name is empty");
+  if (node === "") throw new UsageError("a name must not be empty");
   if (flags.cancel) return cancelCommand(cluster, node, flags);
   if (!flags.reason?.trim()) throw new UsageError("say why with --reason");
   const request = { cluster, node, step: flags.step, reason: flags.reason, lasts: lengthOf("--for", flags.for) };

@@ -47,7 +47,7 @@ export const nameNode = ({ kind, name, node }: NodeStatus): string =>
   `${kind} ${name}${node && node !== name ? ` (Node ${node})` : ""}`;
 
 export const describeVerdict = ({ verdict, check, enforced }: NodeStatus): string =>
-  `${verdict.replace("-", " ")} under ${check}${enforced ? "" : ", which is only observed"}`;
+  `${verdict.replace("-", " ")} under ${check}${enforced ? "" : ", which fleet-medic only observes"}`;
 
 /** Why it is held, or else what its repair is doing, or else what is wrong with it. */
 export const describeProgress = ({ holds, repair, detail }: NodeStatus, now: number): string[] =>

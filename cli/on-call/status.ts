@@ -34,7 +34,7 @@ function outlineStatus({ now, clusters, needsPerson, controls }: Status): object
 
 function printWatched(lines: string[], now: number): void {
   console.clear();
-  print([`As of ${timestamp(now)}; again every ${span(WATCH_EVERY)}`, ...lines, ""]);
+  print([`As of ${timestamp(now)}; refreshed every ${span(WATCH_EVERY)}`, ...lines, ""]);
 }
 
 async function showStatus(cluster: string | undefined, flags: StatusFlags): Promise<Status> {

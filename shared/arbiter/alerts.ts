@@ -39,7 +39,7 @@ function holdNotes(proposal: Proposal, decision: Decision | undefined, { memory,
   const due = (recallFor(memory.heldSince, proposal.target) ?? now) + LONG_HOLD;
   return decision.by.flatMap((hold) => {
     const [{ needsPerson }, by] = [hold, `by ${hold.name}: ${hold.why}. Lifted when ${hold.lifts}`];
-    const long = `repair held for over an hour, now ${by}`;
+    const long = `repair held for over an hour, currently ${by}`;
     return [
       { proposal, hold, reason: "RepairHeld", text: `repair held ${by}`, isOfHold: true, needsPerson },
       ...(hold.hasOwnCall

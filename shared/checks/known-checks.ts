@@ -101,7 +101,7 @@ export function missingChecks(known: KnownCheck[], present: KubeObject[], proble
       const object = { apiVersion, kind, metadata };
       const standing: Standing = malformed.has(describeObject(object))
         ? { state: "invalid", why: "it is malformed" }
-        : { state: "deleted", why: "the repairs that it began are followed until they end" };
+        : { state: "deleted", why: "repairs that it already started are tracked until they end" };
       return { object, server: metadata.namespace ? "management" : "workload", standing, handedOver, size: 0 };
     });
 }

@@ -28,10 +28,10 @@ const workloadCluster = z
   .superRefine((own, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
-    if (own.kubeconfigSecret !== undefined && own.eks) refuse("eks", "cannot stand beside kubeconfigSecret");
+    if (own.kubeconfigSecret !== undefined && own.eks) refuse("eks", "cannot be used together with kubeconfigSecret");
     if (own.kubeconfigSecret !== undefined || own.eks) return;
     for (const field of ["server", "certificateAuthority", "tlsServerName"] as const)
-      if (own[field] !== undefined) refuse(field, "needs kubeconfigSecret or eks beside it");
+      if (own[field] !== undefined) refuse(field, "can only be used with kubeconfigSecret or eks");
   });
 
 const cluster = z
@@ -76,14 +76,11 @@ const cluster = z
       .describe(
         "Remediation resources that `connect` grants by name, such as `metal3remediations.infrastructure.cluster.x-k8s.io`. List those whose remediator has no ClusterRole with the aggregation label.",
       ),
-    readWorkloadSecrets: z
-      .boolean()
-      .optional()
-      .meta({
-        default: true,
-        description:
-          "If `false`, no kubeconfig Secret is read or granted, and each workload cluster needs `eks` or `kubeconfigSecret`.",
-      }),
+    readWorkloadSecrets: z.boolean().optional().meta({
+      default: true,
+      description:
+        "If `false`, no kubeconfig Secret is read or granted, and each workload cluster needs `eks` or `kubeconfigSecret`.",
+    }),
     workloadClusters: z
       .record(workloadName, workloadCluster)
       .optional()
@@ -92,9 +89,9 @@ const cluster = z
   .superRefine(
     ({ kubeconfigSecret, eks }, context) => {
       if (kubeconfigSecret !== undefined && eks)
-        context.addIssue({ code: "custom", path: ["eks"], message: "cannot stand beside kubeconfigSecret" });
+        context.addIssue({ code: "custom", path: ["eks"], message: "cannot be used together with kubeconfigSecret" });
       if (kubeconfigSecret === undefined && !eks)
-        context.addIssue({ code: "custom", path: ["kubeconfigSecret"], message: "is required, or else eks" });
+        context.addIssue({ code: "custom", path: ["kubeconfigSecret"], message: "is required unless eks is set" });
     },
     { when: ({ value }) => isRecord(value) },
   );
@@ -143,7 +140,7 @@ const clustersWithOwnTokens = clusters.superRefine((entries, context) => {
   const used = new Set<string>();
   for (const [index, entry] of entries.entries())
     for (const id of webhookSecretsOf(entry)) {
-      const message = `"${id}" is another cluster's too, but a token may open only one`;
+      const message = `"${id}" is used by another cluster too; each cluster needs its own webhook secret`;
       if (used.has(id)) context.addIssue({ code: "custom", path: [index, "webhookSecret"], message });
       used.add(id);
     }
@@ -157,12 +154,10 @@ function wholeNumber(least: number, most: number): z.ZodInt {
 export const RECONCILE_DEFAULTS = { memory: 512, concurrency: 5 };
 
 const reconcileSchema = z.strictObject({
-  memory: wholeNumber(512, 10_240)
-    .optional()
-    .meta({
-      default: RECONCILE_DEFAULTS.memory,
-      description: "The function's memory, in MB. More memory also gives it more CPU.",
-    }),
+  memory: wholeNumber(512, 10_240).optional().meta({
+    default: RECONCILE_DEFAULTS.memory,
+    description: "The function's memory, in MB. More memory also gives it more CPU.",
+  }),
   concurrency: wholeNumber(2, 1000)
     .optional()
     .meta({ default: RECONCILE_DEFAULTS.concurrency, description: "How many copies of the function may run at once." }),

@@ -92,7 +92,7 @@ function secretsOf(
   const named = new Set([...kubeconfigs, ...tokens]);
   if (fits([...named])) return { kubeconfigs, tokens };
   throw new Error(
-    `The fleet's ${named.size} secrets are too many to name in one IAM role. Start their names alike, ` +
+    `The fleet's ${named.size} secrets are too many to name in one IAM role. Give their names a common prefix, ` +
       `refer to them by name, and grant them together: SECRET_PREFIX=fleet-medic/ npm run deploy`,
   );
 }

@@ -80,11 +80,11 @@ const ruleSchema = z
         if (rule[field] !== undefined) refuse(field, "cannot be used with transitions, which counts every change");
     const order = steps.map((step) => RULE_STEPS.indexOf(step));
     if (steps.includes("notify") && steps.length > 1)
-      refuse("steps", "cannot have notify beside another step; notifyRepairs tells of repairs");
+      refuse("steps", "cannot combine notify with another step; set notifyRepairs to be told of repairs");
     else if (order.some((place, index) => place <= (order[index - 1] ?? -1)))
       refuse("steps", "must name each step once, with reboot before replace");
     if (steps.includes("cordon") && steps.length > 1)
-      refuse("steps", "cannot have cordon beside another step, since those cordon the node anyway");
+      refuse("steps", "cannot combine cordon with another step, since reboot and replace cordon the node anyway");
     if (steps.length > 0 && condition === "Ready" && statusesOf(status).includes("True"))
       refuse("status", "cannot be True for Ready, since that would repair every healthy node");
   });

@@ -46,7 +46,8 @@ export function inspectorOf(place: StackLocation, abortSignal?: AbortSignal): In
     const answer: unknown = JSON.parse(Payload?.transformToString() || "null");
     if (FunctionError) throw new Error(digText(answer, "errorMessage") ?? "the inspect function failed");
     const { data, error } = schema.safeParse(answer);
-    if (error) throw new Error("the stack's answer is not understood; deploy the version that this command is from");
+    if (error)
+      throw new Error("cannot understand the stack's answer; deploy the same version of fleet-medic as this command");
     return data;
   };
 }

@@ -63,7 +63,7 @@ async function deployedStore(place: StackLocation, cluster: string, fleet: Fleet
 export async function setUpPass(options: PassOptions, mode: Mode): Promise<PassSetup> {
   const { stage, region, cluster } = options;
   if (stage !== undefined && cluster === undefined)
-    throw new UsageError("--stage needs --cluster, the name that its stops and budget are kept under");
+    throw new UsageError("--stage needs --cluster, since stops and budgets are stored under the cluster's name");
   if (stage === undefined && region !== undefined) throw new UsageError("--region needs --stage");
   const fleet = await fleetOf(options);
   const own = fleet && cluster !== undefined ? findCluster(fleet, cluster) : undefined;

@@ -57,7 +57,7 @@ export function describeIssues(schema: z.core.$ZodType, error: z.ZodError, input
 
 function unknownKey(key: string, known: string[]): string {
   const guess = nearest(key, known);
-  return `is not a known field${guess ? `; did you mean "${guess}"?` : known.length ? `; known here: ${known.join(", ")}` : ""}`;
+  return `is not a known field${guess ? `; did you mean "${guess}"?` : known.length ? `; the fields here are: ${known.join(", ")}` : ""}`;
 }
 
 function explain(issue: z.core.$ZodIssue, value: unknown): string {

@@ -38,7 +38,7 @@ function unfinished(left: Task[], { now }: Plan, deadline: number): string | und
   const what = `${left[0]?.subject}${left.length > 1 ? ` and ${left.length - 1} more` : ""}`;
   if (Date.now() >= deadline) return `time ran out before ${what}; another pass will follow`;
   if (left.every(({ purpose }) => purpose === "repair") && Date.now() >= now + FRESH_FOR)
-    return `the evidence grew older than ${span(FRESH_FOR)}, so the repair of ${what} waits for another pass`;
+    return `the cluster was read over ${span(FRESH_FOR)} ago, so the repair of ${what} waits for another pass`;
   return `${what} kept changing while being written; another pass will follow`;
 }
 

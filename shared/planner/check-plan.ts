@@ -30,7 +30,9 @@ function warningsOf(check: Check, alerts: Alert[], overlap: Overlap): string[] {
   const sharers = overlap.sharersOf(check).map(({ object }) => describeObject(object));
   return [
     ...(hasAnnotation(check.object, OWN_PAUSE) ? [`it has the ${OWN_PAUSE} annotation, so no repair starts`] : []),
-    ...(sharers.length > 0 ? [`it overlaps ${sharers.join(", ")}; each node gets one verdict and one repair`] : []),
+    ...(sharers.length > 0
+      ? [`it overlaps ${sharers.join(", ")}; a node that several checks select is repaired by only one of them`]
+      : []),
     ...alerts.filter(({ isOfHold }) => !isOfHold).map(({ message }) => message),
   ];
 }

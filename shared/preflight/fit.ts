@@ -58,7 +58,7 @@ export function describeMisfit({ component, nodeCount, nodes, unmet, taints, tol
   if (nodeCount === 0) return [`${component}: its required node affinity has only empty terms, which match no node`];
   const more = nodeCount > nodes.length ? ` and ${nodeCount - nodes.length} more` : "";
   return [
-    `${component}: comes nearest to ${nodes.join(", ")}${more}`,
+    `${component}: fits no node; the closest match is ${nodes.join(", ")}${more}`,
     ...(unmet.length > 0 ? [`  it asks for labels that they do not have: ${unmet.join(", ")}`] : []),
     ...(taints.length > 0 ? [`  taints in the way: ${taints.join(", ")}`, `  add to ${field}:`] : []),
     ...tolerations.map((toleration) => `    - ${JSON.stringify(toleration)}`),

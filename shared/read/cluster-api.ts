@@ -78,7 +78,7 @@ async function servesModernList(api: KubeApi, objects: HasBothLists[], problems:
   const ref = { ...CRD, name: `machines.${CLUSTER_API}` };
   const crd = await api.get(ref).catch((error: unknown) => {
     if (!(error instanceof KubeError) || error.status !== 403) throw error;
-    const message = "may not be read, so only the legacy condition list is written";
+    const message = "cannot be read (forbidden), so only the legacy condition list is written";
     problems.push({ severity: "warning", subject: describeRef(ref), message });
   });
   const versions = dig(crd, "spec", "versions");
@@ -147,5 +147,5 @@ export function whyAnotherCluster({ machines }: ClusterApiState, nodes: Node[]):
     return machine !== undefined && (!own || !wanted || own === wanted);
   };
   if (named.size === 0 || nodes.some(isOfItsMachine)) return undefined;
-  return "none of the Nodes that its Machines name is there, so its eks or kubeconfigSecret may lead to another cluster";
+  return "none of its Machines' Nodes was found, so its eks or kubeconfigSecret may point to another cluster";
 }

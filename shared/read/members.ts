@@ -34,7 +34,7 @@ function ownWayIn(
 ): Destination["openWorkload"] {
   if (ownEntry) return () => open(ownEntry);
   if (!workload || entry.readWorkloadSecrets !== false) return undefined;
-  const why = `${name} has no way in: it has neither eks nor kubeconfigSecret, and readWorkloadSecrets is false`;
+  const why = `${name} cannot be reached: it has neither eks nor kubeconfigSecret, and readWorkloadSecrets is false`;
   return () => Promise.reject(new Error(why));
 }
 

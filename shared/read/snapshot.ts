@@ -60,7 +60,7 @@ async function readUncheckedNodes(api: KubeApi, snapshot: Snapshot): Promise<Sna
     return { ...snapshot, ...(await readNodes(api, [], [])) };
   } catch (error) {
     if (!hasHttpStatus(error, 403)) throw error;
-    const message = "its Nodes may not be listed, so one that is down goes unnoticed";
+    const message = "fleet-medic is not allowed to list its Nodes, so it will not notice one that is down";
     snapshot.problems.push({ severity: "note", subject: snapshot.name, message });
     return snapshot;
   }
@@ -141,7 +141,7 @@ async function readObjects(
   if (!hasPolicies && !servesNodeChecks && !servesClusterApi)
     note("serves neither MachineHealthChecks nor NodeHealthChecks, and has no policy; try --policy standard");
   if (namespace && workloads.length === 0) note(`has no Cluster in namespace ${namespace}`);
-  if (servesNodeChecks && namespace) note("its own NodeHealthChecks are in no namespace, and are left out");
+  if (servesNodeChecks && namespace) note("its NodeHealthChecks are cluster-scoped, so --namespace leaves them out");
   if (namespace) return { snapshot, servers: { workload: api } };
   const own = await readWorkload(api, snapshot, knownChecks, hasPolicies ? policies : undefined);
   const clusters = servesClusterApi ? workloads.filter((each) => isWatchedIn(destination, each)) : undefined;

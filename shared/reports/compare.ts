@@ -96,10 +96,10 @@ function holdsOnRepairs({ view }: Plan) {
 function whySkipped({ ref, standing, handedOver }: CheckPlan): string | undefined {
   if (!isActive({ standing })) return `${standing.state}: ${standing.why}`;
   if (!handedOver) return undefined;
-  if (ref.kind === POLICY.kind) return "a policy has no upstream";
+  if (ref.kind === POLICY.kind) return "only fleet-medic runs policies";
   return ref.kind === "MachineHealthCheck"
-    ? "it is adopted, so its conditions are our own"
-    : "no medik8s operator runs here, so its status is not upstream's";
+    ? "it is adopted, so only fleet-medic judges its Machines"
+    : "no medik8s operator runs here to compare with";
 }
 
 export function compare(snapshot: Snapshot, plan: Plan): Comparison {

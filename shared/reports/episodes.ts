@@ -151,7 +151,7 @@ function episodesOfCheck(plan: CheckPlan, whole: Plan, underRepair: Set<Target>)
     found.push({ type: "invalid", check, reason: brief(standing.why ?? ""), would: false, needsPerson: true });
   if (ref.kind === "MachineHealthCheck" && handedOver && mode === "observe" && standing.state !== "deleted") {
     const command = ["hand-back", whole.cluster, ref.name];
-    const reason = `it is adopted, but its cluster only observes, so nobody repairs. Enforce, or run "${commandLine(command, whole.view.stack)}"`;
+    const reason = `it is adopted, but its cluster is in observe mode, so nobody repairs its Machines. Set mode: enforce, or run "${commandLine(command, whole.view.stack)}"`;
     found.push({
       type: "attention",
       check,

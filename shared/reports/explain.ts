@@ -68,7 +68,8 @@ function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan):
     };
   const words = {
     starting: `the next pass starts the repair: ${detail}`,
-    running: "the remediator or the Machine's owner acts, and we wait for it to recover or go",
+    running:
+      "the remediator or the Machine's owner does the repair, and fleet-medic waits for the node to recover or be removed",
     blocked: `nothing, since ${detail}`,
     "given-up": "nothing; it needs a person",
     recovering: detail,
@@ -107,7 +108,10 @@ export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: strin
           next:
             enforced || verdict === "healthy" || !isActive(check)
               ? next
-              : { ...next, what: `nothing of ours, since it is only observed. Enforced: ${next.what}` },
+              : {
+                  ...next,
+                  what: `nothing, since fleet-medic only observes this check. If it were enforced: ${next.what}`,
+                },
         };
       }),
   );

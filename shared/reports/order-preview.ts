@@ -81,7 +81,8 @@ const PASSING: Cause["is"][] = ["others-at-work", "cloud-unread", "control-plane
 export function previewOf(draft: PossibleOrder, plan: Plan): OrderPreview {
   const planned = underPolicy(plan, draft.node);
   const decision = planned?.decision;
-  if (!decision) return refused("it would not be acted on; explain says how the node is judged");
+  if (!decision)
+    return refused('the order would have no effect; run "fleet-medic explain" to see how the node is judged');
   if (decision.is === "blocked" && !PASSING.includes(decision.cause.is)) return refused(describeCause(decision.cause));
   const action = plan.view.proposals.find(({ target }) => target === planned.target)?.next?.action;
   if (decision.is === "blocked") return { ...draft, action, waitsFor: [describeCause(decision.cause)] };

@@ -59,7 +59,7 @@ function describeFinding(type: OutcomeType, episode: Episode, who: string, now: 
     RepairEscalated: `${either("escalated", "escalate")} the repair of ${who} to ${action}`,
     RepairGivenUp: `${either("gave up", "give up")} the repair of ${who}: ${episode.failure ?? "every step has failed"}. Why: ${reason}`,
     RepairFinished: `${either("finished", "have finished")} the repair of ${who} after ${span(now - since)}: ${result}`,
-    RepairHeld: `${either("held", "hold")} the repair of ${who} by ${name}: ${reason}`,
+    RepairHeld: `${name} ${either("holds", "hold")} the repair of ${who}: ${reason}`,
     HoldEnded: `${name} no longer holds the repair of ${who}: ${result}`,
     CheckInvalid: `${check} cannot act: ${reason}`,
     AttentionNeeded: `${would ? "would need" : "needs"} attention (${name}${check ? `, ${check}` : ""}): ${reason}`,

@@ -38,7 +38,7 @@ export interface TargetReport {
 export function describeCause(cause: Cause): string {
   switch (cause.is) {
     case "gate-closed":
-      return "the gate is closed";
+      return "the gate is closed: the number of unhealthy nodes is outside the check's own limit";
     case "left-to":
       return `left to ${describeObject(cause.check)}, which also selects it`;
     case "other-repair":
@@ -46,7 +46,7 @@ export function describeCause(cause: Cause): string {
     case "requests-unseen":
       return `${describeObject(cause.check)} may be repairing it, since its requests cannot be listed: ${cause.why}`;
     case "control-plane-turn":
-      return `control-plane nodes go one at a time, and ${cause.first} is first`;
+      return `control-plane nodes are repaired one at a time, and ${cause.first} is first`;
     default:
       return cause.why;
   }

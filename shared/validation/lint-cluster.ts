@@ -132,7 +132,7 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
           "selects-nothing",
           path,
           `selects none of the ${everything.size} nodes`,
-          "compare it with their labels",
+          "compare the selector with the nodes' labels",
         ),
       ...[...groupBy(shared, (other) => other.check)].map(([other, both]) =>
         warning(

@@ -30,7 +30,7 @@ export function shadowedPolicy(policy: Policy, earlier: Policy[], nodes: Node[])
     "shadowed-policy",
     ["selector"],
     `every node that it selects belongs to an earlier policy: ${someOf(takers.map(({ name }) => name))}`,
-    "list it earlier, or narrow the earlier one",
+    "list it earlier, or narrow the earlier policy's selector",
   );
 }
 

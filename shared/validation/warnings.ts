@@ -25,7 +25,8 @@ function ruleWarnings(rules: Rule[], path: string[], sweep: number): LintFinding
     return found(
       meant &&
         warning("status-case", [...path, index, "status"], `status "${status}" never matches`, `write "${meant}"`),
-      timeout.ms < sweep && warning("short-timeout", [...path, index], late, "lengthen it, or set up the change feed"),
+      timeout.ms < sweep &&
+        warning("short-timeout", [...path, index], late, "lengthen it, or set up the node-changes webhook"),
     );
   });
 }
@@ -65,7 +66,7 @@ export function machineThresholdWarnings(check: MachineHealthCheck, size?: numbe
       warning(
         "range-floor",
         path,
-        `${gate.setting} closes the gate below ${gate.floor} unhealthy, and while all is well`,
+        `${gate.setting} blocks repairs while fewer than ${gate.floor} Machines are unhealthy, and so reports a block when all are healthy`,
         "start the range at 0",
       ),
   );
@@ -89,7 +90,7 @@ export function nodeThresholdWarnings(check: NodeHealthCheck, size?: number): Li
 export function machineCheckWarnings(check: MachineHealthCheck, sweep: number, size?: number): LintFinding[] {
   const { nodeRules, machineRules, fields } = machineCheckSettings(check);
   const unwatched =
-    "a Node that turns bad goes unnoticed, and Cluster API up to v1.7 says: must have at least one entry";
+    "an unhealthy Node would go unnoticed, and Cluster API up to v1.7 rejects this with: must have at least one entry";
   return found(
     ...machineThresholdWarnings(check, size),
     nodeRules.length + machineRules.length === 0 &&

@@ -56,12 +56,12 @@ describeLive("the commands that use the deployed table", () => {
   it("hold repairs from stop to resume, and list what a remediator already has", async () => {
     const pool = await createPool(server, { nodes: ["False", "True", "True"] });
     const [cluster, place] = [`hub/${pool.namespace}/shop`, `--cluster hub -n ${pool.namespace}`];
-    expect((await run("stop hub --reason drill")).stdout).toContain("Stopped cluster hub until resumed");
+    expect((await run("stop hub --reason drill")).stdout).toContain("Stopped repairs for cluster hub until resumed");
     expect((await run(`plan ${place}`)).stdout).toMatch(/Stopped.*drill/);
     expect((await run(`reconcile --enforce --no-brakes ${place}`)).code).toBe(0);
     expect(await pool.requests()).toEqual([]);
 
-    expect((await run("resume hub")).stdout).toContain("Resumed cluster hub");
+    expect((await run("resume hub")).stdout).toContain("Resumed repairs for cluster hub");
     await run(`reconcile --enforce ${place}`);
     expect(await pool.requests()).toEqual([pool.name(0)]);
     expect(Object.keys(await store.ledger("fleet"))).toHaveLength(1);
@@ -132,7 +132,7 @@ describeLive("the commands that use the deployed table", () => {
       by: expect.stringMatching(/^arn:aws:/),
     });
     const { code, stdout } = await run("resume hub");
-    expect([code, stdout]).toEqual([1, expect.stringContaining("Still, the fleet is stopped until")]);
+    expect([code, stdout]).toEqual([1, expect.stringContaining("Still in force: the fleet is stopped until")]);
     expect(await json("resume")).toMatchObject({ resumed: { reason: "drill" }, stops: [] });
     expect(await store.controls()).toEqual([]);
   });
@@ -177,7 +177,7 @@ describeLive("the commands that use the deployed table", () => {
       release: { scope: { cluster: "hub", zone: "a" } },
     });
     expect((await run("release-hold hub --node b --for 2h")).stdout).toContain(
-      "every brake but Stopped and ClockSkew.",
+      "only these brakes can hold its repairs: Stopped and ClockSkew.",
     );
     const lengths = (await store.controls()).map(({ scope, at, until = 0 }) => [scope.zone ?? scope.node, until - at]);
     expect(Object.fromEntries(lengths)).toEqual({ a: HOUR, b: 2 * HOUR });
@@ -185,7 +185,7 @@ describeLive("the commands that use the deployed table", () => {
 
   it.each([
     ["stop hubb --reason drill", 'did you mean "hub"?'],
-    ["stop --node a --reason drill", "name the cluster too"],
+    ["stop --node a --reason drill", "name the cluster that"],
     ["stop --reason drill --for soon", "--for must be"],
     ["release-hold hub", "name a --node, --zone or --pool"],
     ["release-hold hub --zone a --pool b", "at a time"],

@@ -120,7 +120,7 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
     expect(messages).toContainEqual(
       like(/RebootInstances on i-.*TerminateInstanceInAutoScalingGroup on workers.*role\/reconcile/),
     );
-    expect(messages).toContain("cluster shop is on every instance (2) and group (1)");
+    expect(messages).toContain("the tag of cluster shop is on every instance (2) and group (1)");
     expect(server.calls.map(({ action }) => action)).not.toContain("RebootInstances");
   });
 
@@ -130,14 +130,14 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
       like(/^warning: could not check autoscaling:Terminate.*no dry run -> .*--remote/),
     ]);
     server.faults.push({ action: "RebootInstances", is: "denied" });
-    expect(await faults("here")).toContainEqual(like(/^failed: may not ec2:RebootInstances.*dry run/));
+    expect(await faults("here")).toContainEqual(like(/^failed: denied: ec2:RebootInstances.*dry run/));
   });
 
   it("fails a stack that was deployed to observe, and asks an observer for no repair", async () => {
     const { faults } = await setUp({}, { mode: "observe" });
     expect(await faults("stack")).toEqual([
-      like(/^failed: may not ec2:Reboot.*deploy again/),
-      like(/^failed: may not autoscaling:Terminate/),
+      like(/^failed: denied: ec2:Reboot.*deploy again/),
+      like(/^failed: denied: autoscaling:Terminate/),
     ]);
     expect(await (await setUp({ mode: "observe" })).faults("stack")).toEqual([]);
   });
@@ -153,8 +153,8 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
   ])("names %s when it alone is denied", async (action) => {
     const { server, faults } = await setUp();
     server.faults.push({ action, is: "denied" });
-    const denied = (await faults("here")).filter((fault) => fault.includes("may not"));
-    expect(denied).toEqual([like(new RegExp(`^failed: may not \\w+:${action} .*-> grant`))]);
+    const denied = (await faults("here")).filter((fault) => fault.startsWith("failed: denied:"));
+    expect(denied).toEqual([like(new RegExp(`^failed: denied: \\w+:${action} .*-> grant`))]);
   });
 
   it("names an instance and a group that lack the tag, and instances that are all elsewhere", async () => {
@@ -187,8 +187,8 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
     ]);
     aws.roles[roleArn] = [];
     expect(await faults("stack")).toEqual([
-      like(/may not ec2:Reboot.*--role-policy/),
-      like(/may not autoscaling:Terminate.*--role-policy/),
+      like(/denied: ec2:Reboot.*--role-policy/),
+      like(/denied: autoscaling:Terminate.*--role-policy/),
     ]);
     aws.refuses = "AssumeRole";
     expect(await faults("stack")).toEqual([like(/^failed: .*role\/medic trust .*CloudRoleArns/)]);
@@ -220,7 +220,7 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
       await api.patch(role, { rules });
     });
     await eventually(async () =>
-      expect(await faults("stack")).toEqual([like(new RegExp(`may not ${verb} ${resource}.*connect`))]),
+      expect(await faults("stack")).toEqual([like(new RegExp(`not allowed to ${verb} ${resource}.*connect`))]),
     );
   });
 });

@@ -125,7 +125,7 @@ describeLive("connect and doctor", () => {
     });
     expect(await run("doctor hub")).toMatchObject({
       code: 1,
-      stdout: expect.stringMatching(/✗ way in: secret hub: .*\n.*--store/),
+      stdout: expect.stringMatching(/✗ access: secret hub: .*\n.*--store/),
     });
   });
 
@@ -170,7 +170,7 @@ describeLive("connect and doctor", () => {
     );
     const { code, stdout } = await run("doctor hub");
     expect(stdout).toContain("accepted as system:serviceaccount:fleet-medic:fleet-medic");
-    expect(stdout).toContain("2 clusters: all can be served.");
+    expect(stdout).toContain("2 clusters: all checks passed");
     expect(code).toBe(0);
   });
 
@@ -221,7 +221,7 @@ describeLive("connect and doctor", () => {
           const name = rule.resourceNames ? ` named ${rule.resourceNames[0]}` : "";
           await vi.waitFor(async () => {
             const messages = (await accountFaults()).map(({ message }) => message);
-            expect(messages).toContainEqual(expect.stringContaining(`may not ${verb} ${resource}${name}`));
+            expect(messages).toContainEqual(expect.stringContaining(`not allowed to ${verb} ${resource}${name}`));
           }, 10_000);
         }
       await server.patch(role, { rules });

@@ -41,7 +41,7 @@ describe("fleet-medic preflight", () => {
     expect(stdout.split("\n")).toEqual([
       "FAIL KubeBlocks Taints",
       "  No node accepts these pods. Taint check failed components: server",
-      "  server: comes nearest to db-1",
+      "  server: fits no node; the closest match is db-1",
       "    taints in the way: db=true:NoSchedule",
       "    add to server.tolerations:",
       '      - {"key":"db","operator":"Equal","value":"true","effect":"NoSchedule"}',

@@ -91,7 +91,7 @@ describeLive("stops, releases and the commands that messages suggest, with the p
 
   it("resumes a node's stop by another of its names", async () => {
     await run(`stop ${SHOP} --node ${INSTANCE} --reason drill`);
-    expect((await run(`resume ${SHOP} --node web-x`)).stdout).toContain(`Resumed node ${FULL}`);
+    expect((await run(`resume ${SHOP} --node web-x`)).stdout).toContain(`Resumed repairs for node ${FULL}`);
     await store.putControl({ action: "stop", scope: { cluster: SHOP, node: INSTANCE }, reason: "unchecked", at: 0 });
     expect((await run(`resume ${SHOP} --node shop-1`)).code).toBe(1);
     expect((await run(`resume ${SHOP} --node ${SHORT}`)).code).toBe(0);
@@ -116,7 +116,7 @@ describeLive("stops, releases and the commands that messages suggest, with the p
   it("stops a node of a cluster that cannot be read, with a warning", async () => {
     expect(await run(`stop lost --node ${SHORT} --reason drill`)).toMatchObject({
       code: 0,
-      stderr: expect.stringContaining("warning: lost could not be asked"),
+      stderr: expect.stringContaining("warning: could not look up"),
     });
     expect((await run(`resume lost --node ${FULL}`)).code).toBe(0);
   });
@@ -124,7 +124,9 @@ describeLive("stops, releases and the commands that messages suggest, with the p
   it("says what opens a closed gate, and undoes a release, with both in the history", async () => {
     await Promise.all(["shop-1", "shop-2"].map((name) => setReady(name, "False")));
     const { stdout } = await run(`release-hold ${SHOP} --node ${SHORT} --reason looked`);
-    expect(stdout).toMatch(/no release opens a gate.*\n.*opens with 1 more healthy target, or if you change ".*40%"/);
+    expect(stdout).toMatch(
+      /does not override a check's own limit.*\n.*opens with 1 more healthy target, or if you change ".*40%"/,
+    );
     expect(await paste(stdout, "release-hold")).toMatchObject({ code: 0 });
     expect(await store.controls()).toEqual([]);
     expect((await run("history")).stdout).toMatch(/release, by arn:\S+ +valid until[^]*release, by arn:\S+ +undone/);

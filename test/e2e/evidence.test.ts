@@ -104,7 +104,7 @@ describeLive("the evidence of a replacement", () => {
     const conditions = [{ type: "Ready", status: "False", lastTransitionTime: stack.now().toISOString() }];
     await server.patchStatus({ apiVersion: "v1", kind: "Node", metadata: { name: "n-9" } }, { conditions });
     const text = await run("explain", "shop", ids[9]!);
-    expect(text).toMatch(/Transitions in the last hour\n {2}Ready: 1, the last at/);
+    expect(text).toMatch(/Condition changes in the last hour\n {2}Ready: 1, the last at/);
     expect(text).not.toContain("Saved at");
   });
 

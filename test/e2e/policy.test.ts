@@ -209,7 +209,7 @@ describeLive("the packaged functions, with policies on a cluster that has no CRD
     expect(history).toContain(`Node ${HUNG} repair: reboot (step 1 of 2) it is healthy again`);
     expect(history).toContain(`Node ${DEAD} repair: replace (step 2 of 2)`);
     expect(history).toContain(`Node ${GUARDED} hold: Stopped lifted`);
-    expect(history).not.toContain("goes on");
+    expect(history).not.toContain("ongoing");
 
     const told = await stack.notifications();
     for (const words of [

@@ -95,6 +95,6 @@ spec: {analyzers: [{clusterVersion: {}}], extendAnalyzers: [{taint: {outcomes: [
     const run = (server: ApiServer) =>
       fleetMedic(["preflight", "-f", "-", "--kubeconfig", server.kubeconfigFile()], { input: JSON.stringify(values) });
     expect(await run(db)).toMatchObject({ code: 0 });
-    expect(await run(gpu)).toMatchObject({ code: 3, stdout: expect.stringContaining("comes nearest to gpu-1") });
+    expect(await run(gpu)).toMatchObject({ code: 3, stdout: expect.stringContaining("the closest match is gpu-1") });
   });
 });

@@ -183,7 +183,7 @@ describeLive("the packaged functions, each driven through its work", () => {
       findings: expect.arrayContaining([
         expect.objectContaining({
           state: "failed",
-          message: expect.stringContaining("reconcile's last pass failed"),
+          message: expect.stringContaining("the stack's last pass failed"),
           fix: expect.stringContaining("role/ReconcileRole"),
         }),
       ]),

@@ -110,7 +110,7 @@ describeLive("status, with a dark zone, a given-up repair and an unprotected clu
     const told = {
       dark: "held by ZoneOutage",
       stuck: "Repair: given up",
-      unprotected: "Cluster unprotected, to enforce",
+      unprotected: "Cluster unprotected, tested for enforce mode",
     };
     for (const [cluster, words] of Object.entries(told)) {
       const answer = await paste(commands.find((line) => line.includes(` ${cluster} `))!);

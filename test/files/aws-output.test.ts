@@ -105,7 +105,7 @@ it.each([
   [{ Reservations: null }, /^error .*Reservations must be a list, not empty/],
   [{ Reservations: [{}] }, /^error .*Reservations\[0\].Instances is required/],
   [[instance(A)], /^warning .*drop --query/],
-  [statuses, /^warning .*is of no use without that of aws ec2 describe-instances/],
+  [statuses, /^warning .*cannot be used without the output of aws ec2 describe-instances/],
 ])("says what is wrong with %j", async (value, message) => {
   expect((await read({ "out.json": json(value) })).said).toEqual([expect.stringMatching(message)]);
 });

@@ -26,7 +26,7 @@ it("lists every fault with its line and field, in the file's order", async () =>
       team/prod: { mod: enforce }
   - { name: a/b, kubeconfigSecret: b }`;
   expect(await faults(text)).toEqual([
-    ":2: clusters[0].kubeconfigSecret is required, or else eks",
+    ":2: clusters[0].kubeconfigSecret is required unless eks is set",
     ':3: clusters[0].kubeconfigSecrets is not a known field; did you mean "kubeconfigSecret"?',
     ':4: clusters[0].mode must be "observe" or "enforce", not "enforced"; did you mean "enforce"?',
     ':5: clusters[1].name "a" is already the name of clusters[0]',

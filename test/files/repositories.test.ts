@@ -150,7 +150,7 @@ it("asks for the checks that a ClusterClass generates, unless they are given", a
 
 it.each([
   ["True", /so none is judged/],
-  ["False", /only its Machines that have no Node yet are judged/],
+  ["False", /only Machines that have no Node yet are judged/],
 ])("says who is judged without Nodes when ControlPlaneInitialized is %s", async (status, pattern) => {
   const conditions = [
     { type: "InfrastructureReady", status: "True" },

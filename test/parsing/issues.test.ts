@@ -16,7 +16,7 @@ it.each([
     { rules: [{ status: "a", timout: 1, colour: 1 }] },
     [
       'rules[0].timout is not a known field; did you mean "timeout"?',
-      "rules[0].colour is not a known field; known here: status, timeout",
+      "rules[0].colour is not a known field; the fields here are: status, timeout",
     ],
   ],
 ])("says in plain words what is wrong with %j", (input, expected) => {

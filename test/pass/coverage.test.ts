@@ -91,7 +91,7 @@ describeLive("what a pass notices of a cluster's protection", () => {
     await createPool(server, { nodes: ["True"] });
     const { failure, gaps, problems } = await pass(destination(undefined, server.kubeconfig("limited")));
     expect([failure, gaps]).toEqual([undefined, []]);
-    expect(problems).toMatchObject([{ severity: "note", message: expect.stringContaining("may not be listed") }]);
+    expect(problems).toMatchObject([{ severity: "note", message: expect.stringContaining("not allowed to list") }]);
   });
 
   it("has doctor name an adopted check that no stack has written to, or that is outside the fleet", async () => {

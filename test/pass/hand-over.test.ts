@@ -42,7 +42,7 @@ describeLive("checks that come from Git", () => {
     const { failure, problems } = await pool.pass(limited);
     expect(failure).toBeUndefined();
     expect(problems).toMatchObject([
-      { severity: "warning", message: expect.stringMatching(/repairs go on.*ownerRef/) },
+      { severity: "warning", message: expect.stringMatching(/repairs continue.*ownerRef/) },
     ]);
     expect(await pool.requests()).toEqual([pool.name(0)]);
     expect((await server.get(pool.check))?.status).toMatchObject({ expectedMachines: 2, currentHealthy: 1 });

@@ -91,7 +91,7 @@ describeLive("a pass over MachineHealthChecks", () => {
     const { code, stdout, stderr } = await reconcile(pool, "--kubeconfig", server.kubeconfigFile("limited"));
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
     expect(stdout).toContain(pool.name(0));
-    expect(stdout).toContain("Only observing");
+    expect(stdout).toContain("Add --enforce");
     expect(writesTo(pool)).toEqual([]);
   });
 

@@ -34,8 +34,8 @@ describe("a workload cluster's own way in", () => {
     JSON.stringify(await manifestsFor(memberOf(fleet, name), { fleet: "fleet.yaml", stage: "dev" }));
 
   it("is one of eks and kubeconfigSecret, and an override needs it", () => {
-    expect(() => fleetWith({ eks: { name: "a" }, kubeconfigSecret: "a" })).toThrow(/cannot stand beside/);
-    expect(() => fleetWith({ tlsServerName: "a" })).toThrow(/needs kubeconfigSecret or eks/);
+    expect(() => fleetWith({ eks: { name: "a" }, kubeconfigSecret: "a" })).toThrow(/cannot be used together/);
+    expect(() => fleetWith({ tlsServerName: "a" })).toThrow(/can only be used with kubeconfigSecret or eks/);
   });
 
   it("gets RBAC for its own mode, while the parent's has Secrets unless it says not", async () => {
@@ -92,7 +92,7 @@ describeLive("a workload cluster with no kubeconfig Secret", () => {
   });
 
   it("is told to get a way in if it has none", async () => {
-    await expect(read("", fleetWith({}))).rejects.toThrow(/has no way in/);
+    await expect(read("", fleetWith({}))).rejects.toThrow(/cannot be reached/);
     expect(await faults(fleetWith({}), "")).toMatchObject([
       { fix: expect.stringMatching(/^give default\/shop eks or/) },
     ]);

@@ -34,14 +34,14 @@ it("gives every brake of a held node with its numbers, and the way out", () => {
   expect(Object.fromEntries(cover!.brakes.map(({ name, why }) => [name, why]))).toEqual({
     Stopped: "nobody has stopped it",
     BrokenDetector: expect.stringContaining("everyCheck is not set"),
-    ClockSkew: expect.stringContaining("not known to be over 1m off"),
+    ClockSkew: expect.stringContaining("no clock difference of over 1m"),
     NodeLeaving: "nobody is removing it",
     ControlPlaneChanging: "no control-plane object is known",
     ClusterBlackout: expect.stringContaining("3 of 20"),
     ZoneOutage: expect.stringContaining("3 of 4"),
     Recovering: "no outage has just ended",
     RepairLoop: expect.stringMatching(/\d/),
-    TooManyInFlight: expect.stringContaining("0 of the 2"),
+    TooManyInFlight: expect.stringContaining("0 repairs are running; the limit is 2"),
     HourlyBudget: expect.stringMatching(/0 of its 5 .* 0 of its 100/),
   });
   expect(cover?.brakes.filter(({ lifts }) => lifts)).toMatchObject([{ name: "ZoneOutage" }]);
@@ -60,7 +60,10 @@ it("names a running ladder's next step and its time, and at last a person", () =
 
 it("promises no repair in observe mode", () => {
   expect(explained(checked(...zone("a", 5, [600])), "a-0", 0, "observe").checks).toMatchObject([
-    { enforced: false, next: { what: expect.stringMatching(/^nothing of ours.*starts the repair/) } },
+    {
+      enforced: false,
+      next: { what: expect.stringMatching(/^nothing, since fleet-medic only observes.*starts the repair/) },
+    },
   ]);
 });
 

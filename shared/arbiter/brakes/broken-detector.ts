@@ -81,7 +81,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
     const others = otherClusters.flatMap(({ faults }) => faults[fault] ?? []);
     const [here, inFleet] = [mostAtOnce(own, within), mostAtOnce(own, within, others)];
     const appeared = (count: number, where: string, brakeAt: number): string =>
-      `${fault} appeared on ${count} Ready ${count === 1 ? "node" : "nodes"} of the ${where} within ${written.within}; the brake is at ${brakeAt}`;
+      `${fault} appeared on ${count} Ready ${count === 1 ? "node" : "nodes"} of the ${where} within ${written.within}; the threshold is ${brakeAt}`;
     if (here >= inCluster) return { isSuspect: true, why: appeared(here, "cluster", inCluster) };
     if (inFleet >= written.inFleet) return { isSuspect: true, why: appeared(inFleet, "fleet", written.inFleet) };
     return wasSuspect.has(fault)
@@ -107,7 +107,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
         .map((fault) => ({ fault, ...spreads.get(fault ?? "") }));
       const [first] = found;
       if (!first || found.some(({ why }) => why === undefined))
-        return clear("does not apply: it needs a fault that appeared while the node was Ready");
+        return clear("does not apply: this brake only looks at faults that appear on Ready nodes");
       const lone = found.find(({ isSuspect }) => !isSuspect);
       if (!lone) {
         const release = releaseHoldHint(view, "node", target.nodeName ?? target.machine);
@@ -121,7 +121,10 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       const failure = snapshot.fleetFaults?.failure;
       return failure === undefined
         ? clear(lone.why ?? "")
-        : { why: `the other clusters' faults cannot be read: ${failure}`, lifts: "the table answers again" };
+        : {
+            why: `the other clusters' faults cannot be read: ${failure}`,
+            lifts: "the DynamoDB table can be reached again",
+          };
     },
     // One cluster calls for all that have the fault.
     warnings: suspects
@@ -129,7 +132,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       .map(([fault, { why }]) => ({
         reason: NAME,
         about: fault,
-        text: `${why}. Check whatever reports it; until then no node is repaired for it`,
+        text: `${why}. The agent that reports it may be broken, so no node is repaired for this fault`,
       })),
     remember: () => ({ suspects: suspects.length > 0 ? suspects.map(([fault]) => fault) : undefined }),
   };

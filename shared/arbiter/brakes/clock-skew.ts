@@ -29,8 +29,8 @@ export const clockSkew = {
     const [written, skew] = [limit.in(settings), excessSkew(snapshot, settings)];
     if (!written) return undefined;
     if (skew === undefined)
-      return { read: () => clear(`our clock is not known to be over ${written.atMost} off the API server's`) };
-    const why = `our clock is ${span(Math.abs(skew))} ${skew < 0 ? "ahead of" : "behind"} the API server's`;
+      return { read: () => clear(`no clock difference of over ${written.atMost} from the API server was seen`) };
+    const why = `fleet-medic's clock is ${span(Math.abs(skew))} ${skew < 0 ? "ahead of" : "behind"} the API server's`;
     return {
       read: () => ({ why, lifts: `the clocks agree to within ${written.atMost}` }),
       warnings: [{ reason: "ClockSkew", text: `${why}, so no repair starts` }],

@@ -42,8 +42,8 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       if (!change) return clear(isKnown ? "the control plane is not changing" : "no control-plane object is known");
       if (proposal.target.isControlPlane) return clear(`${change}, but only workers are held`);
       const until = (heldSince(proposal) ?? now) + atMost;
-      if (now >= until) return clear(`${change}, but the hold has lasted its ${span(atMost)}`);
-      return { why: change, lifts: `that is done, or the hold has lasted ${span(atMost)}`, until };
+      if (now >= until) return clear(`${change}, but this brake holds for at most ${span(atMost)}`);
+      return { why: change, lifts: `the control plane has finished, or the hold has lasted ${span(atMost)}`, until };
     },
     warnOf(proposal) {
       const end = (heldSince(proposal) ?? Infinity) + atMost;

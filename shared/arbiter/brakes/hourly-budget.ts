@@ -25,10 +25,10 @@ function hourOf({ memory, now }: ClusterView, stored: Ledger | undefined, whose:
     read(id: string): Reading {
       const blocking = starts[starts.length - limit];
       const used = `${whose} has used ${starts.length} of its ${limit} repairs for the hour${working}`;
-      if (ids.has(id)) return clear(`${used}, this one among them`);
+      if (ids.has(id)) return clear(`${used}, including this one`);
       if (blocking === undefined) return clear(used);
       const why = `${whose}'s hourly limit of ${limit} ${limit === 1 ? "repair" : "repairs"} is used up${working}`;
-      return { why, lifts: "the oldest of them is an hour old", until: blocking + HOUR };
+      return { why, lifts: "the oldest of those repairs is an hour old", until: blocking + HOUR };
     },
     count(id: string): void {
       if (!ids.has(id)) starts.push(now);
@@ -65,7 +65,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       if (snapshot.ledgers && "failure" in snapshot.ledgers)
         return {
           why: `the budget cannot be read or reserved: ${snapshot.ledgers.failure}`,
-          lifts: "the table answers again",
+          lifts: "the DynamoDB table can be reached again",
         };
       const id = idOf(proposal);
       const readings = hours.map((hour) => hour.read(id));

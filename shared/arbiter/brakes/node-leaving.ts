@@ -12,7 +12,7 @@ export const nodeLeaving = {
     return {
       read({ target: { node } }) {
         const why = node && nodeCounts.whyLeaving(node);
-        return why ? { why, lifts: "it stays after all" } : clear("nobody is removing it");
+        return why ? { why, lifts: "its removal is called off" } : clear("nobody is removing it");
       },
     };
   },

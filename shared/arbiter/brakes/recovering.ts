@@ -18,7 +18,11 @@ const wait = setting(
 );
 
 const describeOutage = ({ cause, zone }: PastOutage): string =>
-  ({ blackout: "a blackout", zone: `the outage of zone ${zone}`, unreachable: "a time of being unreachable" })[cause];
+  ({
+    blackout: "a cluster-wide outage",
+    zone: `the outage of zone ${zone}`,
+    unreachable: "a loss of contact with the cluster",
+  })[cause];
 
 /** A wrong clock cannot time an absence, so one that ends during a skew is kept for the first pass after it. */
 export function withUntimedAbsence(memory: BrakeMemory, { settings, unreachableSince }: ClusterView): BrakeMemory {

@@ -130,7 +130,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       const loop = loopOf(proposal, starting.get(proposal.target.pool));
       if (!loop)
         return clear(
-          `${Math.max(...Object.values(repairsInARow(proposal)))} repairs in a row within ${span(within)}; the brake is at ${times}`,
+          `${Math.max(...Object.values(repairsInARow(proposal)))} repairs in a row within ${span(within)}; the threshold is ${times}`,
         );
       const what =
         loop.of === "node"

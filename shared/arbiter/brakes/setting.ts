@@ -51,4 +51,4 @@ export type Share = Required<z.infer<typeof shareSchema>>;
 export const limitOf = ({ percent, atLeast }: Share, size: number): number =>
   Math.max(atLeast, Math.floor((percent * size) / 100));
 export const describeLimit = ({ percent, atLeast }: Share, size: number): string =>
-  `${percent}% of ${size}, at least ${atLeast}`;
+  `${percent}% of ${size} ${size === 1 ? "node" : "nodes"}, but at least ${atLeast}`;

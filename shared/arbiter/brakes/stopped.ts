@@ -22,7 +22,7 @@ function read(proposal: Proposal, view: ClusterView): Reading {
   }
   const { failure } = view.snapshot.controls;
   if (failure !== undefined)
-    return { why: `the stop switch cannot be read: ${failure}`, lifts: "it can be read again" };
+    return { why: `the list of stops cannot be read: ${failure}`, lifts: "it can be read again" };
 
   const stop = controlsOn(proposal, "stop", view)
     .sort((a, b) => (a.until ?? Infinity) - (b.until ?? Infinity) || 0)

@@ -64,10 +64,10 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       const [repairs, limit] = [taken.get(check) ?? new Map<string, number>(), limitOf(share, check.size)];
       const whose =
         check === proposal.target.check ? "" : ` under ${describeObject(check.object)}, which also selects it`;
-      const why = `${repairs.size} of the ${limit} repairs allowed at one time are running${whose} (${describeLimit(share, check.size)})`;
+      const why = `${repairs.size} ${repairs.size === 1 ? "repair is" : "repairs are"} running${whose}; the limit is ${limit} at a time (${describeLimit(share, check.size)})`;
       if (repairs.size < limit) return clear(why);
       const until = ([...repairs.values()][repairs.size - limit] ?? now) + SLOT_KEPT_FOR;
-      return { why, lifts: `the repair of ${someOf([...repairs.keys()])} ends, or is an hour old`, until };
+      return { why, lifts: `the repair of ${someOf([...repairs.keys()])} ends or has run for an hour`, until };
     },
     countStart: (proposal) => take(proposal, now),
     warnOf,

@@ -71,10 +71,10 @@ export function timerWarning(proposal: Proposal, badSince: Times, now: number): 
       if (isInFuture(since, now))
         return {
           reason: "TimeInFuture",
-          text: `${condition?.type} is bad, but dated ${timestamp(since)}, so its timer has not begun; check the clock of whoever reports it`,
+          text: `${condition?.type} is bad, but is dated in the future (${timestamp(since)}), so its timer has not begun; check the clock of whatever reports it`,
         };
       const first = cause === "node-condition" ? firstSeen(badSince, proposal.target.node, condition.type) : Infinity;
-      const text = `${condition?.type} has been bad since ${timestamp(Math.min(first, since))}, but its timer keeps restarting; brakes.timeFromFirstSeen would repair it`;
+      const text = `${condition?.type} has been bad since ${timestamp(Math.min(first, since))}, but its timer keeps restarting; set brakes.timeFromFirstSeen to have it repaired`;
       return first < since && now > first + (timeout?.ms ?? 0) ? { reason: "TimerRestarted", text } : [];
     })
     .slice(0, 1);

@@ -27,7 +27,8 @@ async function sendOnce(
   const progress = { isSent: false };
   try {
     await send(clientsFor(ec2).once, (next) => (args) => {
-      if (Date.now() >= deadline) throw new CloudError("it was not sent, since the evidence had grown too old", true);
+      if (Date.now() >= deadline)
+        throw new CloudError("it was not sent, since the cluster was read too long ago", true);
       progress.isSent = true;
       return next(args);
     });

@@ -27,7 +27,7 @@ const withoutReasons: Cut = (state) => ({
   ...state,
   episodes: state.episodes?.map((episode) => ({
     ...episode,
-    reason: "not kept: too much went on at once",
+    reason: "not recorded: too many repairs and holds at once",
     message: undefined,
   })),
 });

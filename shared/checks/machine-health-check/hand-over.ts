@@ -115,4 +115,4 @@ export const isAwaitingEnforcer = (check: MachineHealthCheck): boolean =>
   isHandedOver(check) && Boolean(check.metadata.creationTimestamp) && check.status?.expectedMachines === undefined;
 
 export const AWAITING_ENFORCER =
-  'is adopted, but no stack has written its status, as after "clusterctl move". Nobody repairs its Machines until a stack enforces this cluster or the check is handed back';
+  'is adopted, but no stack has written its status, which can happen after "clusterctl move". Nobody repairs its Machines until a stack enforces this cluster or the check is handed back';

@@ -191,7 +191,7 @@ function wishFor(
 function asUpstream(wish: Wish, machine: Machine, verdict: conditions.ConditionChange, context: RepairContext): Wish {
   const write = wish.next ? undefined : conditionsWrite(machine, [verdict, ...(wish.changes ?? [])], context);
   if (!write || isSafe(write)) return wish;
-  const action = "write the verdict, which a leftover OwnerRemediated makes its owner act on";
+  const action = "mark it unhealthy, which starts a repair since it still has an old OwnerRemediated condition";
   return { next: { action, replacesMachine: true, ownerTakesTurns: true, writes: [write] } };
 }
 

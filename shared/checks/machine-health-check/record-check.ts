@@ -49,7 +49,7 @@ function ownershipWrite(check: MachineHealthCheck, cluster: Cluster): SafeWrite 
   const metadata = { labels: { [CLUSTER_NAME]: wanted.name }, ownerReferences };
   const write = patch("management", check, { metadata }, `owner reference and label for Cluster ${wanted.name}`);
   // OwnerReferencesPermissionEnforcement lets only those who may delete a check change its owners, and we may not.
-  const ifRefused = `repairs go on, but its owner reference to Cluster ${wanted.name} cannot be set`;
+  const ifRefused = `repairs continue, but its owner reference to Cluster ${wanted.name} cannot be set`;
   return startsNoRepair(isOwned ? write : { ...write, ifRefused });
 }
 
@@ -121,7 +121,7 @@ function warningsOf({ check: { object, standing, settings, remediator }, gate }:
     remediator?.templateFailure && `the remediation template cannot be used: ${remediator.templateFailure}`,
     remediator?.blueprint && remediator.requestsFailure && `requests cannot be listed: ${remediator.requestsFailure}`,
     ...misspeltRules(settings.nodeRules),
-    gate && gate.floor > 0 && `${gate.setting} starts above 0, so a lone fault is not repaired`,
+    gate && gate.floor > 0 && `${gate.setting} starts above 0, so too few unhealthy Machines also block repairs`,
     gate && gate.total > 0 && gate.limit < 1 && `${gate.setting} allows no repair among ${gate.total} Machines`,
     ...(standing.state === "invalid" ? [] : validateMachineCheck(object).map(admissionWarning)),
   ].filter((warning) => typeof warning === "string");

@@ -78,7 +78,12 @@ export function recordMachine(proposal: MachineProposal, recording: Recording, c
     return { upkeep: upkeepOf("progress", subjectOf(target), removals), progress: { state: "recovering", detail } };
   }
   if (verdict.state !== "unhealthy")
-    return { upkeep: [], progress: running && goingOn("asked for earlier; nothing changes until there is a verdict") };
+    return {
+      upkeep: [],
+      progress:
+        running &&
+        goingOn("a repair was asked for earlier; nothing changes until the Machine is judged healthy or unhealthy"),
+    };
 
   const failed = running?.state === "given-up" && !isDeleting(target.object) ? requests[0] : undefined;
   const progress: Progress | undefined = failed

@@ -47,7 +47,7 @@ function haltOf(
     state.leases.failure,
     state.openShift.machineApi?.checks.failure,
   ].find((failure) => failure !== undefined);
-  return unread === undefined ? undefined : { why: `what is already under way cannot be seen: ${unread}` };
+  return unread === undefined ? undefined : { why: `repairs that are already under way cannot be listed: ${unread}` };
 }
 
 export function checkStateOf(

@@ -47,7 +47,7 @@ export function etcdObjection({ platform }: OpenShiftState, node: Node): string 
       matches(budget.spec.selector ?? {}, metadata.labels) &&
       ["True", "Unknown"].some((ready) => hasStatus(status?.conditions, "Ready", ready)),
   );
-  return stillCounts ? "etcd's disruption budget allows no further member to go" : undefined;
+  return stillCounts ? "etcd's disruption budget does not allow another member to go down" : undefined;
 }
 
 /** A request's second owner is the node's Machine, if that is in the request's namespace. */

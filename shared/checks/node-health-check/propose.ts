@@ -92,7 +92,7 @@ function nodeState(
   const requests = own.map(({ request, annotations }) => withRelapse(request, annotations));
   const relapses = own.flatMap(({ request, annotations }) =>
     annotations
-      ? startsNoRepair(patch("workload", request, { metadata: { annotations } }, "the Node has relapsed"))
+      ? startsNoRepair(patch("workload", request, { metadata: { annotations } }, "the Node is unhealthy again"))
       : [],
   );
   const onset = verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : undefined;

@@ -88,7 +88,7 @@ function warningsOf({ check: { object, standing, settings }, halt, gate }: Check
     standing.state !== "observed" && otherEnforcerOf(context),
     standing.state !== "paused" && standing.state !== "disabled" && halt && `nothing is done, since ${halt.why}`,
     unreadTemplate(settings.steps, context.state.listings),
-    unknownUpgrade && `an upgrade would go unnoticed: ${unknownUpgrade}`,
+    unknownUpgrade && `repairs will not wait for a cluster upgrade, since its state cannot be read: ${unknownUpgrade}`,
     ...misspeltRules(settings.rules),
     gate && gate.total > 0 && gate.limit < 1 && `${gate.setting} allows no repair among ${gate.total} Nodes`,
     ...(standing.state === "invalid" ? [] : validateNodeCheck(object, context.state).map(admissionWarning)),

@@ -103,7 +103,7 @@ export function beginStep(
       ...blocked(
         futile
           ? `${futile}, so a reboot cannot help, and the rule has no other step`
-          : `no rule for what is wrong with it now has the step ${wanted}`,
+          : `no rule that matches its current fault has the step ${wanted}`,
       ),
       step: wanted,
     };
@@ -128,7 +128,7 @@ export function beginStep(
       refused: undefined,
       sentAt: undefined,
     },
-    step === "cordon" ? "cordon" : `cordon, to ${step}`,
+    step === "cordon" ? "cordon" : `cordon, before the ${step} step`,
   );
   return starting(action, step, [
     announced(write, node, "Cordoned", `Policy ${policy.name}: ${action}. ${progress.diagnosis}`, context),

@@ -32,7 +32,10 @@ function letGoOnceWell(progress: RepairProgress, { node, policy }: JudgedNode, {
     duration(policy.healthyFor).ms;
   if (now > until) return letGo(progress, node, "it is healthy again", now);
   return {
-    progress: { state: "recovering", detail: `it is well, and is let go at ${timestamp(until)} if it stays so` },
+    progress: {
+      state: "recovering",
+      detail: `it is healthy, and its repair ends at ${timestamp(until)} if it stays healthy`,
+    },
     wakeUp: justAfter(until),
   };
 }
@@ -53,7 +56,7 @@ function afterReboot(progress: RepairProgress, of: JudgedNode, context: StepCont
       : { ...waiting("rebooting; waiting for a new boot ID", end, context), isRebooting: true };
   if (verdict.state !== "unhealthy")
     return {
-      progress: { state: "running", detail: "its reboot is over, and nothing follows until there is a verdict" },
+      progress: { state: "running", detail: "its reboot is over; waiting until it is judged healthy or unhealthy" },
     };
   if (progress.steps.includes("replace") && asksFor("replace", of)) return beginStep("replace", progress, of, context);
   return givenUp(
@@ -82,7 +85,7 @@ function afterTermination(progress: RepairProgress, of: JudgedNode, context: Ste
   if (wasNeverSent && !context.isDryRun)
     return isReady(node) && overdue.length === 0 && of.verdict.state !== "pending"
       ? letGoOnceWell(progress, of, context)
-      : givenUp(`instance ${instance} was not terminated, and that is never asked for twice`);
+      : givenUp(`instance ${instance} was not terminated, and fleet-medic never sends a termination twice`);
   const replacement = replacements.open.find((each) => each.instance === instance);
   return replacement ? awaitReplacement(replacement, policy, context) : {};
 }
@@ -95,7 +98,11 @@ function dueMove(progress: RepairProgress, of: JudgedNode, context: StepContext)
       return {
         ...blocked(failure.why),
         isRebooting: progress.step === "reboot",
-        upkeep: noteProgress(node, { ...progress, sentAt: undefined }, "the call was refused, so it may be sent later"),
+        upkeep: noteProgress(
+          node,
+          { ...progress, sentAt: undefined },
+          "the call was refused, and may be tried again later",
+        ),
       };
     return (progress.step === "reboot" ? afterReboot : afterTermination)(progress, of, context);
   }
@@ -105,7 +112,7 @@ function dueMove(progress: RepairProgress, of: JudgedNode, context: StepContext)
       : letGo(progress, node, "it has recovered", context.now);
   if (verdict.state !== "unhealthy")
     return {
-      progress: { state: "running", detail: "it stays cordoned, and nothing follows until there is a verdict" },
+      progress: { state: "running", detail: "it stays cordoned until it is judged healthy or unhealthy" },
     };
   return progress.step === "cordon" ? givenUp("it is cordoned") : drainAndSend(progress, of, context);
 }

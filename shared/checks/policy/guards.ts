@@ -59,12 +59,12 @@ export function whoIsAtWork(node: Node): string | undefined {
   if (isDeleting(node)) return "the Node is being deleted";
   if (taints.includes("ToBeDeletedByClusterAutoscaler")) return "the cluster autoscaler is removing it";
   if (taints.includes("karpenter.sh/disrupted") || taints.includes("karpenter.sh/rebooting"))
-    return "Karpenter is at work on it";
+    return "Karpenter is disrupting it";
   if (taints.some((key) => key.startsWith("aws-node-termination-handler/")))
-    return "the termination handler is at work on it";
+    return "the AWS Node Termination Handler is working on it";
   if (taints.includes("kops.k8s.io/scheduled-for-update")) return "kOps is updating it";
   if (annotations.some((key) => key.endsWith("/kured-reboot-in-progress"))) return "kured is rebooting it";
-  return label(node, "dgxc.nvidia.com/nvsentinel-state") === undefined ? undefined : "NVSentinel is at work on it";
+  return label(node, "dgxc.nvidia.com/nvsentinel-state") === undefined ? undefined : "NVSentinel is working on it";
 }
 
 function whyNotEc2(node: Node): string {
@@ -138,7 +138,7 @@ function managedGroupObjection(node: Node, instance: Instance, context: GuardCon
   if (name === undefined) return undefined;
   const lookup = context.state.cloud?.managedGroups.get(name);
   return foundIn(lookup)?.repairsNodes
-    ? `its managed group ${name} has EKS's own repair switched on, though that skips some faults`
+    ? `its managed group ${name} has EKS node auto repair switched on, so it is left to EKS, which does not repair every fault`
     : whyUnknown(`its managed group ${name}`, lookup, context);
 }
 
@@ -231,7 +231,7 @@ export function notChecked(node: Node, { state }: GuardContext): string[] {
     state.cluster === undefined && "its cluster tag",
     instance.hostStatus === undefined && "its host's status",
     group !== undefined && !state.cloud?.groups.has(group) && "its group",
-    managed !== undefined && !state.cloud?.managedGroups.has(managed) && "its managed group's own repair",
+    managed !== undefined && !state.cloud?.managedGroups.has(managed) && "EKS node auto repair",
     !instance.protection && "termination protection",
   ].filter((each) => typeof each === "string");
 }

@@ -69,7 +69,7 @@ export function judgePolicies(
     return standard
       ? checkOf(
           { ...standard, name: ref.name, rules: [] },
-          { state: "deleted", why: "the repairs that it began are followed until they end" },
+          { state: "deleted", why: "repairs that it already started are tracked until they end" },
           0,
         )
       : [];

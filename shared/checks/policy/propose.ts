@@ -99,7 +99,7 @@ export function proposeFor(target: PolicyTarget, verdict: Verdict, context: Step
   const diagnosis = target.ownVerdict.state === "unhealthy" ? diagnosisFor(of, context) : undefined;
   if (!recorded) return diagnosis ? beginning(diagnosis) : proposal({});
   if ("unreadable" in recorded) {
-    const why = `its ${PROGRESS} annotation cannot be read (${recorded.unreadable}); see to the node and its cordon, then run: kubectl annotate node ${node.metadata.name} ${PROGRESS}-`;
+    const why = `its ${PROGRESS} annotation cannot be read (${recorded.unreadable}); check the node and whether it should stay cordoned, then run: kubectl annotate node ${node.metadata.name} ${PROGRESS}-`;
     const running: Repair = {
       since: timeOf(node.metadata.creationTimestamp),
       occasion: "unreadable",

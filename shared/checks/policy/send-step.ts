@@ -27,7 +27,12 @@ export function callFor({ step, instance }: RepairProgress, node: Node, { state 
   const ref = { ...INSTANCE, name: instance };
   return step === "reboot"
     ? { verb: "reboot", server: "workload", ref, summary: "reboot" }
-    : { verb: "terminate", server: "workload", ref, summary: "terminate through its group, which launches another" };
+    : {
+        verb: "terminate",
+        server: "workload",
+        ref,
+        summary: "terminate through its Auto Scaling group, which launches another",
+      };
 }
 
 /** Repairs that have waited that long, as behind a guard, must not all make their calls at once. */

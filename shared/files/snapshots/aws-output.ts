@@ -84,7 +84,10 @@ export function cloudFactsIn(documents: readonly SourceDocument[], report: Repor
   }
   const [first] = documents;
   if (first && !documents.some(({ value }) => dig(value, "Reservations") !== undefined))
-    report(first, warning("unsupported", [], `is of no use without that of ${COMMANDS.Reservations}`, "add that"));
+    report(
+      first,
+      warning("unsupported", [], `cannot be used without the output of ${COMMANDS.Reservations}`, "add that output"),
+    );
   const groups = byName(listed("AutoScalingGroups"), "AutoScalingGroupName", groupSchema, report);
   return { instances, groups, managedGroups: new Map() };
 }

@@ -21,7 +21,7 @@ export function controlPlaneIn(
   const crdName = crdNameOf(kind, group);
   const crd = others.find((each) => each.kind === CRD.kind && each.metadata.name === crdName);
   const assumed = cluster.apiVersion === V1BETA1 ? "v1beta1" : "v1beta2";
-  if (!crd) warn(`${CRD.kind} ${crdName}`, `is not in the files, so the contract is taken to be ${assumed}`);
+  if (!crd) warn(`${CRD.kind} ${crdName}`, `is not in the files, so the contract is assumed to be ${assumed}`);
   const contract = crd ? findContract(crd.metadata.labels, object.apiVersion.split("/")[1])?.contract : assumed;
   if (!contract) return { kind, name, failure: `its CRD names no contract for ${object.apiVersion}` };
   return { kind, name, contract, object: written.get(object) };

@@ -31,7 +31,7 @@ export function withPolicies(
     ...unnamedSnapshot(),
     nodes: nodes.filter((node) => !placed.has(node)),
   };
-  const message = "the files hold none, so nothing is judged; add `kubectl get nodes -o yaml`";
+  const message = "the files have no Nodes, so nothing is judged; add `kubectl get nodes -o yaml`";
   if (nodes.length === 0 && !home.medik8s) home.problems.push({ severity: "warning", subject: "Nodes", message });
   const byNode = [...groupBy(pods, ({ value }) => digText(value, "spec", "nodeName"))];
   const policy: PolicyState = {

@@ -53,7 +53,7 @@ function listingsFrom(others: RemediationObject[], ownerKind: string, refs: Temp
   }
   for (const [key, ofType] of groupBy(refs, typeKey)) {
     const assumed = byType.has(key) ? [] : [...indexBy(ofType, describeRef).values()];
-    for (const ref of assumed) warn(describeRef(ref), "is not in the files, and is taken to exist");
+    for (const ref of assumed) warn(describeRef(ref), "is not in the files, and is assumed to exist");
     const standIns = assumed.map(({ apiVersion, kind, namespace, name }) => ({
       apiVersion,
       kind,
@@ -92,7 +92,7 @@ function nodesOf(
       "Nodes",
       isInitialized(state)
         ? "the files hold Machines but none of their Nodes, so none is judged; add the workload cluster's `kubectl get nodes -o yaml`"
-        : "the files hold none and the control plane is not initialized, so only its Machines that have no Node yet are judged",
+        : "the files have no Nodes and the control plane is not initialized, so only Machines that have no Node yet are judged",
     );
     return { deletedNodes: new Set() };
   }
@@ -142,7 +142,7 @@ function clusterApiSnapshots(manifests: Manifests, namespaceFlag: string | undef
       else if (!written?.status)
         warn(
           `Cluster ${name}`,
-          `${written ? "has no status" : "is not"} in the files, and is taken to be initialized and ready`,
+          `${written ? "has no status" : "is not"} in the files, and is assumed to be initialized and ready`,
         );
 
       const ruleSet = ruleSetOf(own.length > 0 ? own : checks);
@@ -182,7 +182,8 @@ function checkSnapshots(manifests: Manifests, namespaceFlag: string | undefined)
   const [only, another] = snapshots.filter((snapshot) => snapshot.nodes?.some(isSelected));
   const home = only && !another ? only : unnamedSnapshot();
   const warn: Warn = (subject, message) => home.problems.push({ severity: "warning", subject, message });
-  if (nodes.length === 0) warn("Nodes", "the files hold none, so nothing is judged; add `kubectl get nodes -o yaml`");
+  if (nodes.length === 0)
+    warn("Nodes", "the files have no Nodes, so nothing is judged; add `kubectl get nodes -o yaml`");
   const templates = settings.flatMap(({ steps }) => steps.map(({ template }) => template));
   const medik8s: Medik8sState = {
     ...withoutRepairs(checks, listingsFrom(others, "NodeHealthCheck", templates, warn)),

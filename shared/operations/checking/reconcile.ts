@@ -66,7 +66,7 @@ export async function reconcile(
     const claim = await store.claim({ cluster, notBefore: now, now, until: now + PASS_LIMIT + MINUTE });
     if (claim.outcome !== "claimed") {
       failures++;
-      warn(`${cluster}: another pass is at work on it; try again`);
+      warn(`${cluster}: another pass is running on this cluster; try again`);
       return undefined;
     }
     let { state } = claim;
@@ -83,7 +83,7 @@ export async function reconcile(
       if (!result) return undefined;
       state = stateAfter(state, { ...result, memory: kept(result.memory) });
       state = await recordRepairs(state, result, store).catch((error: unknown) => {
-        warn(`${cluster}: the history waits for the next pass: ${messageOf(error)}`);
+        warn(`${cluster}: the history was not saved, and the next pass will try again: ${messageOf(error)}`);
         return state;
       });
       return result;
@@ -106,7 +106,7 @@ export async function reconcile(
 
   if (request.enforce && request.brakes && request.stage === undefined)
     warn(
-      "note: without --stage, the stop switch, the fleet's budget and earlier runs' outages and repairs are not seen",
+      "note: without --stage, this run ignores stops and the fleet's hourly budget, and knows of no earlier outage or repair",
     );
   do {
     const nextSweep = Date.now() + settingsFor(request.cluster ?? "").sweep;

@@ -46,7 +46,7 @@ const checkedAs = (right: string, by: string, permission: Permission, ifDenied: 
   right,
   by,
   permission,
-  fix: permission.is === "denied" ? ifDenied : "mend that and run doctor again, or check the role by hand",
+  fix: permission.is === "denied" ? ifDenied : "fix that and run doctor again, or check the role by hand",
 });
 
 function grantFix({ ec2: { roleArn }, reconcileRole, suggested }: CloudCheck): string {
@@ -63,7 +63,7 @@ async function triedDescribes(checking: Checking): Promise<Checked[]> {
     group: [...facts.groups.keys()][0],
     managedGroup: [...facts.managedGroups].find(([, { is }]) => is !== "missing")?.[0],
   };
-  const by = `tried as ${ec2.roleArn ?? (reconcileRole ? "inspect" : "you")}`;
+  const by = `tried as ${ec2.roleArn ?? (reconcileRole ? "the inspect function" : "you")}`;
   const tried = await pLimit(PARALLEL_CHECKS).map(DESCRIBE_ACTIONS, async (right) => {
     const permission = await access.tryDescribe(right, samples);
     return permission ? [checkedAs(right, by, permission, grantFix(checking))] : [];
@@ -93,7 +93,7 @@ interface Tagged {
 async function checkedRepair(checking: Checking, action: string, first: Tagged, names: string[]): Promise<Checked> {
   const { access, ec2, reconcileRole, region } = checking;
   const right = `${action} on ${someOf(names)}`;
-  const fix = `${grantFix(checking)}; if that is done, tag them ${clusterTagKey(ec2.cluster)}=owned`;
+  const fix = `${grantFix(checking)}; if that is already so, tag them ${clusterTagKey(ec2.cluster)}=owned`;
   // `inspect` may not reboot, so its dry run would say nothing of `reconcile`.
   if (action === REBOOT && !reconcileRole)
     return checkedAs(right, `in a dry run as ${ec2.roleArn ?? "you"}`, await access.dryRunReboot(first.name), fix);
@@ -147,9 +147,9 @@ function findingsOf(checked: Checked[]): HopResult[] {
   return [...groupBy(checked, keyOf).values()].flatMap((alike) =>
     alike.slice(0, 1).map(({ by, permission, fix }) => {
       const rights = alike.map(({ right }) => right).join("; ");
-      if (permission.is === "allowed") return ok("rights", `may ${rights} (${by})`);
+      if (permission.is === "allowed") return ok("rights", `allowed: ${rights} (${by})`);
       return permission.is === "denied"
-        ? failed("rights", `may not ${rights} (${by}): ${permission.why}`, fix)
+        ? failed("rights", `denied: ${rights} (${by}): ${permission.why}`, fix)
         : warning("rights", `could not check ${rights} (${by}): ${permission.why}`, fix);
     }),
   );

@@ -32,7 +32,7 @@ async function faultOf(error: unknown, { server, proxy }: Transport, fixes: Fixe
   if (hasHttpStatus(error, 401) || hasHttpStatus(error, 403) || !(error instanceof KubeError))
     return ["credentials", fixes.credentials];
   if (error.status)
-    return ["credentials", "the server answers with an error; check its health, and any proxy before it"];
+    return ["credentials", "the server answers with an error; check its health, and any proxy in front of it"];
   const code = error.cause instanceof Error && "code" in error.cause ? String(error.cause.code) : "";
   if (code === "ERR_TLS_CERT_ALTNAME_INVALID") return ["TLS", fixes.serverName];
   if (/CERT_(HAS_EXPIRED|NOT_YET_VALID)/.test(code))
@@ -49,9 +49,10 @@ async function faultOf(error: unknown, { server, proxy }: Transport, fixes: Fixe
 }
 
 function clockOf(skew: number | undefined): HopResult {
-  if (skew === undefined || Number.isNaN(skew)) return ok("clock", "the server does not say its time");
-  if (Math.abs(skew) <= TOLERATED_SKEW) return ok("clock", `within ${span(TOLERATED_SKEW)} of ours`);
-  const effect = skew > 0 ? "ahead of ours, so repairs start late" : "behind ours, so repairs start early";
+  if (skew === undefined || Number.isNaN(skew)) return ok("clock", "the server does not report its time");
+  if (Math.abs(skew) <= TOLERATED_SKEW) return ok("clock", `within ${span(TOLERATED_SKEW)} of fleet-medic's`);
+  const effect =
+    skew > 0 ? "ahead of fleet-medic's, so repairs start late" : "behind fleet-medic's, so repairs start early";
   return (Math.abs(skew) > DANGEROUS_SKEW ? failed : warning)(
     "clock",
     `the server's clock is ${span(Math.abs(skew))} ${effect}`,

@@ -10,23 +10,23 @@ function checkLastPass(state: ClusterState | undefined, ifRefused: string): HopR
   if (state?.failure !== undefined)
     return failed(
       "credentials",
-      `reconcile's last pass failed: ${state.failure}`,
-      `if it was refused, ${ifRefused}; then wait for a sweep`,
+      `the stack's last pass failed: ${state.failure}`,
+      `if access was denied, ${ifRefused}; then wait for a sweep`,
     );
   return state?.goodAt === undefined
     ? warning(
         "credentials",
-        "reconcile has finished no pass yet, so its own access is unproved",
+        "the stack has not finished a pass yet, so the reconcile function's own access is untested",
         "wait for a sweep, and run doctor again",
       )
-    : ok("credentials", "reconcile's last pass finished");
+    : ok("credentials", "the stack's last pass finished");
 }
 
 /** A key's or a secret's own policy may still name only the role that `inspect` once shared. */
 function withSecretFix(finding: HopResult): HopResult {
   const isDenied = finding.hop === "way in" && /not authorized|Access to KMS|AccessDenied/i.test(finding.message);
   const fix =
-    "inspect has a role of its own: name each role of the stack's output CloudRoleArns in the policy of the secret and of its KMS key";
+    "allow each role in the stack's output CloudRoleArns in the policies of the secret and its KMS key; the inspect function has a role of its own";
   return isDenied ? { ...finding, fix } : finding;
 }
 
@@ -52,8 +52,8 @@ export async function diagnoseDeployed(
     (error: unknown) =>
       warning(
         "credentials",
-        `reconcile's last pass cannot be read: ${messageOf(error)}`,
-        "mend that, and run doctor again",
+        `the stack's last pass cannot be read: ${messageOf(error)}`,
+        "fix that, and run doctor again",
       ),
   );
   return { ...diagnosis, findings: [...diagnosis.findings, lastPass] };

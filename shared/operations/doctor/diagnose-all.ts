@@ -70,7 +70,9 @@ export async function diagnoseAll(
   eachCluster: EachCluster,
 ): Promise<Diagnosis[]> {
   if (cluster !== undefined && (request.kubeconfig ?? request.context ?? request.mode) !== undefined)
-    throw new UsageError("a named cluster is reached as fleet.yaml says; leave the name out to use a kubeconfig");
+    throw new UsageError(
+      "give a cluster's name or a kubeconfig, not both: a named cluster is reached through its entry in fleet.yaml",
+    );
   const { names, examine } = request.remote
     ? await fromFunction(cluster, request)
     : cluster === undefined

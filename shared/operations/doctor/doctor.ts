@@ -46,8 +46,8 @@ function checkOperator({ operatorLeases: { items, failure } }: Medik8sState, mod
     return [
       warning(
         "rival",
-        `the medik8s operator cannot be ruled out, so NodeHealthChecks are only observed: ${failure}`,
-        "mend that, and run doctor again",
+        `cannot tell whether the medik8s operator runs, so NodeHealthChecks are only observed: ${failure}`,
+        "fix that, and run doctor again",
       ),
     ];
   if (!namespace) return [ok("rival", "the medik8s operator is not installed")];
@@ -69,10 +69,10 @@ function checkAdoption(check: MachineHealthCheck, mode: Mode, suggested: Suggest
       ? ok("rival", `${name} is adopted`)
       : failed(
           "rival",
-          `${name} is adopted, but its cluster only observes, so nobody repairs`,
+          `${name} is adopted, but its cluster is in observe mode, so nobody repairs its Machines`,
           `set mode: enforce, or run ${suggested.handOver("hand-back", check.metadata.name)}`,
         );
-  const message = `${name} is Cluster API's, and only observed`;
+  const message = `${name} is still run by Cluster API; fleet-medic only observes it`;
   return mode === "enforce"
     ? warning("rival", message, `run ${suggested.handOver("adopt", check.metadata.name)}`)
     : ok("rival", message);
@@ -82,7 +82,7 @@ function checkAdoption(check: MachineHealthCheck, mode: Mode, suggested: Suggest
 const adoptedButUnwatched = (cluster: ListedCluster): HopResult =>
   warning(
     "rival",
-    `Cluster ${pathOf(cluster)} has adopted checks (${someOf(cluster.adopted)}) but is not in this fleet, so nobody repairs unless another stack does`,
+    `Cluster ${pathOf(cluster)} has adopted checks (${someOf(cluster.adopted)}) but is not in this fleet, so nobody repairs its Machines unless another stack does`,
     `list ${cluster.namespace} under the cluster's namespaces in fleet.yaml and enforce it, or hand the checks back`,
   );
 
@@ -93,7 +93,7 @@ async function* checkNodeAccess(api: KubeApi, mode: Mode, suggested: Suggested):
   yield* await checkRights(
     api,
     [...NODE_RIGHTS, ...nodeCheckRights(mode)],
-    `Nodes and NodeHealthChecks, to ${mode}`,
+    `Nodes and NodeHealthChecks in ${mode} mode`,
     suggested.reconnect(),
   );
   if (await api.served("config.openshift.io/v1"))
@@ -130,7 +130,7 @@ async function* checkMachineAccess(
   yield* await checkRights(
     api,
     [...DISCOVERY_RIGHTS, ...machineCheckRights(mode, namespace, readsSecret)],
-    `MachineHealthChecks, to ${mode}`,
+    `MachineHealthChecks in ${mode} mode`,
     fix,
   );
   const state = await readClusterApi(api, workload, []);
@@ -142,7 +142,7 @@ async function* checkMachineAccess(
   if (controlPlane && "failure" in controlPlane)
     yield warning(
       "CRDs",
-      `${controlPlane.kind} ${controlPlane.name} cannot be read, so an upgrade holds nothing: ${controlPlane.failure}`,
+      `${controlPlane.kind} ${controlPlane.name} cannot be read, so repairs will not wait for its upgrades: ${controlPlane.failure}`,
       `check the object, and the right to get it in ${controlPlaneRefOf(cluster)?.group}`,
     );
   yield* await checkRemediators(
@@ -178,12 +178,12 @@ async function* checkServedKinds(
 ): AsyncGenerator<HopResult> {
   const [clusterApi, medik8s] = [await api.served(V1BETA2, V1BETA1), await api.served(NODE_HEALTH_CHECK.apiVersion)];
   if (clusterApi ?? medik8s) yield ok("CRDs", `serves ${[clusterApi, medik8s].filter(Boolean).join(" and ")}`);
-  else if (destination.policies?.length) yield ok("CRDs", "its policies need none");
+  else if (destination.policies?.length) yield ok("CRDs", "none needed, since the cluster uses policies");
   else
     yield failed(
       "CRDs",
       "serves neither MachineHealthChecks nor NodeHealthChecks",
-      "on EC2, give it policies in fleet.yaml and name it to doctor; or apply the package's infra/node-health-check-crd.yaml, or connect the Cluster API management cluster",
+      "for EC2 nodes, give the cluster policies in fleet.yaml and run doctor with its name. For NodeHealthChecks, apply the package's infra/node-health-check-crd.yaml. For Cluster API, connect the management cluster",
     );
   if (clusterApi) {
     const findings = await checkRights(api, DISCOVERY_RIGHTS, "finding workload clusters", suggested.reconnect());
@@ -204,7 +204,7 @@ async function collected(steps: AsyncGenerator<HopResult>): Promise<HopResult[]>
   } catch (error) {
     // A right that is already named as missing explains it.
     if (!hasHttpStatus(error, 403) || !hasFailed(findings))
-      findings.push(failed("rights", messageOf(error), "mend that, and run doctor again"));
+      findings.push(failed("rights", messageOf(error), "fix that, and run doctor again"));
   }
   return findings;
 }

@@ -26,7 +26,7 @@ export async function* checkPolicies(
   suggested: Suggested,
 ): AsyncGenerator<HopResult> {
   if (mode === "enforce")
-    yield* await checkRights(api, policyRights(mode), "policies, to enforce", suggested.reconnect());
+    yield* await checkRights(api, policyRights(mode), "policies in enforce mode", suggested.reconnect());
   if (!ec2) return;
   const { nodes = [] } = await readNodes(api, [], []);
   const selected = nodes.filter((node) => policyFor(node, policies));
@@ -40,7 +40,7 @@ export async function* checkPolicies(
   if (elsewhere.length > 0)
     yield warning(
       "tags",
-      `Nodes whose providerID is not an EC2 instance's are never repaired: ${someOf(elsewhere)}`,
+      `Nodes whose providerID names no EC2 instance are never repaired: ${someOf(elsewhere)}`,
       "leave them out with the policy's selector",
     );
   const instances = selected.flatMap((node) => {

@@ -16,9 +16,9 @@ export async function checkRights(api: KubeApi, rights: Right[], what: string, f
     describeRight,
   );
   const missing = await pLimit(PARALLEL_REVIEWS).map(single, async ([words, each]) =>
-    (await isAllowed(api, each)) ? [] : [failed("rights", `may not ${words}`, fix)],
+    (await isAllowed(api, each)) ? [] : [failed("rights", `not allowed to ${words}`, fix)],
   );
-  return missing.flat().length > 0 ? missing.flat() : [ok("rights", `all ${single.size} for ${what}`)];
+  return missing.flat().length > 0 ? missing.flat() : [ok("rights", `has all ${single.size} needed for ${what}`)];
 }
 
 /** The kinds that some checks' templates name must be served, and open to us. They are listed in `listedIn`, or everywhere. */

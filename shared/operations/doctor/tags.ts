@@ -22,7 +22,7 @@ function checkFound(what: string, lookups: ReadonlyMap<string, Lookup<unknown>>,
       report(unread.length)(
         "tags",
         `${what} not read: ${someOf(unread.map(({ name }) => name))}: ${unread[0]?.why}`,
-        "mend that, and run doctor again",
+        "fix that, and run doctor again",
       ),
   ].filter((finding) => finding !== false);
 }
@@ -55,7 +55,7 @@ export function checkTags(facts: CloudFacts, cluster: string, region: string, re
   return [
     ok(
       "tags",
-      `cluster ${cluster} is on every instance (${instances.length})${replaces ? ` and group (${groups.length})` : ""}`,
+      `the tag of cluster ${cluster} is on every instance (${instances.length})${replaces ? ` and group (${groups.length})` : ""}`,
     ),
   ];
 }

@@ -33,7 +33,7 @@ async function clusterFault(member: Member, { ask, sweep }: DeployedFleet): Prom
   const { mode, findings } = await ask({ version: 1, ask: "doctor", cluster }, diagnosisSchema);
   if (mode !== "enforce") return `${cluster} has just been deployed in observe mode`;
   const fault = findings.find((finding) => finding.state === "failed");
-  return fault && `doctor finds a fault in ${fault.hop}: ${fault.message}; ${fault.fix}`;
+  return fault && `doctor fails at "${fault.hop}": ${fault.message}; ${fault.fix}`;
 }
 
 function checkFault({ metadata }: KubeObject, { cluster, state }: Member, controls: Control[]): string | undefined {

@@ -80,7 +80,9 @@ export async function rolePoliciesFor(cluster: string, request: ConnectRequest):
   const { entry, ownEntry = entry, policies } = memberOf(fleet, cluster);
   const { roleArn } = policies.length > 0 ? ec2Of(entry) : (ownEntry.eks ?? {});
   if (!roleArn)
-    throw new UsageError(`${cluster} is reached through no roleArn, so the stack's own roles have its rights`);
+    throw new UsageError(
+      `${cluster} has no roleArn, so there is no policy to attach: the stack's own roles already have the rights`,
+    );
   const entries = fleet.clusters.map((each) => (each === entry ? { ...each, mode: request.mode ?? each.mode } : each));
   return rolePolicies(roleArn, withOwnEntries(entries));
 }

@@ -141,7 +141,7 @@ export async function storeCredentials(
     const namesakes = options.sameServer ? [] : await namesakesOf(text, entry, secrets, options, warn);
     if (namesakes.length > 0)
       throw new UsageError(
-        `nothing is stored: the fleet already has ${server} as ${someOf(namesakes)}. Name the context of ${entry.name} with --context, or add --same-server if this is meant`,
+        `nothing is stored: the fleet already has ${server} as ${someOf(namesakes)}. Name the context of ${entry.name} with --context, or add --same-server if you want both names`,
       );
     const before = wayInOf((await textIn(entry.kubeconfigSecret, secrets, options)) ?? "").server ?? server;
     // A forgotten current context would put one cluster under another's name, and so under its mode.

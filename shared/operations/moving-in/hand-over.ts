@@ -67,7 +67,7 @@ async function carryOut(
   const management = withWarnings(api, (header) => warnings.add(warningIn(header)));
   const [sent] = await runTasks({ management }, [task], () => Infinity);
   if (sent?.outcome === "written") return warned(planned);
-  const why = sent?.outcome === "failed" ? sent.why : "it changed meanwhile; run this again";
+  const why = sent?.outcome === "failed" ? sent.why : "it changed while this command ran; run it again";
   return warned({ check, result: "failed", why });
 }
 

@@ -34,7 +34,7 @@ function silentNeed(silent: Member[]): Need {
     name: "ClusterUnseen",
     severity: "critical",
     where: `${silent.length} clusters`,
-    what: `no pass has finished lately over ${names}. The stack may have stopped: see its alarms`,
+    what: `no pass has finished lately for ${names}. The stack may have stopped: see its alarms`,
     since: times.length > 0 ? Math.max(...times) : undefined,
     command: ["doctor", "--remote"],
   };

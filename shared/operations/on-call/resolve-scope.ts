@@ -75,10 +75,10 @@ export async function resolveScope(
   checkAgainstLastPass(part, record);
   const spelling =
     control.action === "stop" && part.of === "node"
-      ? "that name, or that name before its first dot"
+      ? "that name, or a name that starts with it and a dot"
       : "exactly that name";
   warn(
-    `warning: ${cluster} could not be asked about ${part.of} "${part.name}": ${answer.why}\n` +
+    `warning: could not look up ${part.of} "${part.name}" in ${cluster}: ${answer.why}\n` +
       `warning: the ${control.action} is stored as typed, and applies only to a ${part.of} with ${spelling}`,
   );
   return { control };

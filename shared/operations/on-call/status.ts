@@ -72,7 +72,7 @@ function nodesOf(cluster: string, faults: Fault[], episodes: Episode[], place: S
 }
 
 const noteOf = ({ check, target, isGivenUp, reason }: Episode): string =>
-  isGivenUp ? `the repair of ${target} is given up` : `${check === undefined ? "" : `${check}: `}${reason}`;
+  isGivenUp ? `gave up on the repair of ${target}` : `${check === undefined ? "" : `${check}: `}${reason}`;
 
 function rowOf(member: Member, place: StackLocation): StatusRow {
   const { cluster, state, isUnseen } = member;

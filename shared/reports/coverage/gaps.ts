@@ -86,7 +86,7 @@ function vanished({ memory: { checkHistory }, view: { snapshot } }: Plan): Found
   const crd = (target: string, lost: string): Found => ({
     name: "CrdVanished",
     target,
-    reason: `the ${target} CRD is no longer served, so nothing is repaired under ${lost}. Restore it, unless that is meant`,
+    reason: `the ${target} CRD is no longer served, so nothing is repaired under ${lost}. Restore it, unless you removed it on purpose`,
   });
   return [
     ...gone
@@ -94,7 +94,7 @@ function vanished({ memory: { checkHistory }, view: { snapshot } }: Plan): Found
       .map(({ check }): Found => ({
         name: "CheckVanished",
         check,
-        reason: "it has been deleted, and repairs nothing any more. Restore it, unless that is meant",
+        reason: "it has been deleted, and repairs nothing any more. Restore it, unless you removed it on purpose",
       })),
     ...(withCrd.length > 0 ? [crd(NODE_HEALTH_CHECK.kind, someOf(withCrd.map(({ check }) => check)))] : []),
     ...(checkHistory?.management?.goneAt === undefined ? [] : [crd("Cluster", "any MachineHealthCheck")]),
@@ -109,8 +109,8 @@ function notAdopted({ cluster, mode, checks, memory, view: { snapshot } }: Plan)
   const hasAdopted = checks.some(
     ({ ref, handedOver, standing }) => ref.kind === "MachineHealthCheck" && handedOver && standing.state !== "deleted",
   );
-  const ifMeant = `If that is meant, annotate it ${HANDED_BACK}=true`;
-  const unbraked = "Cluster API's controller repairs its Machines, and no brake or stop holds that";
+  const ifMeant = `If you want it that way, annotate it ${HANDED_BACK}=true`;
+  const unbraked = "Cluster API's controller repairs its Machines, without fleet-medic's brakes or stops";
   return (snapshot.clusterApi?.checks ?? []).flatMap((object): Found | [] => {
     const [check, isPaused] = [describeObject(object), hasAnnotation(object, PAUSED)];
     const command = ["adopt", cluster, object.metadata.name];
@@ -123,14 +123,14 @@ function notAdopted({ cluster, mode, checks, memory, view: { snapshot } }: Plan)
         name: "AdoptionUndone",
         check,
         command,
-        reason: `its adoption was undone, as by a sync from Git, so ${unbraked}. ${ifMeant}`,
+        reason: `its adoption was undone, perhaps by a sync from Git, so ${unbraked}. ${ifMeant}`,
       };
     return hasAdopted && isOfClass(object) && !isPaused && !hasAnnotation(object, HANDED_BACK)
       ? {
           name: "CheckNotAdopted",
           check,
           command,
-          reason: `ClusterClass made it beside adopted checks, so ${unbraked}. ${ifMeant}`,
+          reason: `a ClusterClass created it, and unlike the cluster's other checks it is not adopted, so ${unbraked}. ${ifMeant}`,
         }
       : [];
   });
@@ -142,7 +142,7 @@ const adoptedChecksLeft = ({ memory }: Plan): Found[] =>
     .map(({ path, checks }) => ({
       name: "AdoptedCheckLeft",
       target: `Cluster ${path}`,
-      reason: `Cluster ${path} has left with adopted checks (${someOf(checks)}), as by "clusterctl move". Nobody repairs its Machines until a stack enforces them or they are handed back. Point kubectl at its new management cluster, and run doctor`,
+      reason: `Cluster ${path} is gone from this management cluster, perhaps by "clusterctl move", and had adopted checks (${someOf(checks)}). Nobody repairs its Machines until a stack enforces them or they are handed back. Point kubectl at its new management cluster, and run doctor`,
       command: ["doctor"],
       // A workload cluster may be enforced though its management cluster is not.
       would: false,
@@ -154,7 +154,7 @@ function rightsMissing({ mode, memory }: Plan): Found[] {
   return [
     {
       name: "RightsMissing",
-      reason: `fleet-medic may not ${someOf(rights)}, so it cannot repair. Grant the rights that doctor lists`,
+      reason: `fleet-medic is not allowed to ${someOf(rights)}, so it cannot repair. Grant the rights that doctor lists`,
     },
   ];
 }

@@ -80,7 +80,12 @@ function outcomeOf(
   } = proposal;
   if (verdict.state !== "unhealthy")
     return requests.length > 0
-      ? { progress: { state: "running", detail: "its requests stay as they are until there is a verdict" } }
+      ? {
+          progress: {
+            state: "running",
+            detail: "its requests stay as they are until the Node is judged healthy or unhealthy",
+          },
+        }
       : {};
   if (wait) return { remark: wait.remark, wakeUp: wait.wakeUp };
   if (causeOf(decision)?.is === "control-plane-turn") return controlPlaneWait(target.machine, context.now);

@@ -47,7 +47,7 @@ export function recordRecovery(
     const isSpent = isConfirmed && !context.requests.has(node.metadata.name);
     const writes = [
       lease && isHeldBy(lease, check) ? giveUpLease(lease) : undefined,
-      isSpent ? annotate(node, CONFIRMED, null, "its confirmation is spent") : undefined,
+      isSpent ? annotate(node, CONFIRMED, null, "remove the used manually-confirmed-healthy annotation") : undefined,
     ];
     return { upkeep: writes.flatMap((write) => (write ? upkeepOf("progress", describeObject(node), [write]) : [])) };
   }
