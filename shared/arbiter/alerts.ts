@@ -31,12 +31,17 @@ const LONG_HOLD = HOUR;
 
 type Note = Warning & Pick<Alert, "isOfHold" | "needsPerson"> & { proposal: Proposal; hold?: Hold };
 
-function holdNotes(proposal: Proposal, decision: Decision | undefined, { memory, now }: ClusterView): Note[] {
+const longHoldAt = ({ target }: Proposal, { memory, now }: ClusterView): number =>
+  (recallFor(memory.heldSince, target) ?? now) + LONG_HOLD;
+
+const isLeftToAnother = (decision: Decision | undefined): boolean => causeOf(decision)?.is === "left-to";
+
+function holdNotes(proposal: Proposal, decision: Decision | undefined, view: ClusterView): Note[] {
   const cause = causeOf(decision);
   if (cause?.is === "owner-refuses")
     return [{ proposal, reason: "OwnerRefused", text: cause.why, isOfHold: true, needsPerson: true }];
   if (decision?.is !== "held") return [];
-  const due = (recallFor(memory.heldSince, proposal.target) ?? now) + LONG_HOLD;
+  const due = longHoldAt(proposal, view);
   return decision.by.flatMap((hold) => {
     const [{ needsPerson }, by] = [hold, `by ${hold.name}: ${hold.why}. Lifted when ${hold.lifts}`];
     const long = `repair held for over an hour, currently ${by}`;
@@ -76,13 +81,9 @@ function targetAlerts({ targetWarnings, now }: ClusterView): Alert[] {
 }
 
 /** Targets that are held alike share one alert, so that an outage does not make thousands. */
-export function alertsOf(
-  decisions: ReadonlyMap<Target, Decision>,
-  brakes: AppliedBrakes,
-  view: ClusterView,
-): { alerts: Alert[]; wakeUp: number | undefined } {
+export function alertsOf(decisions: ReadonlyMap<Target, Decision>, brakes: AppliedBrakes, view: ClusterView): Alert[] {
   const { proposals, memory, now } = view;
-  const own = proposals.filter(({ target }) => causeOf(decisions.get(target))?.is !== "left-to");
+  const own = proposals.filter(({ target }) => !isLeftToAnother(decisions.get(target)));
   const notes = oldestFirst(own, view).flatMap((proposal): Note[] => [
     ...holdNotes(proposal, decisions.get(proposal.target), view),
     ...[...brakes.warningsOn(proposal), ...timerWarning(proposal, memory.badSince, now)].map((warning) => ({
@@ -100,11 +101,6 @@ export function alertsOf(
       return { check: target.check, target, reason, isOfHold, needsPerson, message, topic, occasion };
     }),
   );
-  const times = [
-    brakes.wakeUp,
-    ...notes.flatMap(({ due, hold }) => [due, hold?.until]),
-    ...view.targetWarnings.flatMap(({ due, until }) => [due, until]),
-  ];
   const check = view.targets.find((target) => isActive(target.check))?.check;
   const ofCluster = brakes.warnings.flatMap(({ reason, text, about }) =>
     check
@@ -119,8 +115,23 @@ export function alertsOf(
         }
       : [],
   );
-  return {
-    alerts: [...ofCluster, ...alerts, ...targetAlerts(view)],
-    wakeUp: earliest(times.filter((time) => time !== undefined && time > now)),
-  };
+  return [...ofCluster, ...alerts, ...targetAlerts(view)];
+}
+
+/** When an alert will be due, or a hold or warning will end by itself. */
+export function nextAlertAt(
+  decisions: ReadonlyMap<Target, Decision>,
+  brakes: AppliedBrakes,
+  view: ClusterView,
+): number | undefined {
+  const times = [brakes.wakeUp, ...view.targetWarnings.flatMap(({ due, until }) => [due, until])];
+  for (const proposal of view.proposals) {
+    const decision = decisions.get(proposal.target);
+    if (isLeftToAnother(decision)) continue;
+    for (const { due } of brakes.warningsOn(proposal)) times.push(due);
+    if (decision?.is === "held")
+      for (const { until, hasOwnCall } of decision.by)
+        times.push(until, hasOwnCall ? undefined : longHoldAt(proposal, view));
+  }
+  return earliest(times.filter((time) => time !== undefined && time > view.now));
 }

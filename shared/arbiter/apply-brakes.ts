@@ -1,9 +1,10 @@
 // Runs every brake over one cluster's proposals, for the length of one decision.
 import { type Hold, isUnderWay, type Proposal } from "../checks/proposal.ts";
 import type { Reservation } from "../snapshot/budget.ts";
+import { mapDefined } from "../values/collections.ts";
 import { type Brake, clear, type PreparedBrake, type Reading, SWITCHED_OFF, type Warning } from "./brakes/brake.ts";
 import { BRAKES } from "./brakes/list.ts";
-import type { BrakeMemory } from "./memory/schema.ts";
+import { type BrakeMemory, type Times } from "./memory/schema.ts";
 import { recallFor, targetKey } from "./memory/times.ts";
 import { releasesIn } from "./releases.ts";
 import type { ClusterView } from "./view.ts";
@@ -23,10 +24,18 @@ export interface AppliedBrakes {
   remember(): BrakeMemory;
 }
 
+function holdOf({ brake, reading }: { brake: Brake; reading: Reading }): Hold | undefined {
+  const { why, lifts, until, place, hasOwnCall } = reading;
+  return lifts === undefined
+    ? undefined
+    : { name: brake.name, why, lifts, until, place, hasOwnCall, needsPerson: brake.needsPerson };
+}
+
 export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrakes {
   const brakes = BRAKES.map((brake: Brake) => ({ brake, run: brake.prepare(view) }));
+  const warners = mapDefined(brakes, ({ run }) => (run?.warnOf ? run : undefined));
   const releases = releasesIn(view);
-  const considered = new Map<Proposal, { readings: NamedReading[]; holds: Hold[] }>();
+  const considered = new Map<Proposal, { found: ReturnType<typeof read>; holds: Hold[] }>();
 
   function read(proposal: Proposal): { brake: Brake; reading: Reading }[] {
     const release = releases.of(proposal);
@@ -55,25 +64,25 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
       read(proposal).some(({ brake, reading }) => brake.doubtsFault && reading.lifts !== undefined),
     holdsOn(proposal) {
       const found = read(proposal);
-      const holding = found.flatMap(({ brake: { name, needsPerson, limitsPace }, reading: { lifts, ...reading } }) =>
-        lifts === undefined ? [] : { limitsPace, hold: { name, ...reading, lifts, needsPerson } },
-      );
+      const holding = found.filter(({ reading }) => reading.lifts !== undefined);
       // A repair that is in doubt is not waiting for a slot or for budget.
-      const doubts = holding.filter(({ limitsPace }) => !limitsPace);
-      const holds = (doubts.length > 0 ? doubts : holding).map((each) => each.hold);
-      considered.set(proposal, { readings: named(found), holds });
+      const doubts = holding.filter(({ brake }) => !brake.limitsPace);
+      const holds = mapDefined(doubts.length > 0 ? doubts : holding, holdOf);
+      considered.set(proposal, { found, holds });
       return holds;
     },
-    readingsOf: (proposal) => considered.get(proposal)?.readings ?? named(read(proposal)),
+    readingsOf: (proposal) => named(considered.get(proposal)?.found ?? read(proposal)),
     warnings: brakes.flatMap(({ run }) => run?.warnings ?? []),
     wakeUp: releases.annotationFreeAt,
-    warningsOn: (proposal) => brakes.flatMap(({ run }) => run?.warnOf?.(proposal) ?? []),
+    warningsOn: (proposal) => mapDefined(warners, (run) => run.warnOf?.(proposal)),
     remember() {
-      const holds = new Map([...considered].map(([proposal, each]) => [proposal, each.holds]));
-      const held = [...holds].flatMap(([{ target }, found]) => (found.length > 0 ? target : []));
-      const heldSince = Object.fromEntries(
-        held.map((target) => [targetKey(target), recallFor(view.memory.heldSince, target) ?? view.now]),
-      );
+      const holds = new Map<Proposal, Hold[]>();
+      const heldSince: Times = {};
+      for (const [proposal, each] of considered) {
+        const { target } = proposal;
+        holds.set(proposal, each.holds);
+        if (each.holds.length > 0) heldSince[targetKey(target)] = recallFor(view.memory.heldSince, target) ?? view.now;
+      }
       return brakes.reduce((memory, { run }) => ({ ...memory, ...run?.remember?.(holds) }), {
         ...view.memory,
         heldSince,

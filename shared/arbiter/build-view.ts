@@ -1,5 +1,6 @@
 import type { Proposals } from "../checks/kind.ts";
 import { reportControlPlane } from "../control-plane/report.ts";
+import { concatenated } from "../values/collections.ts";
 import { HOUR } from "../values/time.ts";
 import { sightingsIn } from "./brakes/broken-detector.ts";
 import { loopWindow } from "./brakes/repair-loop.ts";
@@ -17,7 +18,7 @@ type Sources = Omit<
 /** Counts the nodes, and brings the memory of repairs and faults up to date with what the checks see. */
 export function buildView(sources: Sources, proposed: Omit<Proposals, "record">[]): ClusterView {
   const { snapshot, settings, memory, targets, now } = sources;
-  const proposals = proposed.flatMap((each) => each.proposals);
+  const proposals = concatenated(proposed.map((each) => each.proposals));
   const controlPlane = snapshot.clusterApi?.controlPlane;
   const keptFor = Math.max(HOUR, loopWindow(settings));
   const nodeCounts = countClusterNodes(sources);

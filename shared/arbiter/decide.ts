@@ -1,9 +1,10 @@
 // The arbiter: the one place where a write that starts a repair enters the plan.
-import { type Decision, isUnderWay, type Proposal, type Start } from "../checks/proposal.ts";
+import { causeOf, type Decision, isUnderWay, type Proposal, type Start } from "../checks/proposal.ts";
 import { type Check, subjectOf, type Target } from "../checks/target.ts";
 import type { Reservation } from "../snapshot/budget.ts";
 import type { Task } from "../snapshot/writes.ts";
-import { type Alert, alertsOf } from "./alerts.ts";
+import { lazy } from "../values/lazy.ts";
+import { type Alert, alertsOf, nextAlertAt } from "./alerts.ts";
 import { applyBrakes, type NamedReading } from "./apply-brakes.ts";
 import { controlPlaneTurn } from "./control-plane-turn.ts";
 import { unconfirmedRepair } from "./memory/past-repairs.ts";
@@ -20,7 +21,7 @@ export interface Decisions {
     /** What to remember before it is written, if it is a new repair. */ repair?: PastRepair | undefined;
   }[];
   memory: BrakeMemory;
-  alerts: Alert[];
+  alerts(this: void): Alert[];
   wakeUp: number | undefined;
   /** Every brake's reading for one target, whether it holds or not. */
   readingsOf(this: void, proposal: Proposal): NamedReading[];
@@ -36,18 +37,15 @@ function startsOf(
   const repair = isUnderWay(proposal) ? undefined : unconfirmedRepair(proposal, reservation, view);
   return [
     ...(prerequisite ? [{ check, task: { purpose: "prerequisite" as const, subject, writes: [prerequisite] } }] : []),
-    { check, task: { purpose: "repair", subject, writes, reservation }, repair },
+    { check, task: { purpose: "repair", subject, writes: writes(), reservation }, repair },
   ];
 }
 
 /** Gives each machine to one check, and then lets repairs start, oldest fault first, as far as the brakes allow. */
 export function decide(view: ClusterView): Decisions {
-  const { ready, blocked, unsure } = chooseRepairers(view);
+  const { ready, blocked: decisions, unsure } = chooseRepairers(view);
   const turn = controlPlaneTurn(view, unsure);
   const brakes = applyBrakes(view, unsure);
-  const decisions = new Map<Target, Decision>(
-    [...blocked].map(([target, cause]) => [target, { is: "blocked", cause }]),
-  );
   const starts: Decisions["starts"] = [];
 
   for (const proposal of oldestFirst(ready, view)) {
@@ -65,12 +63,14 @@ export function decide(view: ClusterView): Decisions {
 
   for (const proposal of view.proposals) {
     const { target, running } = proposal;
-    const isGuarded = blocked.get(target)?.is === "check-rule" && !running && target.ownVerdict.state === "unhealthy";
+    const isGuarded =
+      !running && target.ownVerdict.state === "unhealthy" && causeOf(decisions.get(target))?.is === "check-rule";
     if (isGuarded && brakes.isFaultInDoubt(proposal))
       decisions.set(target, { is: "held", by: brakes.holdsOn(proposal) });
   }
 
   const memory = brakes.remember();
-  const { alerts, wakeUp } = alertsOf(decisions, brakes, { ...view, memory });
+  const after = { ...view, memory };
+  const [alerts, wakeUp] = [lazy(() => alertsOf(decisions, brakes, after)), nextAlertAt(decisions, brakes, after)];
   return { decisions, starts, memory, alerts, wakeUp, readingsOf: brakes.readingsOf };
 }

@@ -2,15 +2,15 @@
 import { machineZones, zoneOf } from "../health/zones.ts";
 import { listsOf, type Machine } from "../objects/cluster-api.ts";
 import { findCondition } from "../objects/conditions.ts";
-import { describeObject, isDeleting, type KubeObject } from "../objects/metadata.ts";
+import { isDeleting, type KubeObject } from "../objects/metadata.ts";
 import { hasTaint, isReady, type Node, SHUT_DOWN } from "../objects/node.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { groupBy, indexBy } from "../values/collections.ts";
+import { groupBy, indexBy, mapDefined } from "../values/collections.ts";
 import { lazy } from "../values/lazy.ts";
 import { HOUR, MINUTE, timeOf } from "../values/time.ts";
 import type { Share } from "./brakes/setting.ts";
 import type { BrakeMemory, Times } from "./memory/schema.ts";
-import { keyFor } from "./memory/times.ts";
+import { objectKey } from "./memory/times.ts";
 import type { Overlap } from "./overlap.ts";
 
 /** A node that has been down for longer is left out of the percentages. */
@@ -50,7 +50,7 @@ interface Member {
 }
 
 function countNodes(members: Member[], now: number): NodeCount {
-  const ends = members.flatMap(({ countsUntil }) => countsUntil ?? []);
+  const ends = mapDefined(members, ({ countsUntil }) => countsUntil);
   return {
     size: members.length,
     up: members.length - ends.length,
@@ -84,22 +84,21 @@ export function countClusterNodes({ snapshot, memory, overlap, now }: Sources): 
   const { nodes = [], clusterApi, deletedNodes } = snapshot;
   const machines = clusterApi?.machines ?? [];
   const [whyLeaving, downSince]: [NodeCounts["whyLeaving"], Times] = [leavingIn(machines), {}];
-  const keyOf = (object: KubeObject): string => keyFor(object, describeObject(object));
 
   // A node's clock may be wrong, so no time is believed from before the Node was made or was last seen up.
   const notBefore = (node: Node): number => {
-    const wasUpAt = memory.downSince && !isReady(node) ? (memory.downSince[keyOf(node)] ?? memory.seenAt) : undefined;
+    const wasUpAt =
+      memory.downSince && !isReady(node) ? (memory.downSince[objectKey(node)] ?? memory.seenAt) : undefined;
     return Math.min(Math.max(timeOf(node.metadata.creationTimestamp), wasUpAt ?? -Infinity), now);
   };
-  const present = nodes.flatMap((node): Member | [] => {
-    const reported = findCondition(node.status?.conditions, "Ready")?.lastTransitionTime;
-    const since = isReady(node)
-      ? undefined
-      : Math.max(reported ? Math.min(timeOf(reported), now) : now, notBefore(node));
-    if (since !== undefined) downSince[keyOf(node)] = since;
+  const present = mapDefined(nodes, (node): Member | undefined => {
+    const ready = findCondition(node.status?.conditions, "Ready");
+    if (ready?.status === "True") return { zone: zoneOf(node), countsUntil: undefined };
+    const reported = ready?.lastTransitionTime;
+    const since = Math.max(reported ? Math.min(timeOf(reported), now) : now, notBefore(node));
+    downSince[objectKey(node)] = since;
     const isParked = hasTaint(node, SHUT_DOWN) && overlap.targetsOf(node.metadata.name).length === 0;
-    const isLeftOut = since !== undefined && (isParked || whyLeaving(node));
-    return isLeftOut ? [] : { zone: zoneOf(node), countsUntil: since === undefined ? undefined : since + COUNTED_FOR };
+    return isParked || whyLeaving(node) ? undefined : { zone: zoneOf(node), countsUntil: since + COUNTED_FOR };
   });
 
   const zoneOfMachine = lazy(() =>
@@ -116,14 +115,14 @@ export function countClusterNodes({ snapshot, memory, overlap, now }: Sources): 
       const written =
         verdict?.reason === "NodeNotFound" && verdict.lastTransitionTime ? timeOf(verdict.lastTransitionTime) : now;
       // The verdict may have been dated by a wrong clock, so it only stands in for a lost memory.
-      const since = memory.downSince ? (memory.downSince[keyOf(machine)] ?? now) : Math.min(written, now);
-      downSince[keyOf(machine)] = since;
+      const since = memory.downSince ? (memory.downSince[objectKey(machine)] ?? now) : Math.min(written, now);
+      downSince[objectKey(machine)] = since;
       return now > since + GONE_COUNTED_FOR
         ? []
         : { zone: zoneOfMachine()(machine), countsUntil: since + GONE_COUNTED_FOR };
     });
   const goneUntil = (machine: KubeObject): number | undefined => {
-    const since = machine.kind === "Machine" ? downSince[keyOf(machine)] : undefined;
+    const since = machine.kind === "Machine" ? downSince[objectKey(machine)] : undefined;
     return since === undefined ? undefined : since + GONE_COUNTED_FOR;
   };
 

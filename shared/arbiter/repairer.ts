@@ -1,11 +1,12 @@
 // Which check repairs a machine. The checks' names play no part, unless nothing else tells them apart.
-import { type Cause, mayHaveStarted, type Proposal } from "../checks/proposal.ts";
+import { type Cause, type Decision, mayHaveStarted, type Proposal } from "../checks/proposal.ts";
 import { type Check, isActive, type Target } from "../checks/target.ts";
 import { describeObject, inByteOrder } from "../objects/metadata.ts";
 import { dig } from "../parsing/parse.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { writeKey } from "../snapshot/writes.ts";
-import { groupBy, indexBy } from "../values/collections.ts";
+import { perObject } from "../values/cached.ts";
+import { concatenated, groupBy, indexBy } from "../values/collections.ts";
 import { timeOf } from "../values/time.ts";
 import { hasSafeguards } from "./brakes/setting.ts";
 import { isAnnotated, isOrdered } from "./releases.ts";
@@ -14,7 +15,7 @@ import type { ClusterView } from "./view.ts";
 export interface Repairers {
   /** For each machine, at most one proposal that could start now. */
   ready: Proposal[];
-  blocked: Map<Target, Cause>;
+  blocked: Map<Target, Decision>;
   /** The proposals whose start failed in this pass with no clear answer, and so may be running. */
   unsure: Proposal[];
 }
@@ -40,7 +41,8 @@ const byStart = (a: Proposal, b: Proposal): number =>
   Number(a.next?.replacesMachine) - Number(b.next?.replacesMachine);
 
 function failureOf({ next }: Proposal, failed: Snapshot["failedWrites"]): Cause | undefined {
-  for (const write of next?.writes ?? []) {
+  if (!next || failed.size === 0) return undefined;
+  for (const write of next.writes()) {
     const failure = failed.get(writeKey(write));
     if (failure) return { is: "write-failed", write, why: failure.why };
   }
@@ -49,6 +51,7 @@ function failureOf({ next }: Proposal, failed: Snapshot["failedWrites"]): Cause 
 
 /** A repair that is open goes on, and so does one that may be. Otherwise it falls to a check that can start one. */
 function repairerAmong(rivals: Proposal[], failed: Snapshot["failedWrites"]): Proposal | undefined {
+  if (!rivals.some(({ running, next }) => running ?? next)) return undefined;
   const running = rivals.filter((each) => each.running).sort(byRunning);
   return (
     running.find((each) => each.running?.isOpen) ??
@@ -58,10 +61,14 @@ function repairerAmong(rivals: Proposal[], failed: Snapshot["failedWrites"]): Pr
   );
 }
 
+const leftToCheck = perObject(({ object }: Check): Cause => ({ is: "left-to", check: object }));
+
 const leftTo = (other: Proposal | undefined, proposal: Proposal): Cause | undefined =>
   other && other !== proposal && proposal.verdict.state === "unhealthy" && isActive(proposal.target.check)
-    ? { is: "left-to", check: other.target.check.object }
+    ? leftToCheck(other.target.check)
     : undefined;
+
+const blockedFor = perObject((cause: Cause): Decision => ({ is: "blocked", cause }));
 
 export function chooseRepairers({
   proposals,
@@ -75,9 +82,8 @@ export function chooseRepairers({
     unsure: proposals.filter((each) => mayHaveStarted(each, failedWrites)),
   };
   const others = indexBy(hasSafeguards(settings) ? otherRepairs : [], ({ machine }) => machine);
-  const checks = [...new Set(proposals.map(({ target }) => target.check))].sort(byCheck);
-  const ranks = new Map(checks.map((check, rank) => [check, rank]));
-  const ranked = proposals.toSorted((a, b) => (ranks.get(a.target.check) ?? 0) - (ranks.get(b.target.check) ?? 0));
+  const ofChecks = [...groupBy(proposals, ({ target }) => target.check)].sort(([a], [b]) => byCheck(a, b));
+  const ranked = concatenated(ofChecks.map(([, own]) => own));
 
   for (const [machine, rivals] of groupBy(ranked, ({ target }) => target.machine)) {
     const repairer = repairerAmong(rivals, failedWrites);
@@ -89,7 +95,7 @@ export function chooseRepairers({
       const ownCause = blockedBy ?? failureOf(proposal, failedWrites) ?? (next && otherRepair);
       // A check that only shares another's verdict has nothing of its own to say.
       const cause = leftTo(repairer, proposal) ?? ownCause ?? (next || running ? undefined : leftTo(foundBy, proposal));
-      if (cause) result.blocked.set(target, cause);
+      if (cause) result.blocked.set(target, blockedFor(cause));
       else if (next && proposal === repairer) result.ready.push(proposal);
     }
   }

@@ -34,10 +34,10 @@ export interface ClusterView {
 }
 
 /** Every check's target for the proposal's machine, its own first. */
-export const allTargetsOf = ({ target }: Proposal, { overlap }: Pick<ClusterView, "overlap">): Target[] => [
-  target,
-  ...overlap.targetsOf(target.machine).filter((each) => each !== target),
-];
+export function allTargetsOf({ target }: Proposal, { overlap }: Pick<ClusterView, "overlap">): readonly Target[] {
+  const all = overlap.targetsOf(target.machine);
+  return all[0] === target ? all : [target, ...all.filter((each) => each !== target)];
+}
 
 /** Oldest fault first. A fault with no timer dates from when it was first held, and ours go before those we only observe. */
 export function oldestFirst(proposals: Proposal[], { memory, nodeCounts, now }: ClusterView): Proposal[] {

@@ -64,12 +64,13 @@ export interface TargetRecord {
 export interface CheckRecord {
   check: Check;
   gate?: Gate | undefined;
-  targets: TargetRecord[];
+  /** Like `notices`, this is built only if asked for: most plans of a pass are made only for their writes. */
+  targets(this: void): TargetRecord[];
   warnings: string[];
   /** Status, conditions and clean-up. The type admits no write that could start a repair. */
   upkeep: Upkeep[];
   /** Events that go with no write. */
-  notices: ClusterEvent[];
+  notices(this: void): ClusterEvent[];
   wakeUp?: number | undefined;
   /** The kinds of request that the next pass must still read for this check. */
   requestTypes?: KnownCheck["requestTypes"];

@@ -32,8 +32,8 @@ export interface Start {
   action: string;
   /** Where two checks could repair a machine, the one that keeps it goes first. */
   replacesMachine: boolean;
-  /** Made in order. The last is the one that starts it. */
-  writes: Write[];
+  /** Made in order. The last is the one that starts it. Most proposals are held, so they are built only if asked for. */
+  writes(this: void): Write[];
   /** Made in a round before, once for all repairs that need it. */
   prerequisite?: Write | undefined;
   /** Whoever is asked repairs control-plane nodes one at a time anyway, so upstream does not wait its turn. */
@@ -63,7 +63,7 @@ export interface Proposal {
   next?: Start | undefined;
   blockedBy?: Cause | undefined;
   /** The symptoms that call for `next`, if not all of the check's own do. */
-  restsOn?: Symptom[] | undefined;
+  restsOn?: readonly Symptom[] | undefined;
 }
 
 /** Something to tell people of a target, whatever its verdict. */
@@ -98,7 +98,7 @@ export interface Hold {
   /** The zone, pool, node or stop that the reason is about, if not the whole cluster. */
   place?: string | undefined;
   /** Its brake calls a person by itself, however long the hold lasts. */
-  hasOwnCall?: boolean;
+  hasOwnCall?: boolean | undefined;
   needsPerson: boolean;
 }
 
@@ -111,8 +111,10 @@ export const needsDecision = ({ verdict, running }: Proposal): boolean =>
   verdict.state !== "healthy" || running !== undefined;
 
 /** A check may start a repair only once its own timer has run out, even if another's already has. */
-export const wakeUpsFor = ({ verdict, target }: Proposal): (number | undefined)[] =>
-  [verdict, target.ownVerdict].map(wakeUpFor);
+export function timerOf({ verdict, target }: Proposal): number | undefined {
+  const [shared, own] = [wakeUpFor(verdict), wakeUpFor(target.ownVerdict)];
+  return shared === undefined || own === undefined ? (shared ?? own) : Math.min(shared, own);
+}
 
 export const blockedBy = (why: string): Cause => ({ is: "check-rule", why });
 
@@ -120,6 +122,6 @@ export const isUnderWay = ({ running }: Proposal): boolean => running !== undefi
 
 /** The write that starts it failed in this pass with no clear answer. */
 export function mayHaveStarted({ next }: Proposal, failed: Snapshot["failedWrites"]): boolean {
-  const last = next?.writes.at(-1);
+  const last = failed.size > 0 ? next?.writes().at(-1) : undefined;
   return last !== undefined && failed.get(writeKey(last))?.isRefusal === false;
 }

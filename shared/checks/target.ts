@@ -4,6 +4,7 @@ import { zoneOf } from "../health/zones.ts";
 import { describeObject, type KubeObject } from "../objects/metadata.ts";
 import { isControlPlane, type Node } from "../objects/node.ts";
 import type { Server } from "../snapshot/writes.ts";
+import { perObject } from "../values/cached.ts";
 
 /** Who acts on a check: we do, or someone else does and we observe, or nobody does. */
 export interface Standing {
@@ -46,11 +47,13 @@ export interface Target {
   /** By this check's rules alone. Another check may find the machine worse. */
   ownVerdict: Verdict;
   /** All that the check's rules find. An unhealthy verdict has only those that are overdue. */
-  symptoms?: Symptom[];
+  symptoms?: readonly Symptom[];
 }
 
+const describeOnce = perObject(describeObject);
+
 /** Such as `Machine prod/web-1`. */
-export const subjectOf = ({ object }: Target): string => describeObject(object);
+export const subjectOf = ({ object }: Target): string => describeOnce(object);
 
 /** A check's own threshold. */
 export interface Gate {
@@ -68,15 +71,23 @@ export interface GateFault {
   fault: string;
 }
 
-/** What a target says of its machine, if the check selects the Node itself. */
-export function machineOfNode(node: Node): Omit<Target, "check" | "pool" | "ownVerdict"> & { node: Node } {
+/** The target of a check that selects the Node itself. */
+export function nodeTarget<C extends Check>(
+  check: C,
+  node: Node,
+  ownVerdict: Verdict,
+  pool: string = check.object.metadata.name,
+): Target & { check: C; node: Node } {
   const { name } = node.metadata;
   return {
+    check,
     object: node,
     machine: name,
     node,
     nodeName: name,
     zone: zoneOf(node),
+    pool,
     isControlPlane: isControlPlane(node),
+    ownVerdict,
   };
 }

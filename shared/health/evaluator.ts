@@ -1,5 +1,7 @@
 import { findCondition, hasStatus } from "../objects/conditions.ts";
 import { isReady, type Node } from "../objects/node.ts";
+import { perObject } from "../values/cached.ts";
+import { joined, NONE } from "../values/collections.ts";
 import { cut } from "../values/cut.ts";
 import type { Duration } from "../values/duration.ts";
 import { describeTime, SECOND, timeOf } from "../values/time.ts";
@@ -48,7 +50,7 @@ export interface Symptom {
   matched?: string | undefined;
 }
 
-export type Symptoms = [Symptom, ...Symptom[]];
+export type Symptoms = readonly [Symptom, ...Symptom[]];
 
 export type Verdict =
   | { state: "unhealthy"; symptoms: Symptoms }
@@ -63,7 +65,8 @@ export const notJudged = (why: string): Verdict => ({ state: "not-judged", why }
 export const deadlineOf = ({ since, timeout }: Symptom): number => since + (timeout?.ms ?? 0);
 
 /** When the fault began. */
-export const onsetOf = (symptoms: Symptoms): number => Math.min(...symptoms.map(({ since }) => since));
+export const onsetOf = (symptoms: Symptoms): number =>
+  symptoms.reduce((first, { since }) => Math.min(first, since), Infinity);
 
 /** When an unhealthy target's fault began. One that counts at once has no known beginning. */
 export const knownOnsetOf = (verdict: Verdict): number | undefined =>
@@ -77,35 +80,44 @@ export const hasCause = (verdict: Verdict, cause: Symptom["cause"]): boolean =>
 /** Timers run out strictly after their deadline, and stored times have whole seconds. */
 export const justAfter = (deadline: number): number => Math.ceil(deadline) + SECOND;
 
+/** By timeout. Every check with the same rule, in every round, finds the same symptom. */
+const symptomsOf = perObject<ObservedCondition, Map<string, Symptoms>>(() => new Map());
+
+function symptomOf(subject: "Node" | "Machine", condition: ObservedCondition, timeout: Duration): Symptoms {
+  const [cause, known] = [subject === "Node" ? "node-condition" : "machine-condition", symptomsOf(condition)] as const;
+  let found = known.get(timeout.text);
+  if (found?.[0].cause !== cause) {
+    const since = timeOf(condition.lastTransitionTime);
+    const reason = condition.reason ? ` (${condition.reason})` : "";
+    const evidence = `${subject} ${condition.type}=${condition.status}${reason} since ${describeTime(since)}, timeout ${timeout.text}`;
+    known.set(timeout.text, (found = [{ cause, evidence, since, timeout, condition }]));
+  }
+  return found;
+}
+
 export function conditionSymptoms(
   subject: "Node" | "Machine",
   rules: readonly Rule[],
   conditions: readonly ObservedCondition[] | null | undefined,
-): Symptom[] {
-  const symptoms: Symptom[] = [];
+): readonly Symptom[] {
+  let symptoms: readonly Symptom[] = NONE;
   for (const { type, status, timeout } of rules) {
     const condition = findCondition(conditions, type);
-    if (condition?.status !== status) continue;
-    const since = timeOf(condition.lastTransitionTime);
-    const reason = condition.reason ? ` (${condition.reason})` : "";
-    const evidence = `${subject} ${type}=${status}${reason} since ${describeTime(since)}, timeout ${timeout.text}`;
-    symptoms.push({
-      cause: subject === "Node" ? "node-condition" : "machine-condition",
-      evidence,
-      since,
-      timeout,
-      condition,
-    });
+    if (condition?.status === status) symptoms = joined(symptoms, symptomOf(subject, condition, timeout));
   }
   return symptoms;
 }
 
+const isAny = (symptoms: readonly Symptom[]): symptoms is Symptoms => symptoms.length > 0;
+
 /** The one evaluator, for Machines and Nodes alike. `otherwise` is the verdict on a target with no symptom. */
 export function evaluate(symptoms: readonly Symptom[], now: number, otherwise: Verdict = HEALTHY): Verdict {
-  const [expired, ...moreExpired] = symptoms.filter((symptom) => !symptom.timeout || deadlineOf(symptom) < now);
-  if (expired) return { state: "unhealthy", symptoms: [expired, ...moreExpired] };
-  const [next, ...later] = symptoms.toSorted((a, b) => deadlineOf(a) - deadlineOf(b));
-  return next ? { state: "pending", symptoms: [next, ...later], deadline: deadlineOf(next) } : otherwise;
+  if (!isAny(symptoms)) return otherwise;
+  const isExpired = (symptom: Symptom): boolean => !symptom.timeout || deadlineOf(symptom) < now;
+  const expired = symptoms.every(isExpired) ? symptoms : symptoms.filter(isExpired);
+  if (isAny(expired)) return { state: "unhealthy", symptoms: expired };
+  const sorted = symptoms.length > 1 ? symptoms.toSorted((a, b) => deadlineOf(a) - deadlineOf(b)) : symptoms;
+  return isAny(sorted) ? { state: "pending", symptoms: sorted, deadline: deadlineOf(sorted[0]) } : otherwise;
 }
 
 /** A node that is rebooting reports nothing, and that is no proof that its fault is gone. */

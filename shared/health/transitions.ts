@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { type Node, nodeKey } from "../objects/node.ts";
 import { MOST_TRANSITIONS } from "../objects/policy.ts";
+import { NONE } from "../values/collections.ts";
 import { HOUR, isInFuture, MINUTE, SECOND, timeOf } from "../values/time.ts";
 import type { ObservedCondition } from "./evaluator.ts";
 
@@ -25,8 +26,8 @@ export type Transitions = z.infer<typeof transitionsSchema>;
 export const knownTransitionsSchema = z.record(z.string(), z.array(transitionsSchema));
 export type KnownTransitions = z.infer<typeof knownTransitionsSchema>;
 
-export const transitionsOf = (node: Node, known: KnownTransitions | undefined): Transitions[] =>
-  known?.[nodeKey(node)] ?? [];
+export const transitionsOf = (node: Node, known: KnownTransitions | undefined): readonly Transitions[] =>
+  known?.[nodeKey(node)] ?? NONE;
 
 function changesBetween(last: Transitions, { type, status, lastTransitionTime }: ObservedCondition): number {
   if (status !== last.status) return status === "True" || last.status === "True" ? 1 : 0;
@@ -34,23 +35,23 @@ function changesBetween(last: Transitions, { type, status, lastTransitionTime }:
   return type === "Ready" && status === "True" && (lastTransitionTime ?? undefined) !== last.reported ? 2 : 0;
 }
 
-/** Those of the last hour, up to the one that the condition shows now. */
+const countsAt = (time: number, now: number): boolean => time > now - TRANSITIONS_COUNT_FOR && !isInFuture(time, now);
+
+/** Those of the last hour, up to the one that the condition shows now. `last` is what was known of its type. */
 export function transitionsUpTo(
   condition: ObservedCondition,
   node: Node,
-  known: Transitions[],
+  last: Transitions | undefined,
   now: number,
 ): Transitions | undefined {
   const { type, status } = condition;
   const reported = condition.lastTransitionTime ?? undefined;
-  const counts = (time: number): boolean => time > now - TRANSITIONS_COUNT_FOR && !isInFuture(time, now);
-  const last = known.find((each) => each.type === type);
-  const earlier = last?.times.filter(counts) ?? [];
-  if (last && earlier.length > 0) {
-    const added = Array.from({ length: changesBetween(last, condition) }, () => Math.floor(now / SECOND) * SECOND);
-    return { ...last, status, reported, times: [...earlier, ...added].slice(-MOST_TRANSITIONS) };
+  const times = last?.times.filter((time) => countsAt(time, now));
+  if (last && times?.length) {
+    for (let left = changesBetween(last, condition); left > 0; left--) times.push(Math.floor(now / SECOND) * SECOND);
+    return { type, status, reported, times: times.slice(-MOST_TRANSITIONS), isFlapping: last.isFlapping };
   }
   const time = timeOf(reported);
-  const isNew = counts(time) && time > timeOf(node.metadata.creationTimestamp) + START_UP;
-  return isNew ? { type, status, reported, times: [Math.min(time, now)] } : undefined;
+  const isNew = countsAt(time, now) && time > timeOf(node.metadata.creationTimestamp) + START_UP;
+  return isNew ? { type, status, reported, times: [Math.min(time, now)], isFlapping: undefined } : undefined;
 }

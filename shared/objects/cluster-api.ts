@@ -37,7 +37,8 @@ export interface ConditionLists {
 }
 
 export function listsOf({ apiVersion, status }: HasBothLists): ConditionLists {
-  const [legacy, modern] = apiVersion === V1BETA1 ? [status, status?.v1beta2] : [status?.deprecated?.v1beta1, status];
+  const legacy = apiVersion === V1BETA1 ? status : status?.deprecated?.v1beta1;
+  const modern = apiVersion === V1BETA1 ? status?.v1beta2 : status;
   return { legacy: legacy?.conditions ?? [], modern: modern?.conditions ?? [] };
 }
 

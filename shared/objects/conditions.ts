@@ -15,10 +15,13 @@ export type Condition = z.infer<typeof conditionSchema>;
 
 export const conditionsSchema = z.array(conditionSchema).nullish();
 
-export const findCondition = <C extends { type: string }>(
+export function findCondition<C extends { type: string }>(
   list: readonly C[] | null | undefined,
   type: string,
-): C | undefined => list?.find((condition) => condition.type === type);
+): C | undefined {
+  if (list) for (const condition of list) if (condition.type === type) return condition;
+  return undefined;
+}
 
 export const hasStatus = (
   list: readonly { type: string; status: string }[] | null | undefined,
@@ -27,7 +30,10 @@ export const hasStatus = (
 ): boolean => findCondition(list, type)?.status === status;
 
 const sameState = (a: Condition, b: Condition): boolean =>
-  (["status", "reason", "severity", "message"] as const).every((field) => (a[field] ?? "") === (b[field] ?? ""));
+  a.status === b.status &&
+  (a.reason ?? "") === (b.reason ?? "") &&
+  (a.severity ?? "") === (b.severity ?? "") &&
+  (a.message ?? "") === (b.message ?? "");
 
 function put(list: Condition[], entry: Condition, goesBefore: (other: Condition) => boolean): Condition[] {
   const present = list.findIndex(({ type }) => type === entry.type);

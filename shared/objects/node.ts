@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { perObject } from "../values/cached.ts";
 import { timestampSchema } from "../values/time.ts";
 import { hasStatus } from "./conditions.ts";
 import { label, metadataSchema } from "./metadata.ts";
@@ -44,10 +45,12 @@ export const hasTaint = (node: Node, key: string): boolean =>
   Boolean(node.spec?.taints?.some((taint) => taint.key === key));
 
 export const isControlPlane = (node: Node): boolean =>
-  ["control-plane", "master"].some((role) => label(node, `node-role.kubernetes.io/${role}`) !== undefined);
+  (label(node, "node-role.kubernetes.io/control-plane") ?? label(node, "node-role.kubernetes.io/master")) !== undefined;
 
 /** The end of the UID is enough to tell a Node from the last of its name. */
-export const nodeKey = ({ metadata }: Node): string => `${metadata.name} #${metadata.uid?.slice(-8) ?? ""}`;
+export const nodeKey: (node: Node) => string = perObject(
+  ({ metadata }: Node) => `${metadata.name} #${metadata.uid?.slice(-8) ?? ""}`,
+);
 
 /** The cloud controller's taint on a Node whose instance is stopped. */
 export const SHUT_DOWN = "node.cloudprovider.kubernetes.io/shutdown";

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { perValue } from "../values/cached.ts";
 import { timeOf, timestamp } from "../values/time.ts";
 import { conditionsSchema, findCondition, hasStatus } from "./conditions.ts";
 import { objectSchema, type ObjectType } from "./metadata.ts";
@@ -36,9 +37,11 @@ export type Listings = ReadonlyMap<string, Listing>;
 
 export const typeKey = ({ apiVersion, kind }: ObjectType): string => `${apiVersion} ${kind}`;
 
+const requestKindOf = perValue((kind: string) => kind.replace(/Template$/, ""));
+
 export const requestTypeOf = ({ apiVersion, kind }: ObjectType): ObjectType => ({
   apiVersion,
-  kind: kind.replace(/Template$/, ""),
+  kind: requestKindOf(kind),
 });
 
 export const notServed = ({ apiVersion, kind }: ObjectType): Listing => ({

@@ -10,6 +10,7 @@ import type { Verdict } from "../health/evaluator.ts";
 import { describeObject, hasAnnotation, type ObjectRef, OWN_PAUSE, refOf } from "../objects/metadata.ts";
 import type { ClusterEvent, Task } from "../snapshot/writes.ts";
 import { groupBy } from "../values/collections.ts";
+import { lazy } from "../values/lazy.ts";
 
 export interface TargetPlan extends TargetRecord {
   verdict: Verdict;
@@ -17,9 +18,10 @@ export interface TargetPlan extends TargetRecord {
 }
 
 export interface CheckPlan
-  extends Pick<Check, "standing" | "handedOver">, Pick<CheckRecord, "gate" | "warnings" | "notices" | "wakeUp"> {
+  extends Pick<Check, "standing" | "handedOver">, Pick<CheckRecord, "gate" | "warnings" | "wakeUp"> {
   ref: ObjectRef;
   targets: TargetPlan[];
+  notices: ClusterEvent[];
   tasks: Task[];
 }
 
@@ -42,24 +44,37 @@ function eventOf({ check, reason, message, topic, occasion, needsPerson }: Alert
   return { server: check.server, about: refOf(check.object), type, reason, message, topic, occasion };
 }
 
+/** What only reports need is worked out when it is first read. */
 export function checkPlans(records: CheckRecord[], ruling: Decisions, overlap: Overlap): CheckPlan[] {
-  const [alerts, starts] = [groupBy(ruling.alerts, ({ check }) => check), groupBy(ruling.starts, ({ check }) => check)];
-  return records.map(({ check, gate, targets, warnings, upkeep, notices, wakeUp }) => ({
-    ref: refOf(check.object),
-    standing: check.standing,
-    handedOver: check.handedOver,
-    gate,
-    targets: targets.map(({ target, progress, step, ladder }) => ({
-      target,
-      progress,
-      step,
-      ladder,
-      verdict: overlap.verdictOf(target),
-      decision: ruling.decisions.get(target),
-    })),
-    warnings: [...warnings, ...warningsOf(check, alerts.get(check) ?? [], overlap)],
-    tasks: [...(starts.get(check) ?? []).map(({ task }) => task), ...upkeep],
-    notices: [...notices, ...(alerts.get(check) ?? []).map(eventOf)],
-    wakeUp,
-  }));
+  const alerts = lazy(() => groupBy(ruling.alerts(), ({ check }) => check));
+  const starts = groupBy(ruling.starts, ({ check }) => check);
+  return records.map(({ check, gate, targets, warnings, upkeep, notices, wakeUp }) => {
+    const targetPlans = lazy(() =>
+      targets().map(({ target, progress, step, ladder }) => ({
+        target,
+        progress,
+        step,
+        ladder,
+        verdict: overlap.verdictOf(target),
+        decision: ruling.decisions.get(target),
+      })),
+    );
+    return {
+      ref: refOf(check.object),
+      standing: check.standing,
+      handedOver: check.handedOver,
+      gate,
+      tasks: [...(starts.get(check) ?? []).map(({ task }) => task), ...upkeep],
+      wakeUp,
+      get targets() {
+        return targetPlans();
+      },
+      get warnings() {
+        return [...warnings, ...warningsOf(check, alerts().get(check) ?? [], overlap)];
+      },
+      get notices() {
+        return [...notices(), ...(alerts().get(check) ?? []).map(eventOf)];
+      },
+    };
+  });
 }

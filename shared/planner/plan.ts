@@ -12,6 +12,7 @@ import type { Mode } from "../fleet/fleet.ts";
 import { suspectsIn } from "../health/faults.ts";
 import type { Problem } from "../parsing/parse.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import { concatenated } from "../values/collections.ts";
 import type { StackWords } from "../values/command-line.ts";
 import { earliest } from "../values/time.ts";
 import { rememberChecks } from "./check-history.ts";
@@ -66,7 +67,7 @@ export function plan(
     suspectOf: suspectsIn(remembered.sightings, remembered.suspects),
   };
   const judgements = kinds.map((kind) => kind.judge(context));
-  const targets = judgements.flatMap((judgement) => judgement.targets);
+  const targets = concatenated(judgements.map((judgement) => judgement.targets));
   const overlap = findOverlap(targets);
 
   const proposed = judgements.map((judgement) => judgement.propose(overlap.verdictOf));

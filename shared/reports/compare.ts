@@ -74,7 +74,7 @@ const differs = ({ verdict }: TargetReport, theirs: Theirs): boolean =>
 /** The brakes' answer if the repairs that upstream has begun were asked for now. */
 function holdsOnRepairs({ view }: Plan) {
   const running = new Set(view.proposals.flatMap((each) => each.running?.occasion ?? []));
-  const again: Start = { action: "the same repair", replacesMachine: false, writes: [] };
+  const again: Start = { action: "the same repair", replacesMachine: false, writes: () => [] };
   const isRunning = (each: Proposal): boolean => each.running !== undefined && each.verdict.state === "unhealthy";
   const proposals = view.proposals.map((each) =>
     isRunning(each) ? { target: each.target, verdict: each.verdict, next: again } : each,

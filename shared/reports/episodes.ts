@@ -193,7 +193,8 @@ export const malformedChecks = ({ problems }: Plan): SeenEpisode[] =>
     }));
 
 export function episodesIn(plan: Plan): SeenEpisode[] {
-  const alerts = plan.ruling.alerts
+  const alerts = plan.ruling
+    .alerts()
     .filter(({ isOfHold }) => !isOfHold)
     .map(({ check, target, reason, message, topic, needsPerson }): SeenEpisode => ({
       type: "attention",

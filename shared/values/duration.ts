@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { perValue } from "./cached.ts";
 
 export interface Duration {
   ms: number;
@@ -56,14 +57,16 @@ export function formatNanoseconds(total: bigint): string {
 
 const fromNanoseconds = (total: bigint): Duration => ({ ms: Number(total) / 1e6, text: formatNanoseconds(total) });
 
-export const seconds = (count: number): Duration => fromNanoseconds(BigInt(count) * SECOND);
+export const seconds: (count: number) => Duration = perValue((count: number) =>
+  fromNanoseconds(BigInt(count) * SECOND),
+);
 
 /** For text that has passed `durationSchema`. */
-export function duration(text: string): Duration {
+export const duration: (text: string) => Duration = perValue((text: string) => {
   const total = parseNanoseconds(text);
   if (total === undefined) throw new RangeError(`"${text}" is not a duration`);
   return fromNanoseconds(total);
-}
+});
 
 const isDuration = (text: string): boolean => parseNanoseconds(text) !== undefined;
 const notDuration = {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { perValue } from "./cached.ts";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -7,7 +8,9 @@ export const HOUR = 60 * MINUTE;
 export const timestampSchema = z.iso.datetime({ offset: true, error: "is not a time like 2026-01-31T12:00:00Z" });
 
 /** A time as Kubernetes stores it: UTC, in whole seconds. */
-export const timestamp = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
+export const timestamp: (time: number) => string = perValue((time: number) =>
+  new Date(time).toISOString().replace(/\.\d+Z$/, "Z"),
+);
 
 /** Further ahead than clocks that work can differ. */
 export const FUTURE = 5 * MINUTE;
@@ -15,8 +18,10 @@ export const isInFuture = (time: number, now: number): boolean => time > now + F
 
 const YEAR_ONE = Date.parse("0001-01-01T00:00:00Z");
 
+const parseTime = perValue((text: string) => Date.parse(text));
+
 /** A missing time is Go's zero time, so a timer that starts from it has long run out. */
-export const timeOf = (stored: string | null | undefined): number => (stored ? Date.parse(stored) : YEAR_ONE);
+export const timeOf = (stored: string | null | undefined): number => (stored ? parseTime(stored) : YEAR_ONE);
 
 export const describeTime = (time: number): string => (time === YEAR_ONE ? "an unknown time" : timestamp(time));
 

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { brakeSettings } from "../../shared/arbiter/brakes/list.ts";
 import type { CheckKind } from "../../shared/checks/kind.ts";
 import { needsDecision, type Proposal } from "../../shared/checks/proposal.ts";
-import { type Check, machineOfNode, type Target } from "../../shared/checks/target.ts";
+import { type Check, nodeTarget, type Target } from "../../shared/checks/target.ts";
 import { conditionSymptoms, evaluate, type Verdict } from "../../shared/health/evaluator.ts";
 import { annotation } from "../../shared/objects/metadata.ts";
 import { CHECK_KINDS } from "../../shared/planner/kinds.ts";
@@ -28,7 +28,7 @@ const toy: CheckKind = {
     };
     const targets = nodes.map((node): Target => {
       const ownVerdict = evaluate(conditionSymptoms("Node", RULES, node.status?.conditions), now);
-      return { check, pool: "toy", ownVerdict, ...machineOfNode(node) };
+      return nodeTarget(check, node, ownVerdict);
     });
     const proposalFor = (target: Target, verdict: Verdict): Proposal => {
       const asked = annotation(target.object, "toy/repair");
@@ -44,7 +44,7 @@ const toy: CheckKind = {
         { metadata: { annotations: { "toy/repair": String(now) } } },
         "repair",
       );
-      const next = { action: "annotate it", replacesMachine: true, writes: [write] };
+      const next = { action: "annotate it", replacesMachine: true, writes: () => [write] };
       return { target, verdict, next: target.ownVerdict.state === "unhealthy" ? next : undefined };
     };
     return {
@@ -52,7 +52,7 @@ const toy: CheckKind = {
       propose: (verdictOf) => ({
         proposals: targets.map((target) => proposalFor(target, verdictOf(target))).filter(needsDecision),
         record: () => [
-          { check, targets: targets.map((target) => ({ target })), warnings: [], upkeep: [], notices: [] },
+          { check, targets: () => targets.map((target) => ({ target })), warnings: [], upkeep: [], notices: () => [] },
         ],
       }),
     };

@@ -44,19 +44,13 @@ function afterReleases({ memory, snapshot }: ClusterView): Pick<BrakeMemory, "lo
 /** When the newest Machine of each pool that has been seen healthy was made. Any later one has not started well yet. */
 function goodStartsIn({ targets, overlap, memory }: ClusterView): Map<string, number> {
   const [known, starts] = [new Map(Object.entries(memory.goodStarts)), new Map<string, number>()];
-  const times = new Map<string, number>();
-  for (const target of targets.filter(({ countsByPool }) => countsByPool)) {
+  for (const target of targets) {
+    if (!target.countsByPool) continue;
     const { pool, object, node } = target;
-    const created = object.metadata.creationTimestamp ?? "";
     const isWell = overlap.verdictOf(target).state === "healthy" && isReady(node);
-    if (isWell && !times.has(created)) times.set(created, timeOf(created));
-    starts.set(
-      pool,
-      Math.max(
-        starts.get(pool) ?? known.get(pool) ?? -Infinity,
-        (isWell ? times.get(created) : undefined) ?? -Infinity,
-      ),
-    );
+    const born = isWell ? timeOf(object.metadata.creationTimestamp) : -Infinity;
+    const newest = starts.get(pool);
+    if (newest === undefined || born > newest) starts.set(pool, Math.max(born, known.get(pool) ?? -Infinity));
   }
   // A pool that has no Machine just now is still in the middle of its count.
   for (const { failedStart } of memory.repairs)

@@ -1,5 +1,6 @@
 import type { Proposal } from "../../checks/proposal.ts";
-import { describeObject, hasAnnotation, OWN_PAUSE } from "../../objects/metadata.ts";
+import type { Target } from "../../checks/target.ts";
+import { describeObject, hasAnnotation, type KubeObject, OWN_PAUSE } from "../../objects/metadata.ts";
 import { describeMaker, describeScope, scopeWords } from "../../snapshot/controls.ts";
 import { commandLine } from "../../values/command-line.ts";
 import { cut } from "../../values/cut.ts";
@@ -11,11 +12,13 @@ import { type Brake, clear, type PreparedBrake, type Reading } from "./brake.ts"
 /** A hold's text is cut short, and the command at its end must stay whole. */
 const LONGEST_REASON = 120;
 
+const pausedPartOf = ({ check, object, node }: Target): KubeObject | undefined =>
+  [check.object, object, node].find((each) => each && hasAnnotation(each, OWN_PAUSE));
+
 function read(proposal: Proposal, view: ClusterView): Reading {
   // A handed-over check always carries upstream's pause annotation, so people pause with ours.
-  const paused = allTargetsOf(proposal, view)
-    .flatMap(({ check, object, node }) => [check.object, object, node])
-    .find((object) => object && hasAnnotation(object, OWN_PAUSE));
+  const pausedTarget = allTargetsOf(proposal, view).find(pausedPartOf);
+  const paused = pausedTarget && pausedPartOf(pausedTarget);
   if (paused) {
     const place = describeObject(paused);
     return { why: `${place} has the ${OWN_PAUSE} annotation`, lifts: "the annotation is removed", place };

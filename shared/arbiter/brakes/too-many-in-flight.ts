@@ -3,6 +3,7 @@ import { type Proposal, SLOT_KEPT_FOR } from "../../checks/proposal.ts";
 import { type Check, isActive } from "../../checks/target.ts";
 import { knownOnsetOf } from "../../health/evaluator.ts";
 import { describeObject } from "../../objects/metadata.ts";
+import { mapDefined } from "../../values/collections.ts";
 import { someOf } from "../../values/text.ts";
 import { allTargetsOf, type ClusterView } from "../view.ts";
 import { type Brake, clear, type PreparedBrake, SWITCHED_OFF, type Warning } from "./brake.ts";
@@ -45,7 +46,9 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
   const warnOf = (proposal: Proposal): Warning | undefined => overdueWarning(proposal, view);
   if (!share) return hasSafeguards(settings) ? { read: () => SWITCHED_OFF, warnOf } : undefined;
   const checksOf = (proposal: Proposal): Check[] =>
-    allTargetsOf(proposal, view).flatMap(({ check }, index) => (index === 0 || isActive(check) ? check : []));
+    mapDefined(allTargetsOf(proposal, view), ({ check }) =>
+      check === proposal.target.check || isActive(check) ? check : undefined,
+    );
 
   /** When each repair began, by check and machine. Oldest first. */
   const taken = new Map<Check, Map<string, number>>();

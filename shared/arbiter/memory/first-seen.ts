@@ -1,20 +1,19 @@
 // A reporter that flaps, or keeps refreshing its timestamp, restarts a check's timer for ever.
 import type { Proposal } from "../../checks/proposal.ts";
-import type { Symptom } from "../../health/evaluator.ts";
 import type { Node } from "../../objects/node.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
+import { perObject, perValue } from "../../values/cached.ts";
 import { isInFuture, timeOf, timestamp } from "../../values/time.ts";
 import type { Warning } from "../brakes/brake.ts";
 import type { BrakeSettings } from "../brakes/setting.ts";
 import type { BrakeMemory, Times } from "./schema.ts";
-import { keyFor, recallTime } from "./times.ts";
+import { recallTime, timeKey } from "./times.ts";
 
-const nameFor = (node: Node, type: string | undefined): string => `${node.metadata.name} ${type}`;
-const firstSeen = (badSince: Times, node: Node | undefined, type: string | undefined): number =>
-  (node && recallTime(badSince, node, nameFor(node, type))) ?? Infinity;
-
-const nodeSymptoms = ({ verdict }: Proposal): Symptom[] =>
-  "symptoms" in verdict ? verdict.symptoms.filter(({ cause }) => cause === "node-condition") : [];
+const faultKeysOf = perObject((node: Node) =>
+  perValue((type: string) => timeKey(node, `${node.metadata.name} ${type}`)),
+);
+const firstSeen = (badSince: Times, node: Node | undefined, type: string): number =>
+  (node && recallTime(badSince, faultKeysOf(node)(type))) ?? Infinity;
 
 /** A node may have been well for a long time while nobody looked. */
 export const withoutStaleFaults = (memory: BrakeMemory, sweep: number, now: number): BrakeMemory =>
@@ -49,17 +48,17 @@ function backdated(nodes: Node[], badSince: Times, now: number): Node[] {
 }
 
 export function rememberFaults(before: Times, proposals: Proposal[], now: number): Times {
-  const entries = proposals.flatMap((proposal) =>
-    nodeSymptoms(proposal).flatMap(({ condition, since }): [string, number][] => {
-      const { node } = proposal.target;
-      if (!node || !condition?.lastTransitionTime) return [];
-      const believed = Math.min(Math.max(since, timeOf(node.metadata.creationTimestamp)), now);
-      return [
-        [keyFor(node, nameFor(node, condition.type)), Math.min(believed, firstSeen(before, node, condition.type))],
-      ];
-    }),
-  );
-  return Object.fromEntries(entries);
+  const after: Times = {};
+  for (const { verdict, target } of proposals) {
+    const { node } = target;
+    if (!node || !("symptoms" in verdict)) continue;
+    for (const { cause, condition, since } of verdict.symptoms) {
+      if (cause !== "node-condition" || !condition?.lastTransitionTime) continue;
+      const fault = faultKeysOf(node)(condition.type);
+      after[fault.key] = Math.min(Math.max(since, fault.born), now, recallTime(before, fault) ?? Infinity);
+    }
+  }
+  return after;
 }
 
 /** Of a pending target whose timer may never run out. */

@@ -5,14 +5,14 @@ import { type Check, isActive, type Target } from "../../checks/target.ts";
 import type { ObservedCondition } from "../../health/evaluator.ts";
 import {
   type KnownTransitions,
-  type Transitions,
   TRANSITIONS_COUNT_FOR,
   transitionsOf,
   transitionsUpTo,
 } from "../../health/transitions.ts";
+import { findCondition } from "../../objects/conditions.ts";
 import { nodeKey } from "../../objects/node.ts";
 import { MOST_TRANSITIONS } from "../../objects/policy.ts";
-import { indexBy } from "../../values/collections.ts";
+import { indexBy, NONE } from "../../values/collections.ts";
 import { type BrakeSettings, setting, whole } from "../brakes/setting.ts";
 
 export const flapping = setting(
@@ -23,8 +23,11 @@ export const flapping = setting(
 );
 
 /** Only Ready is counted from a healthy status. Otherwise an agent's restart would leave an entry for every node. */
-const beginsToCount = ({ type, status }: ObservedCondition, { watches = [] }: Check): boolean =>
-  type === "Ready" || watches.some((each) => each.type === type && (each.status ?? status) === status);
+function beginsToCount({ type, status }: ObservedCondition, { watches = NONE }: Check): boolean {
+  if (type === "Ready") return true;
+  for (const each of watches) if (each.type === type && (each.status ?? status) === status) return true;
+  return false;
+}
 
 export function rememberTransitions(
   before: KnownTransitions | undefined,
@@ -33,25 +36,26 @@ export function rememberTransitions(
   now: number,
 ): KnownTransitions | undefined {
   const limit = flapping.in(settings)?.transitions ?? Infinity;
-  const after: KnownTransitions = {};
+  let after: KnownTransitions | undefined;
   for (const { node, check } of targets) {
     if (!node || !isActive(check)) continue;
     const known = transitionsOf(node, before);
-    for (const condition of node.status?.conditions ?? []) {
-      const isOf = ({ type }: Transitions): boolean => type === condition.type;
-      const counted =
-        known.some(isOf) || beginsToCount(condition, check) ? transitionsUpTo(condition, node, known, now) : undefined;
-      if (!counted || transitionsOf(node, after).some(isOf)) continue;
-      const isFlapping = (limit < Infinity && (counted.isFlapping || counted.times.length >= limit)) || undefined;
-      after[nodeKey(node)] = [...transitionsOf(node, after), { ...counted, isFlapping }];
+    for (const condition of node.status?.conditions ?? NONE) {
+      const last = findCondition(known, condition.type);
+      if (!last && !beginsToCount(condition, check)) continue;
+      const found = transitionsOf(node, after);
+      const counted = findCondition(found, condition.type) ? undefined : transitionsUpTo(condition, node, last, now);
+      if (!counted) continue;
+      counted.isFlapping = (limit < Infinity && (counted.isFlapping || counted.times.length >= limit)) || undefined;
+      (after ??= {})[nodeKey(node)] = [...found, counted];
     }
   }
-  return Object.keys(after).length > 0 ? after : undefined;
+  return after;
 }
 
 /** One for each node, however many checks select it and however many of its conditions flap. */
 export function flappingWarnings(known: KnownTransitions | undefined, targets: Target[]): TargetWarning[] {
-  if (!known) return [];
+  if (!known || !Object.values(known).some((ofNode) => ofNode.some(({ isFlapping }) => isFlapping))) return [];
   const active = targets.filter(({ check }) => isActive(check));
   return [...indexBy(active.toReversed(), ({ machine }) => machine).values()].toReversed().flatMap((target) => {
     const found = target.node ? transitionsOf(target.node, known).filter(({ isFlapping }) => isFlapping) : [];

@@ -5,7 +5,7 @@ import { hasCause, knownOnsetOf, type Verdict } from "../../health/evaluator.ts"
 import { digest } from "../../objects/metadata.ts";
 import type { Ledger, Reservation } from "../../snapshot/budget.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
-import { groupBy } from "../../values/collections.ts";
+import { concatenated, groupBy } from "../../values/collections.ts";
 import { timeOf } from "../../values/time.ts";
 import type { PastRepair } from "./schema.ts";
 
@@ -62,7 +62,10 @@ export function rememberRepairs(
 ): PastRepair[] {
   const bySubject = groupBy(before, ({ subject }) => subject);
   const unsure = new Set<PastRepair>();
-  for (const [subject, ofSubject] of groupBy(proposals, ({ target }) => subjectOf(target))) {
+  const concerned = new Set(before.filter(({ isUnconfirmed }) => isUnconfirmed).map(({ subject }) => subject));
+  for (const { running, target } of proposals) if (running) concerned.add(subjectOf(target));
+  const ofConcerned = concerned.size > 0 ? proposals.filter(({ target }) => concerned.has(subjectOf(target))) : [];
+  for (const [subject, ofSubject] of groupBy(ofConcerned, ({ target }) => subjectOf(target))) {
     let past = bySubject.get(subject) ?? [];
     for (const proposal of ofSubject) {
       const { running } = proposal;
@@ -93,8 +96,7 @@ export function rememberRepairs(
     bySubject.set(subject, past);
   }
   // Any other repair that was meant to start has ended unseen.
-  return [...bySubject.values()]
-    .flat()
+  return concatenated([...bySubject.values()])
     .filter(({ at }) => at > from)
     .map((each) => (each.isUnconfirmed && !unsure.has(each) ? { ...each, isUnconfirmed: undefined } : each));
 }

@@ -5,7 +5,7 @@ import { faultOf, sightedIn, type Sighting } from "../../health/faults.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
 import { isReady, nodeKey } from "../../objects/node.ts";
 import type { FaultTimes } from "../../snapshot/fleet-faults.ts";
-import { groupBy, indexBy } from "../../values/collections.ts";
+import { groupBy, indexBy, NONE } from "../../values/collections.ts";
 import { timeOf } from "../../values/time.ts";
 import type { BrakeMemory } from "./schema.ts";
 
@@ -13,7 +13,10 @@ import type { BrakeMemory } from "./schema.ts";
 export const MOST_SHARED = 100;
 const MOST_SHARED_FAULTS = 20;
 
-export const ownSymptoms = ({ ownVerdict }: Target): Symptom[] => ("symptoms" in ownVerdict ? ownVerdict.symptoms : []);
+export const ownSymptoms = ({ ownVerdict }: Target): readonly Symptom[] =>
+  "symptoms" in ownVerdict ? ownVerdict.symptoms : NONE;
+
+const allSymptoms = (target: Target): readonly Symptom[] => target.symptoms ?? ownSymptoms(target);
 
 const orNothing = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
 
@@ -23,20 +26,22 @@ export function rememberSightings(
   keptFor: number,
   now: number,
 ): Pick<BrakeMemory, "sightings" | "watched"> {
-  const shown = targets.flatMap((target) =>
-    (target.symptoms ?? ownSymptoms(target)).flatMap((symptom) => {
-      const [fault, { node }, type] = [faultOf(symptom), target, sightedIn(symptom)];
-      if (fault === undefined || !node) return [];
-      // A reason can change with no new time, so a fault that the last look did not see is no older than that look.
-      const since = Math.max(
-        symptom.since,
-        timeOf(node.metadata.creationTimestamp),
-        watched.includes(symptom.condition?.type ?? "") ? seenAt : -Infinity,
-      );
-      const counts = isReady(node) || symptom.cause === "flapping";
-      return { counts, sighting: { fault, node: nodeKey(node), type, at: Math.min(since, now) } };
-    }),
-  );
+  const shown = targets
+    .filter((target) => allSymptoms(target).some(faultOf))
+    .flatMap((target) =>
+      allSymptoms(target).flatMap((symptom) => {
+        const [fault, { node }, type] = [faultOf(symptom), target, sightedIn(symptom)];
+        if (fault === undefined || !node) return [];
+        // A reason can change with no new time, so a fault that the last look did not see is no older than that look.
+        const since = Math.max(
+          symptom.since,
+          timeOf(node.metadata.creationTimestamp),
+          watched.includes(symptom.condition?.type ?? "") ? seenAt : -Infinity,
+        );
+        const counts = isReady(node) || symptom.cause === "flapping";
+        return { counts, sighting: { fault, node: nodeKey(node), type, at: Math.min(since, now) } };
+      }),
+    );
   // A fault lasts for as long as its condition is bad, whatever reason that has by now.
   const bad = new Set(shown.map(({ sighting: { node, type } }) => `${node} ${type}`));
   const lasts = ({ node, type, isGone }: Sighting): boolean => !isGone && bad.has(`${node} ${type}`);

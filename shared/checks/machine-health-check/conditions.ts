@@ -4,6 +4,7 @@ import { type ConditionLists, REMEDIATE_MACHINE } from "../../objects/cluster-ap
 import { type Condition, removeCondition, setCondition, setLegacyCondition } from "../../objects/conditions.ts";
 import type { KubeObject } from "../../objects/metadata.ts";
 import type { ClusterApiState } from "../../snapshot/snapshot.ts";
+import { perObject, perValue } from "../../values/cached.ts";
 import { headOf } from "../../values/cut.ts";
 import type { MachineGate } from "./gate.ts";
 
@@ -26,25 +27,29 @@ export const WAITING_MESSAGE = "Waiting for remediation";
 /** The shorter of the two schemas' limits. */
 const LONGEST_MESSAGE = 10_240;
 
+function fitted(type: string, { status, severity, reason, message }: Entry): Condition {
+  const condition: Condition = { type, status };
+  if (severity !== undefined) condition.severity = severity;
+  if (reason !== undefined) condition.reason = reason;
+  if (message !== undefined) condition.message = headOf(message, LONGEST_MESSAGE);
+  return condition;
+}
+
 export function applyChanges(
   lists: ConditionLists,
   changes: readonly ConditionChange[],
   { object, hasModernList, now }: { object: KubeObject; hasModernList: boolean; now: number },
 ): ConditionLists {
   let { legacy, modern } = lists;
-  const fitted = (type: string, entry: Entry): Condition => ({
-    type,
-    ...entry,
-    ...(entry.message && { message: headOf(entry.message, LONGEST_MESSAGE) }),
-  });
-  for (const { type, ...change } of changes) {
+  for (const change of changes) {
+    const { type } = change;
     if (change.legacy === null) legacy = removeCondition(legacy, type);
     if (change.legacy) legacy = setLegacyCondition(legacy, fitted(type, change.legacy), now);
     if (change.modern === null) modern = removeCondition(modern, type);
     if (change.modern && hasModernList)
       modern = setCondition(
         modern,
-        { ...fitted(type, change.modern), observedGeneration: object.metadata.generation },
+        Object.assign(fitted(type, change.modern), { observedGeneration: object.metadata.generation }),
         now,
       );
   }
@@ -98,16 +103,21 @@ function messagesFor(symptoms: Symptoms, ruleSet: ClusterApiState["ruleSet"]): [
   return [findings.join("; "), ["Health check failed:", ...findings].join("\n  * ")];
 }
 
-export function unhealthy(symptoms: Symptoms, ruleSet: ClusterApiState["ruleSet"]): ConditionChange {
-  const { cause } = symptoms[0];
-  const reasons = REASONS[cause];
-  const [legacy, modern] = messagesFor(symptoms, ruleSet);
-  return {
-    type: HEALTH,
-    legacy: warning(reasons.legacy, cause === "node-deleted" ? "" : legacy),
-    modern: reasons.modern === undefined ? undefined : failing(reasons.modern, modern),
-  };
-}
+const changesFor = perObject((symptoms: Symptoms) =>
+  perValue((ruleSet: ClusterApiState["ruleSet"]): ConditionChange => {
+    const { cause } = symptoms[0];
+    const reasons = REASONS[cause];
+    const [legacy, modern] = messagesFor(symptoms, ruleSet);
+    return {
+      type: HEALTH,
+      legacy: warning(reasons.legacy, cause === "node-deleted" ? "" : legacy),
+      modern: reasons.modern === undefined ? undefined : failing(reasons.modern, modern),
+    };
+  }),
+);
+
+export const unhealthy = (symptoms: Symptoms, ruleSet: ClusterApiState["ruleSet"]): ConditionChange =>
+  changesFor(symptoms)(ruleSet);
 
 /** Once `OwnerRemediated` is False or Unknown in a list, it belongs to the Machine's owner. */
 export const belongsToOwner = (list: Condition[]): boolean =>

@@ -38,6 +38,8 @@ export interface JudgedMachineCheck {
   targets: MachineTarget[];
 }
 
+const DEPLOYMENT_NAME = `${CLUSTER_API}/deployment-name`;
+
 export const isHandedOver = (check: KubeObject): boolean =>
   hasAnnotation(check, PAUSED) && annotation(check, MANAGED) === "true";
 
@@ -103,7 +105,9 @@ export function judgeMachineChecks(
     };
     const verdictOn = (machine: Machine): Verdict => {
       const verdict = judgeMachine(machine, settings, context);
-      return isUnderRepair(machine) ? untilSeenWell(verdict, nodeOf(machine, context), settings.nodeRules) : verdict;
+      return verdict.state === "healthy" && isUnderRepair(machine)
+        ? untilSeenWell(verdict, nodeOf(machine, context), settings.nodeRules)
+        : verdict;
     };
     const targets = selected.map((machine): MachineTarget => ({
       check,
@@ -112,9 +116,7 @@ export function judgeMachineChecks(
       node: nodeOf(machine, context),
       nodeName: machine.status?.nodeRef?.name,
       zone: zoneOfMachine(machine),
-      pool:
-        label(machine, `${CLUSTER_API}/deployment-name`) ??
-        (isOfControlPlane(machine) ? "control-plane" : object.metadata.name),
+      pool: label(machine, DEPLOYMENT_NAME) ?? (isOfControlPlane(machine) ? "control-plane" : object.metadata.name),
       countsByPool: true,
       isControlPlane: isOfControlPlane(machine),
       ownVerdict: verdictOn(machine),

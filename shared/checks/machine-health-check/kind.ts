@@ -1,6 +1,6 @@
 import { listsOf, type Machine } from "../../objects/cluster-api.ts";
 import { isDeleting } from "../../objects/metadata.ts";
-import { indexBy } from "../../values/collections.ts";
+import { concatenated, indexBy } from "../../values/collections.ts";
 import { type CheckKind, NO_CHECKS } from "../kind.ts";
 import { knownOfKind, missingChecks } from "../known-checks.ts";
 import { needsDecision } from "../proposal.ts";
@@ -25,12 +25,12 @@ export const machineHealthChecks: CheckKind = {
         Boolean(requests.get(machine.metadata.name)?.some((request) => !isDeleting(request))));
     const judged = judgeMachineChecks({ ...context, nameInFleet: snapshot.name }, isUnderRepair);
     return {
-      targets: judged.flatMap(({ targets }) => targets),
+      targets: concatenated(judged.map(({ targets }) => targets)),
       propose(verdictOf) {
         const checks = proposeMachineRepairs(judged, requests, verdictOf, context);
         const unselected = unselectedRepairs(checks, missingChecks(known, state.checks, problems), requests, context);
         return {
-          proposals: checks.flatMap(({ machines }) => machines.filter(needsDecision)),
+          proposals: concatenated(checks.map(({ machines }) => machines.filter(needsDecision))),
           otherRepairs: unselected.repairs,
           record: (decisionOn) => unselected.addTo(recordMachineChecks(checks, decisionOn, context)),
         };

@@ -1,4 +1,5 @@
 // What each MachineHealthCheck would do by its own rules, before the arbiter has its say.
+import { perObject } from "../../values/cached.ts";
 import * as conditions from "./conditions.ts";
 import { onsetOf, type Verdict } from "../../health/evaluator.ts";
 import { listsOf, type Machine } from "../../objects/cluster-api.ts";
@@ -8,7 +9,7 @@ import { type RemediationObject, reports, requestTypeOf, startOf, typeKey } from
 import { selectorFault } from "../../objects/selector.ts";
 import { decidingList } from "../../snapshot/snapshot.ts";
 import { type ClusterEvent, create, isSafe, type Write, writeKey } from "../../snapshot/writes.ts";
-import { groupBy } from "../../values/collections.ts";
+import { NONE } from "../../values/collections.ts";
 import { timeOf } from "../../values/time.ts";
 import { blockedBy, type Proposal, type Repair, type Start } from "../proposal.ts";
 import { isActive, type Target } from "../target.ts";
@@ -21,9 +22,9 @@ import type { RepairContext } from "./verdict.ts";
 export interface MachineProposal extends Proposal {
   target: MachineTarget;
   /** Those made from this check's template, or from one that no check of the Machine names any more. */
-  requests: RemediationObject[];
+  requests: readonly RemediationObject[];
   /** Conditions that go with the verdict while the repair does not start. */
-  changes?: conditions.ConditionChange[];
+  changes?: readonly conditions.ConditionChange[] | undefined;
 }
 
 export interface CountedMachineCheck {
@@ -67,11 +68,9 @@ function isFromEarlierFault(
 }
 
 function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: RepairContext): Repair | undefined {
-  const {
-    target: { object: machine },
-    verdict,
-    requests: [request],
-  } = proposal;
+  const { target, verdict, requests } = proposal;
+  const machine = target.object;
+  const request = requests[0];
   const { now } = context;
   if (request) {
     const occasion = request.metadata.uid ?? describeObject(request);
@@ -85,10 +84,11 @@ function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: R
     };
   }
   const asked = ownerCondition(machine);
+  if (!asked) return undefined;
   // An owner that has begun to delete the Machine may already call it remediated.
   const isRunning =
     (asksOwner && isMarked(listsOf(machine), context)) || (isDeleting(machine) && verdict.state === "unhealthy");
-  if (!asked || !isRunning) return undefined;
+  if (!isRunning) return undefined;
   const since = asked.lastTransitionTime ? timeOf(asked.lastTransitionTime) : now;
   return {
     since,
@@ -99,7 +99,16 @@ function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: R
   };
 }
 
-function startWith(machine: Machine, check: MachineCheck, action: string, planned: (Write | undefined)[]): Start {
+function startWith(machine: Machine, check: MachineCheck, action: string, planned: () => (Write | undefined)[]): Start {
+  return {
+    action,
+    replacesMachine: !check.remediator,
+    ownerTakesTurns: true,
+    writes: () => announced(planned(), machine, check),
+  };
+}
+
+function announced(planned: (Write | undefined)[], machine: Machine, check: MachineCheck): Write[] {
   const marked: ClusterEvent = {
     server: "management",
     about: refOf(machine),
@@ -109,13 +118,10 @@ function startWith(machine: Machine, check: MachineCheck, action: string, planne
     occasion: machine.metadata.resourceVersion,
   };
   const writes = planned.filter((write) => write !== undefined);
-  return {
-    action,
-    replacesMachine: !check.remediator,
-    ownerTakesTurns: true,
-    writes: writes.map((write) => (write === writes.at(-1) ? { ...write, events: [marked] } : write)),
-  };
+  return writes.map((write) => (write === writes.at(-1) ? { ...write, events: [marked] } : write));
 }
+
+const actionOf = perObject(({ ref }: Remediator) => `request a ${requestTypeOf(ref).kind}`);
 
 function askRemediator(
   machine: Machine,
@@ -129,14 +135,27 @@ function askRemediator(
     return { blockedBy: blockedBy(templateFailure), changes: [conditions.templateNotFound(describeRef(ref))] };
   if (requestsFailure !== undefined) return { blockedBy: blockedBy(requestsFailure) };
 
-  const request = create(
-    "management",
-    requestFor(machine, check.object.spec.clusterName, remediator),
-    `from template ${ref.name}`,
-  );
+  const request = (): Write =>
+    create("management", requestFor(machine, check.object.spec.clusterName, remediator), `from template ${ref.name}`);
+  const { failedWrites } = context;
+  // The Machine goes first: its version is the proof that nobody has since paused or excused it.
+  return {
+    next: startWith(machine, check, actionOf(remediator), () => [
+      conditionsWrite(machine, changesOnAsking(machine, verdict, context), context),
+      request(),
+    ]),
+    changes: failedWrites.size > 0 && failedWrites.has(writeKey(request())) ? [conditions.creationFailed] : NONE,
+  };
+}
+
+function changesOnAsking(
+  machine: Machine,
+  verdict: conditions.ConditionChange,
+  context: RepairContext,
+): conditions.ConditionChange[] {
   // A recorded failure stays until a create succeeds, so that each new try does not rewrite the Machine twice.
   const recorded = findCondition(listsOf(machine).modern, conditions.EXTERNALLY_REMEDIATED);
-  const changes = [
+  return [
     verdict,
     // One that is left from an earlier request would keep its time, and make the new request look as old.
     ...(recorded?.reason === conditions.WAITING && wasWellSinceAsked(machine, context)
@@ -146,14 +165,6 @@ function askRemediator(
     // Left over from an earlier fault, it would make the owner delete the Machine under the remediator.
     ...(context.safeguards ? [conditions.noOwner] : []),
   ];
-  // The Machine goes first: its version is the proof that nobody has since paused or excused it.
-  return {
-    next: startWith(machine, check, `request a ${request.ref.kind}`, [
-      conditionsWrite(machine, changes, context),
-      request,
-    ]),
-    changes: context.failedWrites.has(writeKey(request)) ? [conditions.creationFailed] : [],
-  };
 }
 
 function wishFor(
@@ -163,12 +174,12 @@ function wishFor(
   context: RepairContext,
 ): Wish {
   const { object: machine } = target;
-  const ownerAsked = conditions.waitingForOwner(listsOf(machine));
+  const ownerAsked = (): conditions.ConditionChange => conditions.waitingForOwner(listsOf(machine));
   if (isDeleting(machine)) return {};
   if (running?.state === "mended") return {};
   if (running) {
     const why = running.state === "refused" ? refusalOf(machine) : undefined;
-    const changes = gate?.open ? [requests.length > 0 ? conditions.waitingForRemediator : ownerAsked] : [];
+    const changes = gate?.open ? [requests.length > 0 ? conditions.waitingForRemediator : ownerAsked()] : [];
     return { changes, blockedBy: why === undefined ? undefined : { is: "owner-refuses", why } };
   }
   if (target.ownVerdict.state !== "unhealthy") return {};
@@ -179,9 +190,9 @@ function wishFor(
   // A leftover mark is made anew, so that this repair has its own time and none of the owner's old answers.
   const mark = context.safeguards
     ? [conditions.noOwner, conditions.waitingForOwner({ legacy: [], modern: [] })]
-    : [ownerAsked];
+    : [ownerAsked()];
   return {
-    next: startWith(machine, check, "ask its owner to replace it", [
+    next: startWith(machine, check, "ask its owner to replace it", () => [
       conditionsWrite(machine, [verdict, ...mark], context),
     ]),
   };
@@ -192,7 +203,7 @@ function asUpstream(wish: Wish, machine: Machine, verdict: conditions.ConditionC
   const write = wish.next ? undefined : conditionsWrite(machine, [verdict, ...(wish.changes ?? [])], context);
   if (!write || isSafe(write)) return wish;
   const action = "mark it unhealthy, which starts a repair since it still has an old OwnerRemediated condition";
-  return { next: { action, replacesMachine: true, ownerTakesTurns: true, writes: [write] } };
+  return { next: { action, replacesMachine: true, ownerTakesTurns: true, writes: () => [write] } };
 }
 
 function count(
@@ -206,36 +217,71 @@ function count(
   return { check, tally, gate: "fault" in gate || selectorFault(check.settings.selector) ? undefined : gate };
 }
 
+/** What the active checks that select one Machine have in common. */
+interface Sharers {
+  checks: MachineCheck[];
+  haveTemplates: boolean;
+  /** The first that upstream still runs. */
+  upstreams: MachineCheck | undefined;
+}
+
+function sharersIn(judged: JudgedMachineCheck[]): (machine: Machine) => Sharers {
+  const nobody: Sharers = { checks: [], haveTemplates: true, upstreams: undefined };
+  const byMachine = new Map<Machine, Sharers>();
+  for (const { check, targets } of judged.filter((each) => isActive(each.check))) {
+    // Machines with the same checks share one entry.
+    const withCheck = perObject(({ checks, haveTemplates, upstreams }: Sharers): Sharers => ({
+      checks: [...checks, check],
+      haveTemplates: haveTemplates && check.remediator !== undefined,
+      upstreams: upstreams ?? (check.handedOver ? undefined : check),
+    }));
+    for (const { object } of targets) byMachine.set(object, withCheck(byMachine.get(object) ?? nobody));
+  }
+  return (machine) => byMachine.get(machine) ?? nobody;
+}
+
 export function proposeMachineRepairs(
   judged: JudgedMachineCheck[],
   requests: ReadonlyMap<string, RemediationObject[]>,
   verdictOf: (target: Target) => Verdict,
   context: RepairContext,
 ): CountedMachineCheck[] {
-  const checksOf = groupBy(
-    judged.flatMap(({ check, targets }) => (isActive(check) ? targets.map(({ object }) => ({ object, check })) : [])),
-    ({ object }) => object,
-  );
+  const sharersOf = sharersIn(judged);
   return judged.map((each) => {
     const counted = count(each, verdictOf);
     const { check } = each;
     const machines = each.targets.map((target): MachineProposal => {
-      const [{ object: machine }, verdict] = [target, verdictOf(target)];
-      const sharers = checksOf.get(machine)?.map((claim) => claim.check) ?? [];
-      const own = (requests.get(machine.metadata.name) ?? []).filter(
-        (request) => isFromTemplateOf(check, request) || !sharers.some((other) => isFromTemplateOf(other, request)),
+      const machine = target.object;
+      const verdict = verdictOf(target);
+      const sharers = sharersOf(machine);
+      const own = requests
+        .get(machine.metadata.name)
+        ?.filter(
+          (request) =>
+            isFromTemplateOf(check, request) || !sharers.checks.some((other) => isFromTemplateOf(other, request)),
+        );
+      const proposal: MachineProposal = {
+        target,
+        verdict,
+        requests: own ?? NONE,
+        running: undefined,
+        next: undefined,
+        blockedBy: undefined,
+        changes: undefined,
+      };
+      proposal.running = runningRepair(
+        proposal,
+        !check.remediator || (context.safeguards && sharers.haveTemplates),
+        context,
       );
-      const asksOwner = !check.remediator || (context.safeguards && sharers.every(({ remediator }) => remediator));
-      const seen = { target, verdict, requests: own };
-      const proposal = { ...seen, running: runningRepair(seen, asksOwner, context) };
       if (verdict.state !== "unhealthy" || !isActive(check)) return proposal;
 
       // A check that upstream still runs writes the Machine whatever we do, so we stand back.
-      const upstreams = check.handedOver ? sharers.find(({ handedOver }) => !handedOver) : undefined;
+      const upstreams = check.handedOver ? sharers.upstreams : undefined;
       if (upstreams) return { ...proposal, blockedBy: { is: "left-to", check: upstreams.object } };
       const change = conditions.unhealthy(verdict.symptoms, context.ruleSet);
       const wish = wishFor(proposal, change, counted, context);
-      return { ...proposal, ...(context.safeguards ? wish : asUpstream(wish, machine, change, context)) };
+      return Object.assign(proposal, context.safeguards ? wish : asUpstream(wish, machine, change, context));
     });
     return { ...counted, machines };
   });

@@ -6,6 +6,7 @@ import {
   CLUSTER_NAME,
   listsOf,
   listsPatch,
+  type Machine,
   PAUSED,
   SKIP_REMEDIATION,
 } from "../../objects/cluster-api.ts";
@@ -24,12 +25,12 @@ import {
 } from "../../snapshot/writes.ts";
 import { validateMachineCheck } from "../../validation/machine-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
-import { groupBy } from "../../values/collections.ts";
+import { concatenated, groupBy, mapDefined } from "../../values/collections.ts";
 import { cut } from "../../values/cut.ts";
 import { someOf } from "../../values/text.ts";
 import { earliest } from "../../values/time.ts";
 import type { CheckRecord } from "../kind.ts";
-import { causeOf, type Decision, wakeUpsFor } from "../proposal.ts";
+import { causeOf, type Decision, timerOf } from "../proposal.ts";
 import { isActive, type Target } from "../target.ts";
 import { isWatched, type MachineCheck } from "./judge.ts";
 import type { CountedMachineCheck, MachineProposal } from "./propose.ts";
@@ -66,11 +67,10 @@ function statusWrite(
   const before = listsOf(check);
   const wanted = machines.filter(({ next, blockedBy }) => next ?? blockedBy?.is === "check-rule");
   const isReported = wanted.length > 0 || findCondition(before.legacy, conditions.templateAvailable(undefined).type);
-  const [requestFailure] = wanted.flatMap(({ next }) => {
-    const request = next?.writes.find(({ verb }) => verb === "create");
-    return (
-      (request ? failedWrites.get(writeKey(request))?.why : remediator?.blueprint && remediator.requestsFailure) ?? []
-    );
+  const unlisted = remediator?.blueprint && remediator.requestsFailure;
+  const [requestFailure] = mapDefined(failedWrites.size > 0 || unlisted !== undefined ? wanted : [], ({ next }) => {
+    const request = next?.writes().find(({ verb }) => verb === "create");
+    return request ? failedWrites.get(writeKey(request))?.why : unlisted;
   });
   const changes = gate
     ? [
@@ -131,33 +131,34 @@ const MOST_FAILURES = 5;
 
 /** From v1beta2 on a failure decides nothing, but it often says why a Machine has no Node. */
 const failuresAmong = (machines: MachineProposal[]): string[] =>
-  machines
-    .flatMap(
-      ({
-        target: {
-          object: { metadata, status },
-        },
-      }) => {
-        const { failureReason, failureMessage } = status?.deprecated?.v1beta1 ?? status ?? {};
-        const words = [failureReason, failureMessage].filter(Boolean).join(": ");
-        return words ? `Machine ${metadata.name} reports a failure: ${cut(words, 500)}` : [];
-      },
-    )
-    .slice(0, MOST_FAILURES);
+  mapDefined(machines, ({ target: { object } }) => {
+    const { failureReason, failureMessage } = object.status?.deprecated?.v1beta1 ?? object.status ?? {};
+    if (!failureReason && !failureMessage) return undefined;
+    const words = [failureReason, failureMessage].filter(Boolean).join(": ");
+    return `Machine ${object.metadata.name} reports a failure: ${cut(words, 500)}`;
+  }).slice(0, MOST_FAILURES);
 
 /** Upstream's check writes a Machine whatever we do. Otherwise it falls to the check that repairs it. */
 function writersOf(
   checks: CountedMachineCheck[],
   decisionOn: (target: Target) => Decision | undefined,
-): Set<MachineProposal> {
-  const claim = ({ target, running }: MachineProposal): number =>
-    (target.check.handedOver ? 0 : 8) +
-    (causeOf(decisionOn(target))?.is === "left-to" ? 0 : 4) +
-    (decisionOn(target)?.is === "start" ? 2 : 0) +
-    (running ? 1 : 0);
-  const active = checks.flatMap(({ check, machines }) => (isActive(check) ? machines : []));
-  const rivals = groupBy(active, ({ target }) => target.object).values();
-  return new Set([...rivals].map((proposals) => proposals.reduce((a, b) => (claim(b) > claim(a) ? b : a))));
+): ReadonlyMap<Machine, MachineProposal> {
+  function claim({ target, running }: MachineProposal): number {
+    const decision = decisionOn(target);
+    return (
+      (target.check.handedOver ? 0 : 8) +
+      (causeOf(decision)?.is === "left-to" ? 0 : 4) +
+      (decision?.is === "start" ? 2 : 0) +
+      (running ? 1 : 0)
+    );
+  }
+  const writers = new Map<Machine, MachineProposal>();
+  for (const { machines } of checks.filter(({ check }) => isActive(check)))
+    for (const proposal of machines) {
+      const other = writers.get(proposal.target.object);
+      if (!other || claim(proposal) > claim(other)) writers.set(proposal.target.object, proposal);
+    }
+  return writers;
 }
 
 export function recordMachineChecks(
@@ -181,10 +182,16 @@ export function recordMachineChecks(
     const records = active.map((proposal) =>
       recordMachine(
         proposal,
-        { check, gate, decision: decisionOn(proposal.target), isWriter: writers.has(proposal) },
+        {
+          check,
+          gate,
+          decision: decisionOn(proposal.target),
+          isWriter: writers.get(proposal.target.object) === proposal,
+        },
         context,
       ),
     );
+    const progress = records.map((record) => record.progress);
     // As upstream does, a check with a malformed threshold still gets its counts.
     const hasCounts = isActive(check) || (check.standing.state === "invalid" && machines.length > 0);
     const own = hasCounts ? [statusWrite(counted, context), ownershipWrite(check.object, context.cluster)] : [];
@@ -192,10 +199,13 @@ export function recordMachineChecks(
       check,
       gate,
       warnings: [...warningsOf(counted), ...skippedBy(check), ...failuresAmong(machines)],
-      targets: machines.map(({ target }, index) => ({ target, progress: records[index]?.progress })),
-      upkeep: [...upkeepOf("routine", describeObject(check.object), own), ...records.flatMap(({ upkeep }) => upkeep)],
-      notices: context.ruleSet === "v1beta1" ? active.flatMap(detectedUnhealthy) : [],
-      wakeUp: earliest(active.flatMap(wakeUpsFor)),
+      targets: () => machines.map(({ target }, index) => ({ target, progress: progress[index] })),
+      upkeep: [
+        ...upkeepOf("routine", describeObject(check.object), own),
+        ...concatenated(records.map(({ upkeep }) => upkeep)),
+      ],
+      notices: () => (context.ruleSet === "v1beta1" ? active.flatMap(detectedUnhealthy) : []),
+      wakeUp: earliest(active.map(timerOf)),
     };
   });
 }

@@ -1,4 +1,5 @@
 // What is written of one Machine, apart from the start of its repair.
+import { NONE } from "../../values/collections.ts";
 import * as conditions from "./conditions.ts";
 import type { Machine } from "../../objects/cluster-api.ts";
 import { hasStatus } from "../../objects/conditions.ts";
@@ -24,6 +25,8 @@ interface Recording extends Pick<CountedMachineCheck, "check" | "gate"> {
   isWriter: boolean;
 }
 
+const NOTHING: MachineRecord = { upkeep: [], progress: undefined };
+
 /** Nothing, if the write would mark the Machine: beside a leftover `OwnerRemediated`, the verdict alone does. */
 function statusWrite(
   machine: Machine,
@@ -40,13 +43,15 @@ function recordRecovery(
   context: RepairContext,
 ): MachineRecord {
   const { object: machine } = target;
+  if (!isWriter && requests.length === 0) return NOTHING;
   const open = requests.filter((request) => !isDeleting(request));
   const removals = gate?.open
     ? open.map((request) => removeRequest("management", request, "the Machine is healthy again"))
     : [];
   const isOver = check.remediator?.requestsFailure === undefined && removals.length === open.length;
-  const changes = [conditions.healthy, ...(isOver ? [conditions.noRemediator] : [])];
+  const changes = isOver ? [conditions.healthy, conditions.noRemediator] : [conditions.healthy];
   const status = isWriter ? statusWrite(machine, changes, context) : undefined;
+  if (!status && open.length === 0) return NOTHING;
   // Clearing a failed verdict is urgent: until then the Machine's owner may still delete it.
   const isUrgent = removals.length > 0 || hasStatus(decidingList(machine, context), conditions.HEALTH, "False");
   const detail = gate?.open
@@ -65,11 +70,12 @@ function describeRunning({ target, running, requests: [request] }: MachinePropos
   return `its repair has been asked for${answer ? `; its owner says ${answer}` : ""}`;
 }
 
+const goingOn = (detail: string | undefined): Progress | undefined =>
+  detail === undefined ? undefined : { state: "running", detail };
+
 export function recordMachine(proposal: MachineProposal, recording: Recording, context: RepairContext): MachineRecord {
-  const { target, verdict, running, requests, changes = [] } = proposal;
+  const { target, verdict, running, requests, changes = NONE } = proposal;
   const { check, decision, isWriter } = recording;
-  const goingOn = (detail: string | undefined): Progress | undefined =>
-    detail === undefined ? undefined : { state: "running", detail };
   if (verdict.state === "healthy") return recordRecovery(proposal, recording, context);
   if (running?.state === "mended") {
     const open = requests.filter((request) => !isDeleting(request));

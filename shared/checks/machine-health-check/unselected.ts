@@ -3,6 +3,7 @@ import { listsOf, type Machine } from "../../objects/cluster-api.ts";
 import { describeObject, isDeleting, type ObjectType } from "../../objects/metadata.ts";
 import { type RemediationObject, requestTypeOf, type TemplateRef, typeKey } from "../../objects/remediation.ts";
 import { removeRequest, upkeepOf } from "../../snapshot/writes.ts";
+import { mapDefined } from "../../values/collections.ts";
 import { lazy } from "../../values/lazy.ts";
 import type { CheckRecord } from "../kind.ts";
 import { hasEndedByItself, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
@@ -26,7 +27,8 @@ export function unselectedRepairs(
   context: RepairContext,
 ): Unselected {
   const { machines, known, listings, now } = context;
-  const selected = new Set(checks.flatMap((each) => each.machines.map(({ target }) => target.object)));
+  const selected = new Set<Machine>();
+  for (const each of checks) for (const { target } of each.machines) selected.add(target.object);
   const unselected = machines.filter((machine) => !selected.has(machine));
   const open = unselected.flatMap((machine) =>
     (requests.get(machine.metadata.name) ?? []).map((request) => ({ machine, request })),
@@ -38,21 +40,19 @@ export function unselectedRepairs(
     isControlPlane: isOfControlPlane(machine),
     cause,
   });
-  const unseenOf = (check: Check, named: ObjectType[], among: Machine[]): OtherRepair[] => {
+  const unseenOf = (check: Check, named: ObjectType[], among: () => Machine[]): OtherRepair[] => {
     const cause = unseenRequests(check, named, context);
-    return cause ? among.map((machine) => repairOf(machine, cause)) : [];
+    return cause ? among().map((machine) => repairOf(machine, cause)) : [];
   };
   const repairs = [
     ...open.map(({ machine, request }) => repairOf(machine, { is: "other-repair", request })),
     ...marked.map((machine) => repairOf(machine, { is: "other-repair", request: machine })),
     ...checks.flatMap(({ check, machines: own }) =>
-      unseenOf(
-        check,
-        check.remediator ? [requestTypeOf(check.remediator.ref)] : [],
+      unseenOf(check, check.remediator ? [requestTypeOf(check.remediator.ref)] : [], () =>
         own.map(({ target }) => target.object),
       ),
     ),
-    ...missing.flatMap((check) => unseenOf(check, [], machines)),
+    ...missing.flatMap((check) => unseenOf(check, [], () => machines)),
   ];
 
   // A check that cannot be read may be the one that selects the Machine.
@@ -64,7 +64,7 @@ export function unselectedRepairs(
     ({ machine, request }) =>
       mayCleanUp && isWatched(machine) && !isDeleting(request) && hasEndedByItself(request, nodeOf(machine, context)),
   );
-  const openTypes = new Set(machines.flatMap(({ metadata }) => requests.get(metadata.name)?.map(typeKey) ?? []));
+  const openTypes = new Set(mapDefined(machines, ({ metadata }) => requests.get(metadata.name)?.map(typeKey)).flat());
   const templates = new Map<Check, TemplateRef | undefined>(checks.map(({ check }) => [check, check.remediator?.ref]));
 
   function withRequests(record: CheckRecord): CheckRecord {
@@ -82,7 +82,7 @@ export function unselectedRepairs(
   }
 
   const ofMissing = missing
-    .map((check) => withRequests({ check, targets: [], warnings: [], upkeep: [], notices: [] }))
+    .map((check) => withRequests({ check, targets: () => [], warnings: [], upkeep: [], notices: () => [] }))
     .filter(({ requestTypes }) => requestTypes?.length || marked.length > 0);
   return { repairs, addTo: (records) => [...records.map(withRequests), ...ofMissing] };
 }

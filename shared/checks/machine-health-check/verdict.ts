@@ -4,6 +4,7 @@ import { findCondition, hasStatus } from "../../objects/conditions.ts";
 import { hasAnnotation, isDeleting, label } from "../../objects/metadata.ts";
 import type { Node } from "../../objects/node.ts";
 import { type ClusterApiState, decidingList, isInitialized, type Snapshot } from "../../snapshot/snapshot.ts";
+import { joined } from "../../values/collections.ts";
 import { describeTime, timeOf } from "../../values/time.ts";
 import type { KnownCheck } from "../known-checks.ts";
 import type { MachineCheckSettings } from "./settings.ts";
@@ -61,9 +62,10 @@ function startupSymptoms(
   return [{ cause: "startup", evidence, since, timeout }];
 }
 
+const atOnce = (cause: Symptom["cause"], evidence: string, now: number): Symptom[] => [{ cause, evidence, since: now }];
+
 export function judgeMachine(machine: Machine, settings: MachineCheckSettings, context: MachineContext): Verdict {
   const { now, ruleSet } = context;
-  const atOnce = (cause: Symptom["cause"], evidence: string): Symptom[] => [{ cause, evidence, since: now }];
   const nodeName = nodeNameOf(machine, context);
   const node = nodeOf(machine, context);
   const isDeleted = nodeName !== undefined && context.deletedNodes.has(nodeName);
@@ -74,12 +76,12 @@ export function judgeMachine(machine: Machine, settings: MachineCheckSettings, c
   if (nodeName !== undefined && !node && !isDeleted) return notJudged(`Node ${nodeName} was not read`);
 
   if (hasAnnotation(machine, REMEDIATE_MACHINE))
-    return evaluate(atOnce("annotation", `Repair asked for with the ${REMEDIATE_MACHINE} annotation`), now);
+    return evaluate(atOnce("annotation", `Repair asked for with the ${REMEDIATE_MACHINE} annotation`, now), now);
 
-  const deleted = isDeleted ? atOnce("node-deleted", `Node ${nodeName} has been deleted`) : undefined;
+  const deleted = isDeleted ? atOnce("node-deleted", `Node ${nodeName} has been deleted`, now) : undefined;
   if (ruleSet === "v1beta1") {
     const failure = failureOf(machine);
-    const first = failure === undefined ? deleted : atOnce("failure", failure);
+    const first = failure === undefined ? deleted : atOnce("failure", failure, now);
     if (first) return evaluate(first, now);
   }
 
@@ -92,5 +94,5 @@ export function judgeMachine(machine: Machine, settings: MachineCheckSettings, c
   const ofNode = node
     ? conditionSymptoms("Node", settings.nodeRules, node.status?.conditions)
     : (deleted ?? startupSymptoms(machine, settings, context));
-  return evaluate([...ofMachine, ...ofNode], now, otherwise);
+  return evaluate(joined(ofMachine, ofNode), now, otherwise);
 }

@@ -50,15 +50,17 @@ function haltOf(
   return unread === undefined ? undefined : { why: `repairs that are already under way cannot be listed: ${unread}` };
 }
 
+/** The selected nodes that are not among `nodes` are healthy. */
 export function checkStateOf(
   check: NodeCheck,
-  nodes: { target: NodeTarget; verdict: Verdict; requests: unknown[] }[],
+  nodes: { target: NodeTarget; verdict: Verdict; requests: readonly unknown[] }[],
   context: NodeContext,
 ): CheckState {
   const { object, settings, disabled } = check;
-  const healthy = nodes.filter(({ verdict, requests }) => verdict.state === "healthy" && requests.length === 0).length;
+  const healthy =
+    check.size - nodes.filter(({ verdict, requests }) => verdict.state !== "healthy" || requests.length > 0).length;
   const unhealthy = nodes.filter(({ verdict }) => verdict.state === "unhealthy").map(({ target }) => target.node);
-  const counted = nodeGate(object.spec, nodes.length, healthy);
+  const counted = nodeGate(object.spec, check.size, healthy);
   const [gate, halt] = ["fault" in counted ? undefined : counted, haltOf(check, unhealthy, context)];
   const conditions = object.status?.conditions ?? [];
   const storm =

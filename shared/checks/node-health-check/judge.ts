@@ -16,7 +16,7 @@ import type { Medik8sState, Snapshot } from "../../snapshot/snapshot.ts";
 import { indexBy } from "../../values/collections.ts";
 import type { CheckContext } from "../kind.ts";
 import { type KnownCheck, knownOfKind } from "../known-checks.ts";
-import { type Check, machineOfNode, type Standing, type Target } from "../target.ts";
+import { type Check, nodeTarget, type Standing, type Target } from "../target.ts";
 import { type Disabled, disabledBy, stillDisabled } from "./disabled.ts";
 import { nodeGate } from "./gate.ts";
 import { isLeftToTerminationCheck } from "./openshift.ts";
@@ -78,12 +78,11 @@ function judgeNode(node: Node, { object, settings: { rules } }: NodeCheck, conte
   const verdict = evaluate(conditionSymptoms("Node", rules, node.status?.conditions), context.now);
   if (verdict.state === "unhealthy" && isLeftToTerminationCheck(context.state.openShift, node)) return HEALTHY;
   const isUnderRepair =
-    context.safeguards && ownRequests(node.metadata.name, object, context).some((request) => !isDeleting(request));
+    context.safeguards &&
+    verdict.state === "healthy" &&
+    context.requests.has(node.metadata.name) &&
+    ownRequests(node.metadata.name, object, context).some((request) => !isDeleting(request));
   return isUnderRepair ? untilSeenWell(verdict, node, rules) : verdict;
-}
-
-export function nodeTarget(check: Check, node: Node, ownVerdict: Verdict): NodeTarget {
-  return { check, pool: check.object.metadata.name, ownVerdict, ...machineOfNode(node) };
 }
 
 function standingOf(

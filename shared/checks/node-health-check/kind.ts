@@ -1,3 +1,4 @@
+import { concatenated } from "../../values/collections.ts";
 import { type CheckKind, NO_CHECKS } from "../kind.ts";
 import { missingChecks } from "../known-checks.ts";
 import { needsDecision } from "../proposal.ts";
@@ -14,15 +15,15 @@ export const nodeHealthChecks: CheckKind = {
     const context = nodeContext(medik8s, given);
     const judged = judgeNodeChecks(context);
     return {
-      targets: judged.flatMap(({ targets }) => targets),
+      targets: concatenated(judged.map(({ targets }) => targets)),
       propose(verdictOf) {
         const checks = judged.map((each) => proposeNodeRepairs(each, verdictOf, context));
         const missing = missingChecks(context.known, medik8s.checks, problems).map((check) => ({ check, targets: [] }));
         return {
-          proposals: [
-            ...checks.flatMap(({ nodes }) => nodes.filter(needsDecision)),
-            ...[...judged, ...missing].flatMap((each) => unselectedProposals(each, context)),
-          ],
+          proposals: concatenated([
+            ...checks.map(({ nodes }) => nodes.filter(needsDecision)),
+            ...[...judged, ...missing].map((each) => unselectedProposals(each, context)),
+          ]),
           otherRepairs: [
             ...foreignRepairs([...judged, ...missing], context),
             ...judged.flatMap(({ check, targets }) =>

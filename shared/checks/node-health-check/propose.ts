@@ -1,12 +1,13 @@
 // What a NodeHealthCheck would do for each node by its own rules, before the arbiter has its say.
 import { justAfter, onsetOf, type Verdict } from "../../health/evaluator.ts";
 import type { Lease } from "../../objects/lease.ts";
-import { describeObject, isDeleting, label } from "../../objects/metadata.ts";
+import { describeObject, hasAnnotation, isDeleting, type KubeObject, label } from "../../objects/metadata.ts";
 import { MEDIK8S, type NodeHealthCheck, type StatusEntry, type StepRecord } from "../../objects/node-health-check.ts";
 import { isControlPlane, type Node } from "../../objects/node.ts";
-import { findTemplate, type RemediationObject, startOf } from "../../objects/remediation.ts";
+import { findTemplate, type RemediationObject, requestTypeOf, startOf } from "../../objects/remediation.ts";
 import { create, patch, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
-import { indexBy } from "../../values/collections.ts";
+import { perObject } from "../../values/cached.ts";
+import { indexBy, mapDefined } from "../../values/collections.ts";
 import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
 import type { Proposal, Repair, Start } from "../proposal.ts";
 import type { Target } from "../target.ts";
@@ -17,10 +18,11 @@ import { etcdObjection, machineOwners } from "./openshift.ts";
 import { isExhausted, type Ladder, ladderOf, recordsInForce } from "./repair/ladder.ts";
 import { acquisition, expiryOf, isTaken, leaseNameOf, leaseNamespace } from "./repair/lease.ts";
 import { hasRelapsed, relapseAnnotations, withRelapse } from "./repair/relapse.ts";
-import { requestFor, stemsFrom } from "./repair/request.ts";
+import { isOwnedBy, requestFor, stemsFrom } from "./repair/request.ts";
 import type { Step } from "./settings.ts";
 
 export const EXCLUDED = `${MEDIK8S}/exclude-from-remediation`;
+export const CONFIRMED = `${MEDIK8S}/manually-confirmed-healthy`;
 
 export interface NodeProposal extends Proposal {
   target: NodeTarget;
@@ -36,6 +38,8 @@ export interface NodeProposal extends Proposal {
 }
 
 export interface ProposedNodeCheck extends CheckState {
+  targets: NodeTarget[];
+  /** None for a healthy node of which nothing is left from a repair. */
   nodes: NodeProposal[];
 }
 
@@ -77,14 +81,26 @@ function runningRepair(
   return repairOf(later, [], state, now) ?? repairOf(requests, records, state === "running" ? "mended" : state, now);
 }
 
-function nodeState(
-  target: NodeTarget,
+type NodeRepair = Pick<NodeProposal, "running" | "requests" | "relapses" | "records" | "ladder">;
+
+const noRepair = perObject(({ settings }: NodeCheck): NodeRepair => ({
+  running: undefined,
+  requests: [],
+  relapses: [],
+  records: [],
+  ladder: ladderOf(settings.steps, [], []),
+}));
+
+function repairOn(
+  name: string,
   verdict: Verdict,
   entry: StatusEntry | undefined,
-  { object, settings }: NodeCheck,
+  check: NodeCheck,
   context: NodeContext,
-): NodeProposal {
-  const { name } = target.node.metadata;
+): NodeRepair {
+  const { object, settings } = check;
+  if (!entry?.remediations && !context.requests.get(name)?.some((request) => isOwnedBy(request, object)))
+    return noRepair(check);
   const own = ownRequests(name, object, context).map((request) => ({
     request,
     annotations: relapseAnnotations(request, settings.steps, verdict, context),
@@ -101,17 +117,7 @@ function nodeState(
   // A first step whose request has gone starts anew.
   const hasBegun = requests.length > 0 || (verdict.state !== "healthy" && ladder.current !== ladder.rungs[0]);
   const running = hasBegun ? runningRepair(requests, records, ladder, context) : undefined;
-  return {
-    target,
-    verdict,
-    running,
-    requests,
-    relapses,
-    entry,
-    records,
-    ladder,
-    lease: context.leases.get(leaseNameOf(name)),
-  };
+  return { running, requests, relapses, records, ladder };
 }
 
 /** Why this control-plane node may not have the turn, even if it is free. */
@@ -122,6 +128,8 @@ function controlPlaneDoubt(node: Node, { state, requests }: NodeContext): string
     (unseen && `another control-plane repair cannot be ruled out: ${unseen}`) ?? etcdObjection(state.openShift, node)
   );
 }
+
+const actionOn = perObject((template: RemediationObject) => `request a ${requestTypeOf(template).kind}`);
 
 function startOfStep(
   { target: { node }, lease }: NodeProposal,
@@ -138,10 +146,10 @@ function startOfStep(
   const owners = machineOwners(state.openShift, node, lookup.template.metadata.namespace);
   if ("failure" in owners) return wait(owners.failure);
 
-  const body = requestFor(node, check, lookup.template, owners);
+  const body = (): KubeObject => requestFor(node, check, lookup.template, owners);
   const inTheWay = requests
     .get(name)
-    ?.find((other) => stemsFrom(other, step) || describeObject(other) === describeObject(body));
+    ?.find((other) => stemsFrom(other, step) || describeObject(other) === describeObject(body()));
   if (inTheWay) return wait(`${describeObject(inTheWay)} exists, and was not made for this step by this check`);
   if (lease && isTaken(lease, check, now)) {
     const remark = skipped(`Skipped remediation of node: ${name}, because node lease is already taken`);
@@ -149,18 +157,18 @@ function startOfStep(
     return { ...wait(why, remark), wakeUp: justAfter(expiryOf(lease)) };
   }
 
-  const request = create("workload", body, `from template ${step.template.name}`);
-  const created = eventOn(check, normal("RemediationCreated", `Created remediation object for node ${name}`), [
-    request.ref,
-    now,
-  ]);
   return {
-    action: `request a ${request.ref.kind}`,
+    action: actionOn(lookup.template),
     replacesMachine: false,
     prerequisite: state.hasLeaseNamespace ? undefined : leaseNamespace,
-    writes: [acquisition(lease, node, check, step, now), { ...request, events: [created] }].filter(
-      (write) => write !== undefined,
-    ),
+    writes() {
+      const request = create("workload", body(), `from template ${step.template.name}`);
+      const remark = normal("RemediationCreated", `Created remediation object for node ${name}`);
+      const events = [eventOn(check, remark, [request.ref, now])];
+      return [acquisition(lease, node, check, step, now), { ...request, events }].filter(
+        (write) => write !== undefined,
+      );
+    },
   };
 }
 
@@ -185,16 +193,37 @@ export function proposeNodeRepairs(
   context: NodeContext,
 ): ProposedNodeCheck {
   const entries = indexBy(check.object.status?.unhealthyNodes ?? [], ({ name }) => name);
-  const states = targets.map((target) =>
-    nodeState(target, verdictOf(target), entries.get(target.machine), check, context),
-  );
-  const checkState = checkStateOf(check, states, context);
-  const forAll = checkWait(checkState, context);
-  const nodes = states.map((state): NodeProposal => {
-    const isHalted = checkState.halt && state.requests.length > 0;
-    if (state.verdict.state !== "unhealthy" && !isHalted) return state;
-    const next = forAll ?? nextFor(state, check.object, context);
-    return next && "cause" in next ? { ...state, wait: next, blockedBy: next.cause } : { ...state, next };
+  const nodes = mapDefined(targets, (target): NodeProposal | undefined => {
+    const { machine: name, node } = target;
+    const verdict = verdictOf(target);
+    const entry = entries.get(name);
+    const lease = context.leases.size > 0 ? context.leases.get(leaseNameOf(name)) : undefined;
+    const hasLeftovers = entry ?? lease ?? (context.requests.has(name) || hasAnnotation(node, CONFIRMED));
+    if (verdict.state === "healthy" && !hasLeftovers) return undefined;
+    const { running, requests, relapses, records, ladder } = repairOn(name, verdict, entry, check, context);
+    return {
+      target,
+      verdict,
+      running,
+      requests,
+      relapses,
+      entry,
+      records,
+      ladder,
+      lease,
+      next: undefined,
+      wait: undefined,
+      blockedBy: undefined,
+    };
   });
-  return { ...checkState, nodes };
+  const checkState = checkStateOf(check, nodes, context);
+  const forAll = checkWait(checkState, context);
+  for (const proposal of nodes) {
+    const isHalted = checkState.halt && proposal.requests.length > 0;
+    if (proposal.verdict.state !== "unhealthy" && !isHalted) continue;
+    const next = forAll ?? nextFor(proposal, check.object, context);
+    if (next && "cause" in next) [proposal.wait, proposal.blockedBy] = [next, next.cause];
+    else proposal.next = next;
+  }
+  return { ...checkState, targets, nodes };
 }

@@ -5,14 +5,15 @@ import { selectorFault } from "../../objects/selector.ts";
 import { type ClusterEvent, upkeepOf, writeKey } from "../../snapshot/writes.ts";
 import { validateNodeCheck } from "../../validation/node-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
+import { concatenated, indexBy, mapDefined } from "../../values/collections.ts";
 import { earliest, MINUTE } from "../../values/time.ts";
-import type { CheckRecord } from "../kind.ts";
-import { type Decision, wakeUpsFor } from "../proposal.ts";
+import type { CheckRecord, Progress, TargetRecord } from "../kind.ts";
+import { type Decision, timerOf } from "../proposal.ts";
 import { subjectOf, type Target } from "../target.ts";
 import type { CheckState } from "./check-state.ts";
 import { unreadTemplate } from "./disabled.ts";
 import { recordEscalation } from "./repair/escalation.ts";
-import { eventOn, warning } from "./events.ts";
+import { eventOn, type EventText, warning } from "./events.ts";
 import { type NodeContext, otherEnforcerOf } from "./judge.ts";
 import { reportLadder } from "./repair/ladder.ts";
 import { isHeldBy, renewal, renewalDue } from "./repair/lease.ts";
@@ -30,10 +31,10 @@ function withRenewal(
   check: NodeHealthCheck,
   { now, failedWrites }: NodeContext,
 ): NodeRecord {
-  const isAtWork = requests.some((request) => !isDeleting(request));
+  if (!lease || !isHeldBy(lease, check) || !ladder.current || requests.every(isDeleting)) return record;
   // The node's other writes go first, since they may end the repair. One that has failed is not waited for.
   const hasWritesDue = record.upkeep.some(({ writes }) => !writes.some((write) => failedWrites.has(writeKey(write))));
-  if (!lease || !isHeldBy(lease, check) || !ladder.current || !isAtWork || hasWritesDue) return record;
+  if (hasWritesDue) return record;
   const write = renewal(lease, ladder.current.step, now);
   return {
     ...record,
@@ -59,27 +60,37 @@ function recordNode(
 
 function noticesOf(
   { check: { object: check }, halt, nodes }: ProposedNodeCheck,
-  records: NodeRecord[],
+  remarks: (EventText | undefined)[],
 ): ClusterEvent[] {
   if (halt) return halt.remark ? [eventOn(check, halt.remark, check.metadata.generation)] : [];
   const notices = new Map<string, ClusterEvent>();
-  for (const [
-    index,
-    {
-      target: { node },
-      verdict,
-    },
-  ] of nodes.entries()) {
+  for (const [index, { target, verdict }] of nodes.entries()) {
     if (verdict.state !== "unhealthy") continue;
-    const ignored = `Node ${node.metadata.name} has exclude-from-remediation label with empty value, label will be ignored. Set value to 'true' to exclude node from remediation`;
+    const ignored = `Node ${target.machine} has exclude-from-remediation label with empty value, label will be ignored. Set value to 'true' to exclude node from remediation`;
     for (const each of [
-      records[index]?.remark,
-      label(node, EXCLUDED) === "" ? warning("InvalidNodeLabel", ignored) : undefined,
+      remarks[index],
+      label(target.node, EXCLUDED) === "" ? warning("InvalidNodeLabel", ignored) : undefined,
     ])
       if (each && !notices.has(each.message))
         notices.set(each.message, eventOn(check, each, onsetOf(verdict.symptoms)));
   }
   return [...notices.values()];
+}
+
+function targetRecords(
+  { targets, nodes }: ProposedNodeCheck,
+  progress: (Progress | undefined)[],
+  now: number,
+): TargetRecord[] {
+  const proposed = indexBy(
+    nodes.map(({ target, verdict, ladder, lease }, index): TargetRecord => ({
+      target,
+      progress: progress[index],
+      ladder: verdict.state === "healthy" ? undefined : reportLadder(ladder, lease, now),
+    })),
+    ({ target }) => target,
+  );
+  return targets.map((target) => proposed.get(target) ?? { target });
 }
 
 function warningsOf({ check: { object, standing, settings }, halt, gate }: CheckState, context: NodeContext): string[] {
@@ -103,30 +114,26 @@ export function recordNodeCheck(
   const [{ check, gate, halt, storm, nodes }, { now }] = [proposed, context];
   const requestTypes = nodeRequestTypes(check.object, requestTypesOf(check.object), context);
   const common = { check, requestTypes, warnings: warningsOf(proposed, context) };
-  if (selectorFault(check.settings.selector)) return { ...common, targets: [], upkeep: [], notices: [] };
+  if (selectorFault(check.settings.selector)) return { ...common, targets: () => [], upkeep: [], notices: () => [] };
 
   const stored = check.object.status?.unhealthyNodes ?? [];
   const selected = nodes.map((proposal) => recordNode(proposal, proposed, decisionOn(proposal.target), context));
-  const targets = nodes.map(({ target }) => target);
-  const records = halt ? selected : [...selected, ...cleanUpUnselected({ check, targets }, stored, context)];
-  const status = statusWrite(proposed, halt ? stored : records.flatMap(({ entry }) => entry ?? []), now);
+  const records = halt ? selected : [...selected, ...cleanUpUnselected(proposed, stored, context)];
+  const status = statusWrite(proposed, halt ? stored : mapDefined(records, ({ entry }) => entry), now);
   // Nothing tells us when an upgrade ends.
   const retry = halt && nodes.some(({ wait }) => wait) ? now + MINUTE : undefined;
-  const timers = [retry, storm.endsAt, ...nodes.flatMap(wakeUpsFor), ...records.map(({ wakeUp }) => wakeUp)];
+  const timers = [retry, storm.endsAt, earliest(nodes.map(timerOf)), earliest(records.map(({ wakeUp }) => wakeUp))];
+  const [progress, remarks] = [selected.map((each) => each.progress), selected.map((each) => each.remark)];
 
   return {
     ...common,
     gate,
-    targets: nodes.map(({ target, verdict, ladder, lease }, index) => ({
-      target,
-      progress: selected[index]?.progress,
-      ladder: verdict.state === "healthy" ? undefined : reportLadder(ladder, lease, now),
-    })),
+    targets: () => targetRecords(proposed, progress, now),
     upkeep: [
-      ...records.flatMap(({ upkeep }) => upkeep),
+      ...concatenated(records.map(({ upkeep }) => upkeep)),
       ...upkeepOf("routine", describeObject(check.object), [status]),
     ],
-    notices: noticesOf(proposed, selected),
+    notices: () => noticesOf(proposed, remarks),
     wakeUp: halt && check.standing.state === "paused" ? undefined : earliest(timers),
   };
 }

@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
 import { findCondition, setCondition } from "../../objects/conditions.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
 import type { StatusEntry } from "../../objects/node-health-check.ts";
+import { isRecord } from "../../parsing/parse.ts";
 import { patchStatus, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
 import { timestamp } from "../../values/time.ts";
 import { CONFLICT } from "./disabled.ts";
@@ -46,16 +46,25 @@ function detections(nodes: NodeProposal[], listed: Set<string>): EventText[] {
   );
 }
 
-/** As the server would store it: without the keys that hold nothing. */
-const onTheWire = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+/** As the server would store them: without the keys that hold nothing. */
+function isSameOnTheWire(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => isSameOnTheWire(item, b[index]));
+  if (!isRecord(a) || !isRecord(b)) return false;
+  for (const key in a) if (!isSameOnTheWire(a[key], b[key])) return false;
+  for (const key in b) if (a[key] === undefined && b[key] !== undefined) return false;
+  return true;
+}
+
 const inOrder = (entries: StatusEntry[] | null | undefined): StatusEntry[] | null =>
   entries?.length ? entries.toSorted((a, b) => inByteOrder(a.name, b.name)) : null;
 
 export function statusWrite(proposed: ProposedNodeCheck, entries: StatusEntry[], now: number): SafeWrite | undefined {
-  const [{ healthy, nodes, storm }, { object: check, disabled }] = [proposed, proposed.check];
+  const [{ healthy, nodes, storm }, { object: check, disabled, size }] = [proposed, proposed.check];
   const wanted = {
     ...phaseOf(proposed.check, entries),
-    observedNodes: nodes.length,
+    observedNodes: size,
     healthyNodes: healthy,
     unhealthyNodes: inOrder(entries),
     conditions: setCondition(
@@ -67,7 +76,7 @@ export function statusWrite(proposed: ProposedNodeCheck, entries: StatusEntry[],
   };
   const stored: Record<string, unknown> = { ...check.status, unhealthyNodes: inOrder(check.status?.unhealthyNodes) };
   const differing = Object.entries(wanted).filter(
-    ([key, value]) => !isDeepStrictEqual(onTheWire(stored[key]), onTheWire(value)),
+    ([key, value]) => !isSameOnTheWire(stored[key] ?? null, value ?? null),
   );
   if (differing.length === 0) return undefined;
 
@@ -78,7 +87,7 @@ export function statusWrite(proposed: ProposedNodeCheck, entries: StatusEntry[],
     ...detections(nodes, new Set(entries.map(({ name }) => name))),
   ];
   return {
-    ...startsNoRepair(patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${nodes.length} healthy`)),
+    ...startsNoRepair(patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${size} healthy`)),
     events: targetWarnings.flatMap((remark) => (remark ? eventOn(check, remark, check.metadata.resourceVersion) : [])),
   };
 }

@@ -10,8 +10,8 @@ import { indexBy } from "../../values/collections.ts";
 import type { CheckRecord } from "../kind.ts";
 import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
 import type { OtherRepair, Proposal } from "../proposal.ts";
-import type { Check, Target } from "../target.ts";
-import { type NodeContext, nodeTarget, otherEnforcerOf, ownRequests } from "./judge.ts";
+import { type Check, nodeTarget, type Target } from "../target.ts";
+import { type NodeContext, otherEnforcerOf, ownRequests } from "./judge.ts";
 import { repairOf } from "./propose.ts";
 import { giveUpLease, isHeldBy, leaseNameOf, nodeNameOfLease } from "./repair/lease.ts";
 import { type NodeRecord, requestRemoval } from "./repair/node-record.ts";
@@ -28,10 +28,11 @@ const isForControlPlane = (name: string, requests: RemediationObject[], { nodes 
 };
 
 export function unselectedProposals({ check, targets }: Selection, context: NodeContext): Proposal[] {
-  const selected = new Set(context.requests.size > 0 ? targets.map(({ machine }) => machine) : []);
+  const unselected = new Set(context.requests.keys());
+  if (unselected.size > 0) for (const { machine } of targets) unselected.delete(machine);
   const verdict = notJudged("the Node is gone, or no longer selected");
-  return [...context.requests.keys()].flatMap((name) => {
-    const requests = selected.has(name) ? [] : ownRequests(name, check.object, context);
+  return [...unselected].flatMap((name) => {
+    const requests = ownRequests(name, check.object, context);
     const running = repairOf(requests, [], "running", context.now);
     if (!running) return [];
     const target = nodeTarget(check, context.nodes.get(name) ?? { ...NODE, metadata: { name } }, verdict);
@@ -78,7 +79,7 @@ export function cleanUpUnselected(
   const entryOf = indexBy(entries, ({ name }) => name);
   const leased = [...context.leases.values()].filter((lease) => isHeldBy(lease, check)).map(nodeNameOfLease);
   const names = new Set([...entryOf.keys(), ...context.requests.keys(), ...leased]);
-  for (const { machine } of targets) names.delete(machine);
+  if (names.size > 0) for (const { machine } of targets) names.delete(machine);
 
   return [...names].map((name): NodeRecord => {
     const [node, lease] = [context.nodes.get(name), context.leases.get(leaseNameOf(name))];
@@ -114,7 +115,7 @@ export function recordMissingCheck(check: Check, context: NodeContext): CheckRec
     ? cleanUpUnselected({ check, targets: [] }, [], context, isKept).flatMap((each) => each.upkeep)
     : [];
   return requestTypes.length + upkeep.length > 0
-    ? [{ check, targets: [], warnings: [], upkeep, notices: [], requestTypes }]
+    ? [{ check, targets: () => [], warnings: [], upkeep, notices: () => [], requestTypes }]
     : [];
 }
 

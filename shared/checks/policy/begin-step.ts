@@ -77,7 +77,7 @@ export function announced(write: Write, node: Node, reason: string, message: str
 
 export const starting = (action: string, step: PolicyStep, writes: Write[]): Move => ({
   step,
-  next: { action, replacesMachine: step === "replace", writes },
+  next: { action, replacesMachine: step === "replace", writes: () => writes },
 });
 
 /** Cordons the node for a step, or for the first after it that can help. */

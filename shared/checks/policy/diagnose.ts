@@ -5,6 +5,7 @@ import { instanceIdOf } from "../../objects/cloud.ts";
 import { findCondition } from "../../objects/conditions.ts";
 import type { Node } from "../../objects/node.ts";
 import type { Policy } from "../../objects/policy.ts";
+import { joined, NONE } from "../../values/collections.ts";
 import { seconds } from "../../values/duration.ts";
 import type { KnownInstances } from "./instances.ts";
 import { type OrderedRepair, orderMatch } from "./orders.ts";
@@ -24,11 +25,12 @@ function flappingMatches(
   { rules }: Policy,
   rebootedAt: number,
   { transitions, now }: DiagnosisContext,
-): RuleMatch[] {
+): readonly RuleMatch[] {
   const known = transitionsOf(node, transitions);
+  if (known.length === 0 || rules.every((rule) => rule.transitions === undefined)) return NONE;
   return known.flatMap(({ type }) => {
     const condition = findCondition(node.status?.conditions, type);
-    const all = (condition && transitionsUpTo(condition, node, known, now)?.times) ?? [];
+    const all = (condition && transitionsUpTo(condition, node, findCondition(known, type), now)?.times) ?? [];
     const times = all.filter((time) => time > rebootedAt);
     const rule = rules.find((each) => each.condition === type && times.length >= (each.transitions ?? Infinity));
     const reached = times[(rule?.transitions ?? 0) - 1];
@@ -44,15 +46,14 @@ function flappingMatches(
   });
 }
 
-export function diagnosesOf(node: Node, policy: Policy, context: DiagnosisContext): RuleMatch[] {
-  const [progress, instance] = [
-    readableProgress(node),
-    context.instances.size > 0 ? context.instances.get(instanceIdOf(node)) : undefined,
-  ];
+export function diagnosesOf(node: Node, policy: Policy, context: DiagnosisContext): readonly RuleMatch[] {
+  const progress = readableProgress(node);
+  const instance = context.instances.size > 0 ? context.instances.get(instanceIdOf(node)) : undefined;
+  const order = context.orders.get(node.metadata.name);
   return [
-    ...matchingRules(node, policy),
-    ...(progress ? lastingMatch(node, policy, progress) : []),
-    ...flappingMatches(node, policy, instance?.rebootedAt ?? -Infinity, context),
-    ...orderMatch(context.orders.get(node.metadata.name), node, instance, context.now),
-  ];
+    matchingRules(node, policy),
+    progress ? lastingMatch(node, policy, progress) : NONE,
+    flappingMatches(node, policy, instance?.rebootedAt ?? -Infinity, context),
+    order ? orderMatch(order, node, instance, context.now) : NONE,
+  ].reduce(joined);
 }

@@ -3,7 +3,7 @@ import type { Symptom } from "../../health/evaluator.ts";
 import { TRANSITIONS_COUNT_FOR } from "../../health/transitions.ts";
 import type { Node } from "../../objects/node.ts";
 import type { Policy } from "../../objects/policy.ts";
-import { indexBy } from "../../values/collections.ts";
+import { indexBy, mapDefined } from "../../values/collections.ts";
 import { duration } from "../../values/duration.ts";
 import { isInFuture, timeOf, timestamp } from "../../values/time.ts";
 import type { KnownCheck, KnownInstance } from "../known-checks.ts";
@@ -19,7 +19,7 @@ export function knownInstances(known: KnownCheck[], nodes: Node[], policies: Pol
     known.flatMap((check) => check.instances ?? []),
     ({ id }) => id,
   );
-  for (const progress of nodes.flatMap((node) => readableProgress(node) ?? [])) {
+  for (const progress of mapDefined(nodes, readableProgress)) {
     const { instance: id, order, sentAt } = progress;
     const bootedAt = progress.bootedAt === undefined ? undefined : timeOf(progress.bootedAt);
     instances.set(id, {

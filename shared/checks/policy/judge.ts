@@ -1,11 +1,12 @@
-import { evaluate, notJudged, untilSeenWell, type Verdict } from "../../health/evaluator.ts";
+import { evaluate, notJudged, type Symptom, untilSeenWell, type Verdict } from "../../health/evaluator.ts";
+import { zoneOf } from "../../health/zones.ts";
 import { byName, hasAnnotation } from "../../objects/metadata.ts";
-import type { Node } from "../../objects/node.ts";
+import { isControlPlane, type Node } from "../../objects/node.ts";
 import { findPolicy, type Policy, POLICY, statusesOf } from "../../objects/policy.ts";
 import type { PolicyState } from "../../snapshot/snapshot.ts";
-import { groupBy, indexBy } from "../../values/collections.ts";
+import { concatenated, groupBy, indexBy, NONE } from "../../values/collections.ts";
 import type { KnownCheck } from "../known-checks.ts";
-import { type Check, machineOfNode, type Standing, type Target } from "../target.ts";
+import type { Check, Standing, Target } from "../target.ts";
 import { diagnosesOf, type DiagnosisContext } from "./diagnose.ts";
 import { poolOf } from "./guards.ts";
 import { PROGRESS, readableProgress } from "./progress.ts";
@@ -20,9 +21,9 @@ export interface PolicyTarget extends Target {
   node: Node;
   /** False for a Node that is only here because a repair of it is recorded. */
   isSelected: boolean;
-  diagnoses: RuleMatch[];
+  diagnoses: readonly RuleMatch[];
   /** The matches of rules that only notify. */
-  notifying: RuleMatch[];
+  notifying: readonly RuleMatch[];
 }
 
 const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck => ({
@@ -39,14 +40,10 @@ const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck 
   policy,
 });
 
-function verdictOn(node: Node, policy: Policy, diagnoses: RuleMatch[], now: number): Verdict {
+function verdictOn(node: Node, policy: Policy, all: readonly Symptom[], now: number): Verdict {
   if (node.malformed) return notJudged(`the Node is malformed: ${node.malformed}`);
-  const symptoms = [
-    ...indexBy(
-      diagnoses.map(({ symptom }) => symptom),
-      ({ cause, condition }) => `${cause} ${condition?.type}`,
-    ).values(),
-  ];
+  const symptoms =
+    all.length > 1 ? [...indexBy(all, ({ cause, condition }) => `${cause} ${condition?.type}`).values()] : all;
   const verdict = evaluate(symptoms, now);
   if (!hasAnnotation(node, PROGRESS)) return verdict;
   const progress = readableProgress(node);
@@ -80,26 +77,33 @@ export function judgePolicies(
   ];
 
   function targetOf(check: PolicyCheck, node: Node, isSelected: boolean): PolicyTarget {
-    const matches = isSelected ? diagnosesOf(node, check.policy, context) : [];
-    const diagnoses = matches.filter(isForRepair);
+    const matches = isSelected ? diagnosesOf(node, check.policy, context) : NONE;
+    const diagnoses = matches.every(isForRepair) ? matches : matches.filter(isForRepair);
+    const symptoms = diagnoses.length > 0 ? diagnoses.map(({ symptom }) => symptom) : NONE;
+    const { name } = node.metadata;
     return {
       check,
-      ...machineOfNode(node),
+      object: node,
+      machine: name,
+      node,
+      nodeName: name,
+      zone: zoneOf(node),
       pool: poolOf(node, check.policy.name),
+      isControlPlane: isControlPlane(node),
       countsByPool: true,
-      ownVerdict: verdictOn(node, check.policy, diagnoses, context.now),
-      symptoms: diagnoses.map(({ symptom }) => symptom),
+      ownVerdict: verdictOn(node, check.policy, symptoms, context.now),
+      symptoms,
       isSelected,
       diagnoses,
-      notifying: matches.filter((match) => !isForRepair(match)),
+      notifying: diagnoses === matches ? NONE : matches.filter((match) => !isForRepair(match)),
     };
   }
   const unselected = (selected.get(undefined) ?? []).flatMap((node) => {
     const check = hasAnnotation(node, PROGRESS) ? checkNamed(readableProgress(node)?.policy, checks) : undefined;
     return check ? targetOf(check, node, false) : [];
   });
-  const own = checks.flatMap((check) => (selected.get(check.policy) ?? []).map((node) => targetOf(check, node, true)));
-  return { checks, targets: [...own, ...unselected] };
+  const own = checks.map((check) => (selected.get(check.policy) ?? []).map((node) => targetOf(check, node, true)));
+  return { checks, targets: concatenated([...own, unselected]) };
 }
 
 export const checkNamed = (name: string | undefined, checks: PolicyCheck[]): PolicyCheck | undefined =>

@@ -1,6 +1,6 @@
 import { instanceIdOf } from "../../objects/cloud.ts";
 import { POLICY } from "../../objects/policy.ts";
-import { groupBy } from "../../values/collections.ts";
+import { groupBy, mapDefined } from "../../values/collections.ts";
 import { lazy } from "../../values/lazy.ts";
 import { type CheckKind, NO_CHECKS } from "../kind.ts";
 import { knownOfKind } from "../known-checks.ts";
@@ -36,18 +36,23 @@ export const policies: CheckKind = {
             guards.nodesOf(replacement.instance).length === 0 ? checkNamed(replacement.policy, checks) : undefined;
           return check ? proposeForGone(replacement, check, context) : [];
         });
-        const proposals = [...targets.map((target) => proposeFor(target, verdictOf(target), context)), ...ofGone];
+        const proposals = [
+          ...mapDefined(targets, (target) => proposeFor(target, verdictOf(target), context)),
+          ...ofGone,
+        ];
         const [byCheck, awaited] = [
           groupBy(proposals, ({ target }) => target.check),
           groupBy(replacements.open, ({ policy }) => checkNamed(policy, checks)),
         ];
         return {
           proposals: proposals.filter(needsDecision),
-          targetWarnings: targets.flatMap(warningsOn),
+          targetWarnings: targets.filter(({ notifying }) => notifying.length > 0).flatMap(warningsOn),
           // An instance may pass from one policy to another, so the first remembers all.
           record: (decisionOn) =>
             checks
-              .flatMap((check) => recordPolicy(check, byCheck.get(check) ?? [], awaited.get(check) ?? [], decisionOn))
+              .flatMap((check) =>
+                recordPolicy(check, targets, byCheck.get(check) ?? [], awaited.get(check) ?? [], decisionOn),
+              )
               .map((record, index) =>
                 index === 0 && instances.size > 0 ? { ...record, instances: [...instances.values()] } : record,
               ),

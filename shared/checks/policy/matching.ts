@@ -2,6 +2,7 @@
 import type { ObservedCondition } from "../../health/evaluator.ts";
 import type { NodeCondition } from "../../objects/node.ts";
 import { type Policy, statusesOf } from "../../objects/policy.ts";
+import { perObject } from "../../values/cached.ts";
 import { groupBy } from "../../values/collections.ts";
 import { lazy } from "../../values/lazy.ts";
 import { searchFor } from "../../values/text-search.ts";
@@ -48,10 +49,12 @@ function matcherOf(rules: PolicyRule[]): (seen: SeenCondition) => Match | undefi
   }));
   const byType = groupBy(prepared, ({ rule }) => rule.condition);
   return ({ type, status, reason = "", message = "", textsInWholeMessage }) => {
+    const candidates = byType.get(type);
+    if (!candidates?.some(({ statuses }) => statuses.includes(status))) return undefined;
     const shortReason = reason.slice(0, LONGEST_REASON);
     let found = textsInWholeMessage && new Set(textsInWholeMessage);
     const isInMessage = (text: string): boolean => (found ??= search()(message)).has(text);
-    for (const { rule, statuses, reasons, texts } of byType.get(type) ?? []) {
+    for (const { rule, statuses, reasons, texts } of candidates) {
       if (!statuses.includes(status) || reasons?.some((test) => test(shortReason)) === false) continue;
       const text = texts.find(isInMessage);
       if (text !== undefined || texts.length === 0) return { rule, text };
@@ -60,11 +63,8 @@ function matcherOf(rules: PolicyRule[]): (seen: SeenCondition) => Match | undefi
   };
 }
 
-const matchers = new WeakMap<PolicyRule[], ReturnType<typeof matcherOf>>();
+const matcherFor = perObject(matcherOf);
 
 /** The first rule that matches. A rule on transitions has no status, and so is never the one. */
-export function firstMatch(condition: SeenCondition, { rules }: Policy): Match | undefined {
-  const matcher = matchers.get(rules) ?? matcherOf(rules);
-  matchers.set(rules, matcher);
-  return matcher(condition);
-}
+export const firstMatch = (condition: SeenCondition, { rules }: Policy): Match | undefined =>
+  matcherFor(rules)(condition);

@@ -6,6 +6,7 @@ import type { Node } from "../../objects/node.ts";
 import { policyStepSchema } from "../../objects/policy.ts";
 import { describeFaults, parseObject } from "../../parsing/parse.ts";
 import { patch, type SafeWrite, startsNoRepair, type Write } from "../../snapshot/writes.ts";
+import { perObject } from "../../values/cached.ts";
 import { timestampSchema } from "../../values/time.ts";
 
 export const PROGRESS = "fleet-medic/repair";
@@ -46,9 +47,8 @@ const progressSchema = z.object({
 });
 export type RepairProgress = z.infer<typeof progressSchema>;
 
-export function progressOf(node: Node): RepairProgress | { unreadable: string } | undefined {
-  const text = annotation(node, PROGRESS);
-  if (text === undefined) return undefined;
+const parsedProgress = perObject((node: Node): RepairProgress | { unreadable: string } => {
+  const text = annotation(node, PROGRESS) ?? "";
   let raw: unknown;
   try {
     raw = JSON.parse(text);
@@ -60,7 +60,10 @@ export function progressOf(node: Node): RepairProgress | { unreadable: string } 
   return object.instance === instanceIdOf(node)
     ? object
     : { unreadable: `it is about another instance, ${object.instance}` };
-}
+});
+
+export const progressOf = (node: Node): RepairProgress | { unreadable: string } | undefined =>
+  annotation(node, PROGRESS) === undefined ? undefined : parsedProgress(node);
 
 export function readableProgress(node: Node): RepairProgress | undefined {
   const progress = progressOf(node);

@@ -68,7 +68,11 @@ function nextDiagnosisAt({ node, diagnoses }: PolicyTarget, { orders, now }: Ste
   );
 }
 
-export function proposeFor(target: PolicyTarget, verdict: Verdict, context: StepContext): PolicyProposal {
+/** Nothing for a healthy node with no repair. */
+export const proposeFor = (target: PolicyTarget, verdict: Verdict, context: StepContext): PolicyProposal | undefined =>
+  verdict.state === "healthy" && !progressOf(target.node) ? undefined : proposalFor(target, verdict, context);
+
+function proposalFor(target: PolicyTarget, verdict: Verdict, context: StepContext): PolicyProposal {
   const {
     node,
     check: { policy },

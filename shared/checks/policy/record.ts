@@ -1,7 +1,7 @@
 import { wakeUpFor } from "../../health/evaluator.ts";
 import { type SafeWrite, upkeepOf } from "../../snapshot/writes.ts";
 import { earliest, timestamp } from "../../values/time.ts";
-import type { CheckRecord, StepProgress } from "../kind.ts";
+import type { CheckRecord, StepProgress, TargetRecord } from "../kind.ts";
 import type { Replacement } from "../known-checks.ts";
 import type { Decision } from "../proposal.ts";
 import { subjectOf, type Target } from "../target.ts";
@@ -56,8 +56,19 @@ function isNotAskedYet(
   return recorded !== undefined && !recorded.sentAt && !(move.isCall && decisionOn(target)?.is === "start");
 }
 
+/** The targets of Nodes come first, and then the replacements whose Nodes are gone. */
+function targetRecords(targets: Target[], proposals: PolicyProposal[]): TargetRecord[] {
+  const records = new Map(targets.map((target): [Target, TargetRecord] => [target, { target }]));
+  for (const proposal of proposals) {
+    const { target, move } = proposal;
+    records.set(target, { target, progress: move.progress, step: move.step, ladder: ladderOf(proposal) });
+  }
+  return [...records.values()];
+}
+
 export function recordPolicy(
   check: PolicyCheck,
+  ofAllPolicies: Target[],
   proposals: PolicyProposal[],
   replacements: Replacement[],
   decisionOn: (target: Target) => Decision | undefined,
@@ -69,10 +80,11 @@ export function recordPolicy(
   return [
     {
       check,
-      targets: proposals.map((proposal) => {
-        const { target, move } = proposal;
-        return { target, progress: move.progress, step: move.step, ladder: ladderOf(proposal) };
-      }),
+      targets: () =>
+        targetRecords(
+          ofAllPolicies.filter((target) => target.check === check),
+          proposals,
+        ),
       warnings: [],
       upkeep: proposals.flatMap((proposal) =>
         proposal.recorded
@@ -81,8 +93,8 @@ export function recordPolicy(
             ])
           : [],
       ),
-      notices: [],
-      wakeUp: earliest(proposals.flatMap(({ verdict, move }) => [wakeUpFor(verdict), move.wakeUp])),
+      notices: () => [],
+      wakeUp: earliest(proposals.map(({ verdict, move }) => earliest([wakeUpFor(verdict), move.wakeUp]))),
       requestTypes: [],
       replacements: replacements.filter(({ instance }) => !notAsked.has(instance)),
     },

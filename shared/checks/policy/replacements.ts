@@ -4,7 +4,7 @@ import { foundIn, GROUP_TAG, instanceIdOf } from "../../objects/cloud.ts";
 import { label } from "../../objects/metadata.ts";
 import { isControlPlane, isReady, type Node } from "../../objects/node.ts";
 import type { Policy } from "../../objects/policy.ts";
-import { indexBy } from "../../values/collections.ts";
+import { indexBy, mapDefined } from "../../values/collections.ts";
 import { duration } from "../../values/duration.ts";
 import { HOUR, timeOf, timestamp } from "../../values/time.ts";
 import type { Replacement } from "../known-checks.ts";
@@ -65,9 +65,9 @@ function isSuccessor(node: Node, replacement: Replacement, { state }: GuardConte
 
 export function followReplacements(remembered: Replacement[], nodes: Node[], context: GuardContext): Replacements {
   const known = indexBy(remembered, ({ instance }) => instance);
-  const underRepair = nodes.flatMap((node) => {
+  const underRepair = mapDefined(nodes, (node) => {
     const progress = readableProgress(node);
-    return progress?.step === "replace" ? { node, progress } : [];
+    return progress?.step === "replace" ? { node, progress } : undefined;
   });
   const awaited = [
     ...underRepair

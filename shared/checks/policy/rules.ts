@@ -4,6 +4,8 @@ import { findCondition } from "../../objects/conditions.ts";
 import { isControlPlane, type Node } from "../../objects/node.ts";
 import { type Policy, POLICY_STEPS, type PolicyStep } from "../../objects/policy.ts";
 import { matches } from "../../objects/selector.ts";
+import { perObject } from "../../values/cached.ts";
+import { mapDefined, NONE } from "../../values/collections.ts";
 import { duration, seconds } from "../../values/duration.ts";
 import { timeOf } from "../../values/time.ts";
 import { firstMatch, type PolicyRule } from "./matching.ts";
@@ -50,13 +52,13 @@ export function lastingMatch(
   return kept.length > 0 ? [{ symptom, steps: kept }] : [];
 }
 
-export const overdueAmong = (matches: RuleMatch[], now: number): RuleMatch[] =>
+export const overdueAmong = (matches: readonly RuleMatch[], now: number): RuleMatch[] =>
   matches.filter(({ symptom }) => deadlineOf(symptom) < now);
 
-export function matchingRules(node: Node, policy: Policy): RuleMatch[] {
-  return (node.status?.conditions ?? []).flatMap((condition) => {
+function findMatches(node: Node, policy: Policy): readonly RuleMatch[] {
+  const found = mapDefined(node.status?.conditions ?? NONE, (condition) => {
     const { rule, text: matched } = firstMatch(condition, policy) ?? {};
-    if (!rule?.for || rule.steps.length === 0) return [];
+    if (!rule?.for || rule.steps.length === 0) return undefined;
     // A condition with no time, or one from before the Node was made, is no older than the Node.
     const created = node.metadata.creationTimestamp;
     const dated =
@@ -72,13 +74,18 @@ export function matchingRules(node: Node, policy: Policy): RuleMatch[] {
       steps: repairSteps(rule),
     }));
   });
+  return found.length > 0 ? found.flat() : NONE;
 }
+
+const matchesUnder = perObject((policy: Policy) => perObject((node: Node) => findMatches(node, policy)));
+
+export const matchingRules = (node: Node, policy: Policy): readonly RuleMatch[] => matchesUnder(policy)(node);
 
 export const gravity = ({ steps }: Pick<RuleMatch, "steps">): number =>
   POLICY_STEPS.indexOf(steps.at(-1) ?? "cordon") * POLICY_STEPS.length + POLICY_STEPS.indexOf(steps[0] ?? "cordon");
 
 /** Of the conditions that have lasted too long, the one with the gravest steps. */
-export const gravestOf = (diagnoses: RuleMatch[], now: number): RuleMatch | undefined =>
+export const gravestOf = (diagnoses: readonly RuleMatch[], now: number): RuleMatch | undefined =>
   overdueAmong(diagnoses, now).sort((a, b) => gravity(b) - gravity(a))[0];
 
 /** Those whose rules repair. */

@@ -5,6 +5,7 @@ import { failureOf, type RemediationObject, reports, startOf } from "../../../ob
 import { type SafeWrite, upkeepOf } from "../../../snapshot/writes.ts";
 import { earliest, HOUR, MINUTE, timestamp } from "../../../values/time.ts";
 import { causeOf, type Decision } from "../../proposal.ts";
+import { subjectOf } from "../../target.ts";
 import { warning } from "../events.ts";
 import type { NodeCheck, NodeContext } from "../judge.ts";
 import { controlPlaneWait, type NodeProposal } from "../propose.ts";
@@ -115,22 +116,17 @@ export function recordEscalation(
   context: NodeContext,
 ): NodeRecord {
   const { now } = context;
-  const {
-    target: { node },
-    verdict,
-    requests,
-    records,
-    entry,
-  } = proposal;
-  const { writes = [], ended, wakeUp, ...rest } = outcomeOf(proposal, check, decision, context);
+  const { target, verdict, requests, records, entry } = proposal;
+  const { writes = [], ended, wakeUp, progress, remark } = outcomeOf(proposal, check, decision, context);
   const old = flagOld(proposal, now);
   const remediations = recordsOf(records, requests, ended, now);
   const isListed = entry !== undefined || requests.length > 0 || (verdict.state === "unhealthy" && !check.disabled);
   return {
-    ...rest,
-    upkeep: upkeepOf("progress", describeObject(node), [...proposal.relapses, ...writes, ...old.writes]),
+    progress,
+    remark,
+    upkeep: upkeepOf("progress", subjectOf(target), [...proposal.relapses, ...writes, ...old.writes]),
     entry: isListed
-      ? { name: node.metadata.name, remediations: remediations.length > 0 ? remediations : undefined }
+      ? { name: target.machine, remediations: remediations.length > 0 ? remediations : undefined }
       : undefined,
     wakeUp: earliest([wakeUp, old.wakeUp]),
   };

@@ -3,13 +3,14 @@ import { type Lease, LEASE, LEASE_NAMESPACE } from "../../../objects/lease.ts";
 import { type KubeObject, ownerOf } from "../../../objects/metadata.ts";
 import type { Node } from "../../../objects/node.ts";
 import { create, patch, remove, type SafeWrite, startsNoRepair, type Write } from "../../../snapshot/writes.ts";
+import { perValue } from "../../../values/cached.ts";
 import { MINUTE, SECOND, timeOf } from "../../../values/time.ts";
 import type { Step } from "../settings.ts";
 
 const PLAIN_TERM = 10 * MINUTE;
 const MARGIN = MINUTE;
 
-export const leaseNameOf = (nodeName: string): string => `node-${nodeName.toLowerCase()}`;
+export const leaseNameOf: (nodeName: string) => string = perValue((name: string) => `node-${name.toLowerCase()}`);
 export const nodeNameOfLease = ({ metadata }: Lease): string => metadata.name.replace(/^node-/, "");
 const holderFor = (check: KubeObject): string => `NodeHealthCheck-${check.metadata.name}`;
 const microTime = (time: number): string => new Date(time).toISOString().replace("Z", "000Z");

@@ -1,17 +1,15 @@
 import { justAfter } from "../../../health/evaluator.ts";
 import { annotation, describeObject, hasAnnotation, isDeleting } from "../../../objects/metadata.ts";
-import { MEDIK8S, type NodeHealthCheck } from "../../../objects/node-health-check.ts";
+import type { NodeHealthCheck } from "../../../objects/node-health-check.ts";
 import type { RemediationObject } from "../../../objects/remediation.ts";
 import { type SafeWrite, upkeepOf } from "../../../snapshot/writes.ts";
 import { earliest, timestamp, timestampSchema } from "../../../values/time.ts";
 import type { NodeCheck, NodeContext } from "../judge.ts";
-import type { NodeProposal } from "../propose.ts";
+import { CONFIRMED, type NodeProposal } from "../propose.ts";
 import { recordsOf } from "./ladder.ts";
 import { giveUpLease, isHeldBy } from "./lease.ts";
 import { annotate, type NodeRecord, requestRemoval } from "./node-record.ts";
 import { CLEAR_SINCE } from "./relapse.ts";
-
-const CONFIRMED = `${MEDIK8S}/manually-confirmed-healthy`;
 
 function delayed(
   request: RemediationObject,
