@@ -82,7 +82,8 @@ const AGENTS = BUILT_INS.map(({ rules }) =>
 
 /** It is misspelt, or the agent that sets it is not installed. Each condition or known agent is told of once. */
 export function unseenTypes(watched: Watched[], nodes: Node[]): LintFinding[] {
-  const seen = new Set(nodes.flatMap(({ status }) => status?.conditions?.map(({ type }) => type) ?? []));
+  const seen = new Set<string>();
+  for (const { status } of nodes) for (const { type } of status?.conditions ?? []) seen.add(type);
   const byAgent = groupBy(
     seen.size > 0 ? watched : [],
     ({ type }) => AGENTS.find((conditions) => conditions.includes(type)) ?? type,

@@ -7,6 +7,7 @@ import { POLICY } from "../objects/policy.ts";
 import { findTemplate, type Listings, type TemplateRef } from "../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../objects/selector.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import { perObject } from "../values/cached.ts";
 import { groupBy, indexBy } from "../values/collections.ts";
 import { someOf } from "../values/text.ts";
 import { unseenTypes, watchedBy } from "./conditions.ts";
@@ -110,12 +111,40 @@ function policyCoverage({ policy: state, nodes = [] }: Snapshot): Coverage[] {
   });
 }
 
+type Coverers = ReadonlyMap<string, Coverage[]>;
+
+/** By node. Nodes with the same checks share one list. */
+function coverersIn(coverages: Coverage[]): Coverers {
+  const coverers = new Map<string, Coverage[]>();
+  const nobody: Coverage[] = [];
+  for (const coverage of coverages) {
+    const joining = perObject((group: Coverage[]) => (group.includes(coverage) ? group : [...group, coverage]));
+    for (const name of coverage.targets ?? []) coverers.set(name, joining(coverers.get(name) ?? nobody));
+  }
+  return coverers;
+}
+
+/** An overlap is reported once, on the check that selects the most: its selector is the likeliest to be too wide. */
+const widestOf = (group: Coverage[]): Coverage =>
+  group.reduce((a, b) => ((b.targets?.length ?? 0) > (a.targets?.length ?? 0) ? b : a));
+
+function overlapOf(coverage: Coverage, coverers: Coverers): LintFinding {
+  const { path, targets = [] } = coverage;
+  const shared = targets.filter((name) => (coverers.get(name)?.length ?? 0) > 1);
+  const groups = new Set(shared.map((name) => coverers.get(name) ?? []));
+  const others = [...new Set([...groups].flat())].filter((each) => each !== coverage);
+  const names = some(others.map(({ check }) => describeObject(check)));
+  return warning(
+    "overlap",
+    path,
+    `shares ${shared.length} of its ${targets.length} nodes with ${names}: ${some(shared)}`,
+    others.length > 1 ? "narrow the selectors, so that each node has one check" : "narrow one selector",
+  );
+}
+
 export function lintCluster(snapshot: Snapshot): CheckFinding[] {
   const coverages = [...machineCoverage(snapshot), ...nodeCoverage(snapshot), ...policyCoverage(snapshot)];
-  const coverers = groupBy(
-    coverages.flatMap(({ check, targets = [] }) => targets.map((name) => ({ name, check }))),
-    ({ name }) => name,
-  );
+  const coverers = coverersIn(coverages);
   const everything = new Set([
     ...(snapshot.clusterApi?.machines ?? []).map(({ metadata, status }) => status?.nodeRef?.name ?? metadata.name),
     ...(snapshot.nodes ?? []).map(({ metadata }) => metadata.name),
@@ -123,8 +152,10 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
   const uncovered = [...everything].filter((name) => !coverers.has(name));
   const firstJudged = coverages.findIndex(({ targets }) => targets);
 
-  return coverages.flatMap(({ check, path, targets, findings }, index) => {
-    const shared = (targets ?? []).flatMap((name) => coverers.get(name) ?? []).filter((other) => other.check !== check);
+  const widest = new Set([...new Set(coverers.values())].filter((group) => group.length > 1).map(widestOf));
+
+  return coverages.flatMap((coverage, index) => {
+    const { check, path, targets, findings } = coverage;
     return found(
       ...findings,
       targets?.length === 0 &&
@@ -134,14 +165,7 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
           `selects none of the ${everything.size} nodes`,
           "compare the selector with the nodes' labels",
         ),
-      ...[...groupBy(shared, (other) => other.check)].map(([other, both]) =>
-        warning(
-          "overlap",
-          path,
-          `shares ${both.length} of its ${targets?.length} nodes with ${describeObject(other)}: ${some(both.map(({ name }) => name))}`,
-          "narrow one selector",
-        ),
-      ),
+      widest.has(coverage) && overlapOf(coverage, coverers),
       index === firstJudged &&
         uncovered.length > 0 &&
         warning(

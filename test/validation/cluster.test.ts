@@ -48,10 +48,31 @@ describe("linting against a cluster", () => {
     );
   });
 
-  it("names the other check of an overlap on both sides", () =>
-    expect(lint(nodeCheck({ name: "a", selector }), nodeCheck({ name: "b", selector }), ...nodes(2))).toEqual(
-      ["b", "a"].map((name) => `overlap: shares 2 of its 2 nodes with NodeHealthCheck ${name}: n0, n1`),
-    ));
+  it("reports two checks' overlap once", () =>
+    expect(lint(nodeCheck({ name: "a", selector }), nodeCheck({ name: "b", selector }), ...nodes(2))).toEqual([
+      "overlap: shares 2 of its 2 nodes with NodeHealthCheck b: n0, n1",
+    ]));
+
+  it("reports a group of checks on the same nodes once", () => {
+    const checks = "abcdefgh".split("").map((name) => nodeCheck({ name, selector }));
+    expect(lint(...checks, ...nodes(2))).toEqual([
+      expect.stringMatching(/^overlap: shares 2 of its 2 nodes with NodeHealthCheck b, .* f and 2 more: n0, n1$/),
+    ]);
+  });
+
+  it("reports each overlap on the check that selects the most, and leaves none out", () => {
+    const pools = "vwxyz".split("").map((pool) => node(pool, "True", 9000, { labels: { pool } }));
+    const checks = Object.entries({ a: "v", b: "w", c: "vwx", d: "xy", e: "yz" }).map(([name, values]) =>
+      nodeCheck({ name, selector: { matchExpressions: [{ key: "pool", operator: "In", values: values.split("") }] } }),
+    );
+    const { findings } = lintSnapshot(snapshotOf(template(REBOOT), ...checks, ...pools), 60_000);
+    expect(
+      findings.filter(({ rule }) => rule === "overlap").map(({ object, message }) => `${object} ${message}`),
+    ).toEqual([
+      "NodeHealthCheck c shares 3 of its 3 nodes with NodeHealthCheck a, NodeHealthCheck b, NodeHealthCheck d: v, w, x",
+      "NodeHealthCheck d shares 2 of its 2 nodes with NodeHealthCheck c, NodeHealthCheck e: x, y",
+    ]);
+  });
 });
 
 describe("a pass", () => {
