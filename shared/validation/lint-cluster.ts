@@ -124,10 +124,6 @@ function coverersIn(coverages: Coverage[]): Coverers {
   return coverers;
 }
 
-/** An overlap is reported once, on the check that selects the most: its selector is the likeliest to be too wide. */
-const widestOf = (group: Coverage[]): Coverage =>
-  group.reduce((a, b) => ((b.targets?.length ?? 0) > (a.targets?.length ?? 0) ? b : a));
-
 function overlapOf(coverage: Coverage, coverers: Coverers): LintFinding {
   const { path, targets = [] } = coverage;
   const shared = targets.filter((name) => (coverers.get(name)?.length ?? 0) > 1);
@@ -142,6 +138,7 @@ function overlapOf(coverage: Coverage, coverers: Coverers): LintFinding {
   );
 }
 
+/** Checks that share a node get one finding, on the first of them. So admission puts the check that it judges first. */
 export function lintCluster(snapshot: Snapshot): CheckFinding[] {
   const coverages = [...machineCoverage(snapshot), ...nodeCoverage(snapshot), ...policyCoverage(snapshot)];
   const coverers = coverersIn(coverages);
@@ -152,7 +149,7 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
   const uncovered = [...everything].filter((name) => !coverers.has(name));
   const firstJudged = coverages.findIndex(({ targets }) => targets);
 
-  const widest = new Set([...new Set(coverers.values())].filter((group) => group.length > 1).map(widestOf));
+  const overlapping = new Set([...coverers.values()].filter((group) => group.length > 1).map(([first]) => first));
 
   return coverages.flatMap((coverage, index) => {
     const { check, path, targets, findings } = coverage;
@@ -165,7 +162,7 @@ export function lintCluster(snapshot: Snapshot): CheckFinding[] {
           `selects none of the ${everything.size} nodes`,
           "compare the selector with the nodes' labels",
         ),
-      widest.has(coverage) && overlapOf(coverage, coverers),
+      overlapping.has(coverage) && overlapOf(coverage, coverers),
       index === firstJudged &&
         uncovered.length > 0 &&
         warning(

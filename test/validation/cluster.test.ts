@@ -60,17 +60,17 @@ describe("linting against a cluster", () => {
     ]);
   });
 
-  it("reports each overlap on the check that selects the most, and leaves none out", () => {
+  it("reports each overlap on the first of its checks, and leaves none out", () => {
     const pools = "vwxyz".split("").map((pool) => node(pool, "True", 9000, { labels: { pool } }));
-    const checks = Object.entries({ a: "v", b: "w", c: "vwx", d: "xy", e: "yz" }).map(([name, values]) =>
+    const checks = Object.entries({ a: "vwx", b: "w", c: "v", d: "xy", e: "yz" }).map(([name, values]) =>
       nodeCheck({ name, selector: { matchExpressions: [{ key: "pool", operator: "In", values: values.split("") }] } }),
     );
     const { findings } = lintSnapshot(snapshotOf(template(REBOOT), ...checks, ...pools), 60_000);
     expect(
       findings.filter(({ rule }) => rule === "overlap").map(({ object, message }) => `${object} ${message}`),
     ).toEqual([
-      "NodeHealthCheck c shares 3 of its 3 nodes with NodeHealthCheck a, NodeHealthCheck b, NodeHealthCheck d: v, w, x",
-      "NodeHealthCheck d shares 2 of its 2 nodes with NodeHealthCheck c, NodeHealthCheck e: x, y",
+      "NodeHealthCheck a shares 3 of its 3 nodes with NodeHealthCheck c, NodeHealthCheck b, NodeHealthCheck d: v, w, x",
+      "NodeHealthCheck d shares 2 of its 2 nodes with NodeHealthCheck a, NodeHealthCheck e: x, y",
     ]);
   });
 });

@@ -72,7 +72,7 @@ describe("a cluster's policies", () => {
   it("overlap with a NodeHealthCheck, and cover what it leaves", async () => {
     const objects = [...NODES, nodeCheck({ selector: { matchLabels: { pool: "web" } } })];
     expect((await said({}, ["standard"], objects)).filter((each) => /^(overlap|uncovered)/.test(each))).toEqual([
-      expect.stringMatching(/^overlap Policy standard: shares 1 of its 2 nodes with NodeHealthCheck/),
+      expect.stringMatching(/^overlap NodeHealthCheck .* with Policy standard: web$/),
     ]);
   });
 
