@@ -220,7 +220,7 @@ describeLive("the packaged functions, with policies on a cluster that has no CRD
         told.filter((text) => text.includes(words)),
         words,
       ).toHaveLength(1);
-    expect(told).toContainEqual(expect.stringContaining("by ZoneOutage"));
+    expect(told).toContainEqual(expect.stringContaining("ZoneOutage holds the repair"));
 
     const events = await server.list({ apiVersion: "v1", kind: "Event" });
     const reasonsOf = (name: string) =>
