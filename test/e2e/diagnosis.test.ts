@@ -194,7 +194,9 @@ describeLive("the packaged functions, with the EKS agent's rules on three cluste
         .filter(({ node, calls }) => node !== "north-1" && !calls.includes("terminate"))
         .map(({ node }) => ({ cluster, node })),
     );
-    await Promise.all(rest.map(({ cluster, node }) => cluster.report(node, xid(79))));
+    // A second report would restart its timer, and a quick pass would call a person about that.
+    const unreported = rest.filter(({ node }) => node !== "west-5");
+    await Promise.all(unreported.map(({ cluster, node }) => cluster.report(node, xid(79))));
     await north.report("north-1", { type: "Ready", status: "Unknown", reason: "NodeStatusUnknown" });
     await rebootedOnce(north, "north-1");
 

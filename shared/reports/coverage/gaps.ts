@@ -154,7 +154,7 @@ function rightsMissing({ mode, memory }: Plan): Found[] {
   return [
     {
       name: "RightsMissing",
-      reason: `fleet-medic is not allowed to ${someOf(rights)}, so it cannot repair. Grant the rights that doctor lists`,
+      reason: `the stack is not allowed to ${someOf(rights)}, so it cannot repair. Grant the rights that doctor lists`,
     },
   ];
 }

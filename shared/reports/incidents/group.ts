@@ -81,7 +81,7 @@ function describeOutage(group: Group, { summary, memory }: Sources): Pick<Incide
 function describeEpisode(episode: Episode): string {
   const { type, check, failure = "every step has failed" } = episode;
   const reason = withMessage(episode.reason, episode.message);
-  if (type === "repair") return `fleet-medic gave up on its repair: ${failure}. Why: ${reason}`;
+  if (type === "repair") return `gave up on its repair: ${failure}. Why: ${reason}`;
   if (type === "hold") return `its repair is held by ${nameOf(episode)}: ${episode.reason}`;
   if (type === "invalid") return `${check} cannot act: ${reason}`;
   return type === "unreachable" ? `it cannot be read, so nothing is repaired: ${reason}` : reason;
