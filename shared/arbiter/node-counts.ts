@@ -49,11 +49,11 @@ interface Member {
   countsUntil: number | undefined;
 }
 
-function countNodes(members: Member[], now: number): NodeCount {
+function countNodes(members: Member[], quiet: number, now: number): NodeCount {
   const ends = mapDefined(members, ({ countsUntil }) => countsUntil);
   return {
-    size: members.length,
-    up: members.length - ends.length,
+    size: members.length + quiet,
+    up: members.length + quiet - ends.length,
     down: ends.filter((end) => end >= now).sort((a, b) => a - b),
   };
 }
@@ -81,7 +81,7 @@ interface Sources {
 }
 
 export function countClusterNodes({ snapshot, memory, overlap, now }: Sources): NodeCounts {
-  const { nodes = [], clusterApi, deletedNodes } = snapshot;
+  const { nodes = [], clusterApi, deletedNodes, quiet } = snapshot;
   const machines = clusterApi?.machines ?? [];
   const [whyLeaving, downSince]: [NodeCounts["whyLeaving"], Times] = [leavingIn(machines), {}];
 
@@ -129,8 +129,9 @@ export function countClusterNodes({ snapshot, memory, overlap, now }: Sources): 
   const members = [...present, ...gone];
   const byZone = new Map<string, NodeCount>();
   for (const [zone, inZone] of groupBy(members, (member) => member.zone))
-    if (zone !== undefined) byZone.set(zone, countNodes(inZone, now));
-  return { all: countNodes(members, now), zones: byZone, downSince, notBefore, goneUntil, whyLeaving };
+    if (zone !== undefined) byZone.set(zone, countNodes(inZone, quiet?.byZone.get(zone) ?? 0, now));
+  const allQuiet = [...(quiet?.byZone.values() ?? [])].reduce((a, b) => a + b, 0);
+  return { all: countNodes(members, allQuiet, now), zones: byZone, downSince, notBefore, goneUntil, whyLeaving };
 }
 
 const isMost = (down: number, up: number, { percent, atLeast }: Share): boolean =>

@@ -68,21 +68,25 @@ export const knownTypesOf = (known: readonly KnownCheck[], check: KubeObject): R
 
 /** The kinds that a check names now, and the earlier ones of which it may still have a request. */
 export function typesInUse(
-  named: ObjectType[],
+  named: readonly ObjectType[],
   earlier: RequestTypes,
   requests: ObjectType[],
   listings: Listings,
   now: number,
 ): RequestTypes {
   const unreadable = earlier.filter((type) => listFailure(listings, type) && now < type.usedAt + UNREADABLE_KEPT_FOR);
-  const used = [...named, ...requests].map(({ apiVersion, kind }) => ({ apiVersion, kind, usedAt: now }));
+  const used = [...indexBy([...named, ...requests], typeKey).values()].map(({ apiVersion, kind }) => ({
+    apiVersion,
+    kind,
+    usedAt: now,
+  }));
   return [...indexBy([...unreadable, ...used], typeKey).values()];
 }
 
 /** While a check's requests cannot be listed, any of its machines may be under repair. */
 export function unseenRequests(
   { object }: Check,
-  named: ObjectType[],
+  named: readonly ObjectType[],
   { known, listings, now, safeguards }: { known: KnownCheck[]; listings: Listings; now: number; safeguards: boolean },
 ): Cause | undefined {
   const why = typesInUse(named, knownTypesOf(known, object), [], listings, now)

@@ -110,14 +110,19 @@ export function conditionSymptoms(
 
 const isAny = (symptoms: readonly Symptom[]): symptoms is Symptoms => symptoms.length > 0;
 
+const unhealthyWith = perObject((symptoms: Symptoms): Verdict => ({ state: "unhealthy", symptoms }));
+const pendingWith = perObject((unsorted: Symptoms): Verdict => {
+  const symptoms: [Symptom, ...Symptom[]] = [...unsorted];
+  symptoms.sort((a, b) => deadlineOf(a) - deadlineOf(b));
+  return { state: "pending", symptoms, deadline: deadlineOf(symptoms[0]) };
+});
+
 /** The one evaluator, for Machines and Nodes alike. `otherwise` is the verdict on a target with no symptom. */
 export function evaluate(symptoms: readonly Symptom[], now: number, otherwise: Verdict = HEALTHY): Verdict {
   if (!isAny(symptoms)) return otherwise;
   const isExpired = (symptom: Symptom): boolean => !symptom.timeout || deadlineOf(symptom) < now;
   const expired = symptoms.every(isExpired) ? symptoms : symptoms.filter(isExpired);
-  if (isAny(expired)) return { state: "unhealthy", symptoms: expired };
-  const sorted = symptoms.length > 1 ? symptoms.toSorted((a, b) => deadlineOf(a) - deadlineOf(b)) : symptoms;
-  return isAny(sorted) ? { state: "pending", symptoms: sorted, deadline: deadlineOf(sorted[0]) } : otherwise;
+  return isAny(expired) ? unhealthyWith(expired) : pendingWith(symptoms);
 }
 
 /** A node that is rebooting reports nothing, and that is no proof that its fault is gone. */

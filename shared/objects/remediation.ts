@@ -35,7 +35,9 @@ export type Listing =
 /** The templates and requests of one API server, by `typeKey`. */
 export type Listings = ReadonlyMap<string, Listing>;
 
-export const typeKey = ({ apiVersion, kind }: ObjectType): string => `${apiVersion} ${kind}`;
+const typeKeys = perValue((apiVersion: string) => perValue((kind: string) => `${apiVersion} ${kind}`));
+
+export const typeKey = ({ apiVersion, kind }: ObjectType): string => typeKeys(apiVersion)(kind);
 
 const requestKindOf = perValue((kind: string) => kind.replace(/Template$/, ""));
 

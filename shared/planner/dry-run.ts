@@ -4,78 +4,101 @@ import type { CheckKind } from "../checks/kind.ts";
 import { describeObject, describeRef, digest } from "../objects/metadata.ts";
 import { objectsOn, type Snapshot } from "../snapshot/snapshot.ts";
 import type { Server, Write } from "../snapshot/writes.ts";
+import { perValue } from "../values/cached.ts";
 import { indexBy } from "../values/collections.ts";
 import { timestamp } from "../values/time.ts";
 import type { WriteResult } from "./write-results.ts";
 import type { Memory } from "./memory.ts";
 import { plan, type Plan, type Settings } from "./plan.ts";
-import { type Order, type OrderResult, runRounds } from "./rounds.ts";
+import { type Order, type OrderResult, settle } from "./rounds.ts";
 
 /** What the API server would answer. */
 export function pretendWrites(snapshot: Snapshot, writes: readonly Write[], now: number): WriteResult[] {
-  const objectsIn = (server: Server): Map<string, unknown> => indexBy(objectsOn(snapshot, server), describeObject);
-  const stored = { management: objectsIn("management"), workload: objectsIn("workload") };
+  const storedOn = perValue((server: Server): Map<string, unknown> => {
+    const names = new Set(writes.map(({ ref }) => ref.name));
+    return indexBy(
+      objectsOn(snapshot, server).filter(({ metadata }) => names.has(metadata.name)),
+      describeObject,
+    );
+  });
 
   return writes.map((write): WriteResult => {
     const key = describeRef(write.ref);
     const born = { metadata: { uid: digest(32, key, now), creationTimestamp: timestamp(now) } };
-    const before = write.verb === "create" ? born : stored[write.server].get(key);
+    const before = write.verb === "create" ? born : storedOn(write.server).get(key);
     const object: unknown = before && write.body ? mergePatch(before, write.body) : undefined;
-    stored[write.server].set(key, object);
+    storedOn(write.server).set(key, object);
     return { write, outcome: "written", object };
   });
 }
 
-export interface DryRun {
-  /** The plan that the pass begins with. */
-  plan: Plan;
+export interface DryRun<First = Plan> {
+  /** The plan that the pass begins with, or what was kept of it. */
+  plan: First;
   /** Every write of the pass, by `describeRef` of its check. */
   writes: Map<string, Write[]>;
   settled: Plan;
   snapshot: Snapshot;
 }
 
-/** One whole pass, with every check taken to be ours. */
-export function dryRun(
+/** One whole pass, with every check taken to be ours. Of its first plan it keeps only what `keep` gives. */
+export function dryRunKeeping<First>(
+  keep: (first: Plan) => First,
   start: Snapshot,
   memory: Memory,
   settings: Settings,
   now: number,
   kinds?: readonly CheckKind[],
-): DryRun {
+): DryRun<First> {
   const writes = new Map<string, Write[]>();
+  let first: First | undefined;
+
+  function planFor(snapshot: Snapshot, known: Memory): Plan {
+    const made = plan(snapshot, known, settings, now, kinds);
+    first ??= keep(made);
+    return made;
+  }
 
   function carryOut(order: Order): OrderResult {
     if (order.to !== "write") return order.to === "reserve" ? { reserved: order.reservations } : {};
     const tasks = new Set(order.tasks);
-    for (const { ref, tasks: planned } of order.plan.checks) {
+    for (const { ref, tasks: planned } of order.planned) {
       const made = planned.flatMap((task) => (tasks.has(task) ? task.writes : []));
       writes.set(describeRef(ref), [...(writes.get(describeRef(ref)) ?? []), ...made]);
     }
     return {
       results: pretendWrites(
-        order.plan.view.snapshot,
+        order.snapshot,
         order.tasks.flatMap((task) => task.writes),
         now,
       ),
     };
   }
 
-  const rounds = runRounds({ ...start, isDryRun: true }, memory, {
-    plan: (snapshot, known) => plan(snapshot, known, settings, now, kinds),
+  const rounds = settle({ ...start, isDryRun: true }, memory, {
+    plan: planFor,
     isWritten: () => true,
     isInTime: () => true,
   });
   let step = rounds.next();
   while (!step.done) step = rounds.next(carryOut(step.value));
-  return { plan: step.value.first, writes, settled: step.value.plan, snapshot: step.value.snapshot };
+  const { plan: settled, snapshot } = step.value;
+  return { plan: first ?? keep(settled), writes, settled, snapshot };
 }
+
+export const dryRun = (
+  start: Snapshot,
+  memory: Memory,
+  settings: Settings,
+  now: number,
+  kinds?: readonly CheckKind[],
+): DryRun => dryRunKeeping((first) => first, start, memory, settings, now, kinds);
 
 export const MOST_WAKE_UPS = 500;
 
-/** The passes that the coming wake-ups would make up to `until`, if nothing else changed. */
-export function* playWakeUps(from: DryRun, settings: Settings, until: number): Generator<DryRun> {
-  let { settled, snapshot } = from;
+/** The passes that the wake-ups after a settled plan would make up to `until`, if nothing else changed. */
+export function* playWakeUps(from: Plan, start: Snapshot, settings: Settings, until: number): Generator<DryRun> {
+  let [settled, snapshot] = [from, start];
   for (let step = 0; step < MOST_WAKE_UPS && settled.wakeUp !== undefined && settled.wakeUp <= until; step++) {
     const next = dryRun(snapshot, settled.memory, settings, settled.wakeUp);
     ({ settled, snapshot } = next);

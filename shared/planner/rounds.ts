@@ -25,7 +25,7 @@ export type Order =
   | { to: "reserve"; reservations: Reservation[] }
   | { to: "refund"; reservations: Reservation[] }
   | { to: "remember"; memory: Memory }
-  | { to: "write"; tasks: Task[]; plan: Plan };
+  | { to: "write"; tasks: Task[]; snapshot: Snapshot; planned: Pick<CheckPlan, "ref" | "tasks">[] };
 
 export interface OrderResult {
   /** What was read anew. */
@@ -67,38 +67,51 @@ function nextTasks(checks: readonly CheckPlan[], { failedWrites }: Snapshot): Ta
   return urgent.length > 0 ? urgent : tasks;
 }
 
-export function* runRounds(
+/** Keeps one plan at a time, since with many checks on many nodes each is large. */
+export function* settle(
   start: Snapshot,
   memory: Memory,
   { plan: planFor, isWritten, isInTime }: RoundRules,
-): Generator<Order, Settled, OrderResult> {
-  const first = planFor(start, memory);
-  let [snapshot, plan] = [start, first];
+): Generator<Order, Omit<Settled, "first">, OrderResult> {
+  let snapshot = start;
+  let latest: Plan | undefined;
   // Each round plans from the memory that the pass began with. Only repairs carry over, since one may end in this pass.
-  let { repairs } = first.memory.brakes;
+  let { repairs } = memory.brakes;
   const budget = new BudgetReservations();
   const results: WriteResult[] = [];
-  const due = (): Task[] => nextTasks(plan.checks.filter(isWritten), snapshot);
+
+  function plan(): Plan {
+    if (!latest) {
+      latest = planFor(snapshot, withRepairs(memory, repairs));
+      ({ repairs } = latest.memory.brakes);
+    }
+    return latest;
+  }
+  const due = (): Task[] => nextTasks(plan().checks.filter(isWritten), snapshot);
+  const learnt = (): Memory["brakes"] => plan().memory.brakes;
+  const writing = (tasks: Task[]): Order => ({
+    to: "write",
+    tasks,
+    snapshot,
+    planned: plan().checks.map((check) => ({ ref: check.ref, tasks: check.tasks })),
+  });
 
   function* order(what: Order): Generator<Order, OrderResult, OrderResult> {
     const answer = yield what;
+    if (answer.read ?? answer.results) latest = undefined;
     if (answer.read) snapshot = { ...snapshot, ...answer.read };
     if (answer.results) snapshot = withWriteResults(snapshot, answer.results);
-    if (answer.read ?? answer.results) {
-      plan = planFor(snapshot, withRepairs(memory, repairs));
-      ({ repairs } = plan.memory.brakes);
-    }
     return answer;
   }
 
   /** This pass may be killed, and a repair may end, or its Node go, before another looks. */
   function* rememberStarts(tasks: Task[]): Generator<Order, boolean, OrderResult> {
-    const starting = new Set(tasks);
-    const meant = plan.ruling.starts.flatMap(({ task, repair }) => (starting.has(task) && repair) || []);
-    const isAwaited = tasks.some(isRepair) && plan.memory.checks.some(({ replacements }) => replacements?.length);
-    if (!(meant.length > 0 || isAwaited) || !hasSafeguards(plan.view.settings)) return true;
+    const [starting, { ruling, memory: known, view }] = [new Set(tasks), plan()];
+    const meant = ruling.starts.flatMap(({ task, repair }) => (starting.has(task) && repair) || []);
+    const isAwaited = tasks.some(isRepair) && known.checks.some(({ replacements }) => replacements?.length);
+    if (!(meant.length > 0 || isAwaited) || !hasSafeguards(view.settings)) return true;
     repairs = [...repairs, ...meant];
-    return !(yield* order({ to: "remember", memory: withRepairs(plan.memory, repairs) })).read;
+    return !(yield* order({ to: "remember", memory: withRepairs(known, repairs) })).read;
   }
 
   /** Takes the budget, and reads the stops last of all. */
@@ -112,9 +125,9 @@ export function* runRounds(
   }
 
   // Each cluster tells before it reads, so of several that see a fault at once, the last sees all.
-  const faults = faultsToShare(first.memory.brakes);
+  const faults = faultsToShare(learnt());
   if (faults) yield* order({ to: "share-faults", faults });
-  const { suspects } = plan.memory.brakes;
+  const { suspects } = learnt();
   if (suspects) yield* order({ to: "choose-callers", faults: suspects });
 
   for (let round = 0; round < MOST_ROUNDS; round++) {
@@ -122,12 +135,24 @@ export function* runRounds(
     const tasks = due().filter((task) => isInTime(task) && budget.isReserved(task));
     if (tasks.length === 0) break;
     if (!(yield* rememberStarts(tasks))) continue;
-    const { results: latest = [] } = yield* order({ to: "write", tasks, plan });
-    for (const result of latest) results.push(result);
-    const refused = budget.settle(tasks, latest);
+    const { results: made = [] } = yield* order(writing(tasks));
+    for (const result of made) results.push(result);
+    const refused = budget.settle(tasks, made);
     if (refused.length > 0) yield* order({ to: "refund", reservations: refused });
   }
-  const [settled, unused] = [{ first, plan, snapshot, results, left: due() }, budget.unused()];
+  const [settled, unused] = [{ plan: plan(), snapshot, results, left: due() }, budget.unused()];
   if (unused.length > 0) yield { to: "refund", reservations: unused };
   return settled;
+}
+
+/** Also gives the plan that the pass began with. */
+export function* runRounds(start: Snapshot, memory: Memory, rules: RoundRules): Generator<Order, Settled, OrderResult> {
+  let first: Plan | undefined;
+  function plan(snapshot: Snapshot, known: Memory): Plan {
+    const made = rules.plan(snapshot, known);
+    first ??= made;
+    return made;
+  }
+  const settled = yield* settle(start, memory, { ...rules, plan });
+  return { ...settled, first: first ?? settled.plan };
 }

@@ -5,14 +5,16 @@ import type { ControlPlaneReport } from "../control-plane/report.ts";
 import type { Verdict } from "../health/evaluator.ts";
 import { describeObject, describeRef, type ObjectRef } from "../objects/metadata.ts";
 import type { Problem } from "../parsing/parse.ts";
-import type { CheckPlan } from "../planner/check-plan.ts";
-import { dryRun, type DryRun, playWakeUps } from "../planner/dry-run.ts";
+import type { CheckPlan, TargetPlan } from "../planner/check-plan.ts";
+import { type DryRun, dryRunKeeping, playWakeUps } from "../planner/dry-run.ts";
 import type { Memory } from "../planner/memory.ts";
 import type { Plan, Settings } from "../planner/plan.ts";
+import { withoutQuietNodes } from "../planner/quiet-nodes.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Write } from "../snapshot/writes.ts";
+import { groupBy } from "../values/collections.ts";
 import { timestamp } from "../values/time.ts";
-import { reportTarget, type TargetReport } from "./targets.ts";
+import { repairStateOf, reportTarget, type TargetReport } from "./targets.ts";
 
 export interface WriteOutline extends Omit<ObjectRef, "uid"> {
   verb: Write["verb"];
@@ -50,7 +52,7 @@ export function outlineWrite({ verb, ref: { apiVersion, kind, namespace, name },
   return { verb, apiVersion, kind, namespace, name, summary };
 }
 
-function outlineCheck({ ref, standing, gate, targets, warnings }: CheckPlan, writes: Write[]): CheckOutline {
+function outlineCheck({ ref, standing, gate, targets, warnings }: CheckPlan): CheckOutline {
   const counts = { healthy: 0, pending: 0, unhealthy: 0, "not-judged": 0 };
   for (const { verdict } of targets) counts[verdict.state]++;
   const { apiVersion, kind, namespace, name } = ref;
@@ -72,42 +74,67 @@ function outlineCheck({ ref, standing, gate, targets, warnings }: CheckPlan, wri
     counts,
     targets: targets.map(reportTarget),
     warnings,
-    writes: writes.map(outlineWrite),
+    writes: [],
   };
 }
 
-export function outlinePlan(plan: Plan, writes: DryRun["writes"], wakeUp: number | undefined): ClusterOutline {
-  return {
-    name: plan.cluster,
-    controlPlane: plan.view.controlPlane,
-    checks: plan.checks.map((check) => outlineCheck(check, writes.get(describeRef(check.ref)) ?? [])),
-    problems: plan.problems,
-    wakeUp: wakeUp === undefined ? undefined : timestamp(wakeUp),
-  };
+const outlineWithoutWrites = (plan: Plan): ClusterOutline => ({
+  name: plan.cluster,
+  controlPlane: plan.view.controlPlane,
+  checks: plan.checks.map(outlineCheck),
+  problems: plan.problems,
+});
+
+const withWrites = (outline: ClusterOutline, writes: DryRun["writes"], wakeUp: number | undefined): ClusterOutline => ({
+  ...outline,
+  checks: outline.checks.map((check) => ({
+    ...check,
+    writes: writes.get(describeRef(check))?.map(outlineWrite) ?? [],
+  })),
+  wakeUp: wakeUp === undefined ? undefined : timestamp(wakeUp),
+});
+
+export const outlinePlan = (plan: Plan, writes: DryRun["writes"], wakeUp: number | undefined): ClusterOutline =>
+  withWrites(outlineWithoutWrites(plan), writes, wakeUp);
+
+/** What a timeline shows a change of. */
+function stateOf(target: TargetPlan): string {
+  const repair = repairStateOf(target);
+  return repair
+    ? `${target.verdict.state} ${repair} ${target.ladder?.map(({ state }) => state).join()}`
+    : target.verdict.state;
 }
 
-function timelineFrom(start: DryRun, settings: Settings, until: number): TimelineStep[] {
-  const statesIn = ({ checks }: Plan): [string, TargetReport][] =>
-    checks.flatMap(({ ref, targets }) =>
-      targets
-        .map(reportTarget)
-        .map((target): [string, TargetReport] => [
-          `${describeRef(ref)} ${target.name} ${target.verdict} ${target.repair?.state} ${target.repair?.ladder?.map(({ state }) => state).join()}`,
-          target,
-        ]),
-    );
-  let before = new Map(statesIn(start.settled));
+/** For each check, the names of its targets in each state. */
+const statesIn = ({ checks }: Plan): Map<string, Map<string, Set<string>>> =>
+  new Map(
+    checks.map(({ ref, targets }) => [
+      describeRef(ref),
+      new Map([...groupBy(targets, stateOf)].map(([state, alike]) => [state, new Set(alike.map(nameOf))])),
+    ]),
+  );
+
+const nameOf = ({ target }: TargetPlan): string => target.object.metadata.name;
+
+/** What changes at each wake-up after a settled plan. `snapshot` is that plan's, or one that plans alike. */
+export function timelineFrom(start: Plan, snapshot: Snapshot, settings: Settings, until: number): TimelineStep[] {
+  let before = statesIn(start);
+  const changedIn = ({ checks }: Plan, kind: string): TargetPlan[] =>
+    checks.flatMap(({ ref, targets }) => {
+      const states = before.get(describeRef(ref));
+      return targets.filter(
+        (each) => each.target.object.kind === kind && !states?.get(stateOf(each))?.has(nameOf(each)),
+      );
+    });
   const steps: TimelineStep[] = [];
-  for (const { plan, writes, settled } of playWakeUps(start, settings, until)) {
+  for (const { plan, writes, settled } of playWakeUps(start, snapshot, settings, until)) {
     // A step of a ladder ends and the next starts within one pass, so a ladder is shown as the pass leaves it.
-    const shown = [
-      ...statesIn(plan).filter(([, { kind }]) => kind === "Machine"),
-      ...statesIn(settled).filter(([, { kind }]) => kind === "Node"),
-    ];
-    const targets = shown.flatMap(([state, target]) => (before.has(state) ? [] : target));
+    const targets = [...(snapshot.clusterApi ? changedIn(plan, "Machine") : []), ...changedIn(settled, "Node")].map(
+      reportTarget,
+    );
     const made = [...writes.values()].flat().map(outlineWrite);
     if (targets.length + made.length > 0) steps.push({ at: timestamp(plan.now), targets, writes: made });
-    before = new Map(statesIn(settled));
+    before = statesIn(settled);
   }
   return steps;
 }
@@ -120,10 +147,10 @@ export function outlineSnapshot(
   now: number,
   until?: number,
 ): ClusterOutline {
-  const pass = dryRun(snapshot, memory, settings, now);
-  const timeline = until === undefined ? undefined : timelineFrom(pass, settings, until);
+  const { plan: first, writes, settled } = dryRunKeeping(outlineWithoutWrites, snapshot, memory, settings, now);
+  const timeline = until === undefined ? undefined : timelineFrom(settled, withoutQuietNodes(settled), settings, until);
   const unenforced = (snapshot.clusterApi?.checks ?? []).filter(isAwaitingEnforcer).map(describeObject);
-  const outline = outlinePlan(pass.plan, pass.writes, pass.settled.wakeUp);
+  const outline = withWrites(first, writes, settled.wakeUp);
   const checks = outline.checks.map((check) =>
     unenforced.includes(describeRef(check))
       ? { ...check, warnings: [...check.warnings, `it ${AWAITING_ENFORCER}`] }

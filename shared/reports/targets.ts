@@ -4,9 +4,10 @@ import { type Cause, causeOf, type Hold } from "../checks/proposal.ts";
 import type { Target } from "../checks/target.ts";
 import { evidenceOf, messagesOf, type Verdict } from "../health/evaluator.ts";
 import { instanceIdOf } from "../objects/cloud.ts";
-import { describeObject } from "../objects/metadata.ts";
+import { describeObject, type KubeObject } from "../objects/metadata.ts";
 import type { TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
+import { perObject } from "../values/cached.ts";
 import { timestamp } from "../values/time.ts";
 
 export interface HoldReport extends Pick<Hold, "name" | "why" | "lifts"> {
@@ -55,10 +56,19 @@ export function describeCause(cause: Cause): string {
 export const optionalTimestamp = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : timestamp(time);
 
+const DECIDED = { start: "starting", blocked: "blocked", held: "held" } as const;
+
+export const repairStateOf = ({ decision, progress }: TargetPlan): RepairReport["state"] | undefined =>
+  decision ? DECIDED[decision.is] : progress?.state;
+
+// The many checks that may select a node mostly say the same of it, and then share the words.
+const causeInWords = perObject(describeCause);
+const wordsOn = perObject((verdict: Verdict) => ({ evidence: evidenceOf(verdict), messages: messagesOf(verdict) }));
+
 export function reportRepair({ decision, progress, step, ladder }: TargetPlan): RepairReport | undefined {
   if (!decision) return progress && { ...progress, step, ladder };
   if (decision.is === "start") return { state: "starting", detail: decision.start.action, step, ladder };
-  if (decision.is === "blocked") return { state: "blocked", detail: describeCause(decision.cause), step, ladder };
+  if (decision.is === "blocked") return { state: "blocked", detail: causeInWords(decision.cause), step, ladder };
   const holds = decision.by.map(({ name, why, lifts, until }) => ({
     name,
     why,
@@ -68,18 +78,29 @@ export function reportRepair({ decision, progress, step, ladder }: TargetPlan): 
   return { state: "held", detail: holds.map(({ name, why }) => `${name}: ${why}`).join("; "), holds, step, ladder };
 }
 
+const healthyReports = new WeakMap<KubeObject, TargetReport>();
+
 export function reportTarget(plan: TargetPlan): TargetReport {
+  const { target, verdict } = plan;
+  if (verdict.state !== "healthy" || repairStateOf(plan)) return newReport(plan);
+  const report = healthyReports.get(target.object) ?? newReport(plan);
+  healthyReports.set(target.object, report);
+  return report;
+}
+
+function newReport(plan: TargetPlan): TargetReport {
   const {
     target: { object, nodeName },
     verdict,
   } = plan;
+  const { evidence, messages } = wordsOn(verdict);
   return {
     kind: object.kind,
     name: object.metadata.name,
     node: nodeName,
     verdict: verdict.state,
-    evidence: evidenceOf(verdict),
-    messages: messagesOf(verdict),
+    evidence,
+    messages,
     deadline: verdict.state === "pending" ? timestamp(verdict.deadline) : undefined,
     repair: reportRepair(plan),
   };

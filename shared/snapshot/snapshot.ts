@@ -3,7 +3,7 @@ import { type Cluster, type HasBothLists, listsOf, type Machine, type Suspension
 import { type Condition, hasStatus } from "../objects/conditions.ts";
 import type { Lease } from "../objects/lease.ts";
 import type { MachineHealthCheck } from "../objects/machine-health-check.ts";
-import type { KubeObject } from "../objects/metadata.ts";
+import { describeObject, type KubeObject } from "../objects/metadata.ts";
 import type { NodeHealthCheck } from "../objects/node-health-check.ts";
 import type { Node } from "../objects/node.ts";
 import type { OpenShiftState } from "../objects/openshift.ts";
@@ -88,6 +88,16 @@ export interface FailedWrite {
   isRefusal: boolean;
 }
 
+export interface QuietCounts {
+  byZone: ReadonlyMap<string | undefined, number>;
+  /** By `describeObject` of the checks that select them. */
+  byCheck: ReadonlyMap<string, number>;
+}
+
+/** How many targets a check has, given those that it selects from the snapshot's lists. */
+export const sizeOf = (check: KubeObject, selected: readonly unknown[], quiet: QuietCounts | undefined): number =>
+  selected.length + (quiet?.byCheck.get(describeObject(check)) ?? 0);
+
 /** Everything that one pass knows of one cluster. */
 export interface Snapshot {
   name: string;
@@ -102,6 +112,8 @@ export interface Snapshot {
   isDryRun?: boolean;
   /** Absent when the Nodes were not read. */
   nodes?: Node[] | undefined;
+  /** Healthy Nodes, and their Machines, that a dry run has left out of the lists. They still count. */
+  quiet?: QuietCounts | undefined;
   /** Only a Node named here counts as deleted: absence from `nodes` proves nothing. */
   deletedNodes: ReadonlySet<string>;
   /** The writes that failed earlier in this pass, by `writeKey`. */

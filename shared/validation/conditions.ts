@@ -83,7 +83,10 @@ const AGENTS = BUILT_INS.map(({ rules }) =>
 /** It is misspelt, or the agent that sets it is not installed. Each condition or known agent is told of once. */
 export function unseenTypes(watched: Watched[], nodes: Node[]): LintFinding[] {
   const seen = new Set<string>();
-  for (const { status } of nodes) for (const { type } of status?.conditions ?? []) seen.add(type);
+  for (const { status } of nodes) {
+    for (const { type } of status?.conditions ?? []) seen.add(type);
+    if (watched.every(({ type }) => seen.has(type))) return [];
+  }
   const byAgent = groupBy(
     seen.size > 0 ? watched : [],
     ({ type }) => AGENTS.find((conditions) => conditions.includes(type)) ?? type,

@@ -46,14 +46,10 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       return { why: change, lifts: `the control plane has finished, or the hold has lasted ${span(atMost)}`, until };
     },
     warnOf(proposal) {
+      if (!change) return undefined;
       const end = (heldSince(proposal) ?? Infinity) + atMost;
       // A repair that began before the hold ran out was let through for some other reason.
-      if (
-        !change ||
-        now < end ||
-        proposal.verdict.state === "healthy" ||
-        (proposal.running?.since ?? end) < end - CLOCK_SLACK
-      )
+      if (now < end || proposal.verdict.state === "healthy" || (proposal.running?.since ?? end) < end - CLOCK_SLACK)
         return undefined;
       return { reason: "HoldExpired", text: `no longer held after ${span(atMost)}, though ${change}` };
     },

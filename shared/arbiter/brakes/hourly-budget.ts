@@ -18,9 +18,10 @@ const budget = setting(
 
 /** The repairs of the last hour: those in the store's ledger, and those that this cluster remembers. */
 function hourOf({ memory, now }: ClusterView, stored: Ledger | undefined, whose: string, limit: number, working = "") {
-  const remembered = Object.fromEntries(memory.repairs.map(({ id, at }) => [id, at]));
-  const live = Object.entries({ ...remembered, ...stored }).filter(([, at]) => isWithinTheHour(at, now));
-  const [ids, starts] = [new Set(live.map(([id]) => id)), live.map(([, at]) => at).sort((a, b) => a - b)];
+  const times = new Map(memory.repairs.map(({ id, at }) => [id, at]));
+  for (const [id, at] of Object.entries(stored ?? {})) times.set(id, at);
+  for (const [id, at] of times) if (!isWithinTheHour(at, now)) times.delete(id);
+  const [ids, starts] = [new Set(times.keys()), [...times.values()].sort((a, b) => a - b)];
   return {
     read(id: string): Reading {
       const blocking = starts[starts.length - limit];

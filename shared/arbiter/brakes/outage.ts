@@ -1,6 +1,8 @@
 // When many nodes go at once, the network or the power has failed. Replacing them would only deepen the outage.
 import type { Target } from "../../checks/target.ts";
 import { justAfter } from "../../health/evaluator.ts";
+import { perValue } from "../../values/cached.ts";
+import { lazy } from "../../values/lazy.ts";
 import { earliest } from "../../values/time.ts";
 import { agesOutAt, describeCount, isOut, type NodeCount } from "../node-counts.ts";
 import type { PastOutage } from "../memory/schema.ts";
@@ -54,14 +56,15 @@ export const clusterBlackout = {
     const share = ofCluster.in(view.settings);
     const command = ({ nodeName, object }: Target): string =>
       releaseHoldHint(view, "node", nodeName ?? object.metadata.name);
-    return (
-      share && {
-        read: ({ target }) =>
-          unlessGone(readOutage(view.nodeCounts.all, share, "the cluster", command(target)), target, view),
-      }
-    );
+    if (!share) return undefined;
+    const { all } = view.nodeCounts;
+    if (isOut(all, share))
+      return { read: ({ target }) => unlessGone(readOutage(all, share, "the cluster", command(target)), target, view) };
+    return { read: lazy(() => clear(describeCount(all, share, "the cluster"))) };
   },
 } satisfies Brake;
+
+const IN_NO_ZONE = clear("it is in no known zone");
 
 export const zoneOutage = {
   name: "ZoneOutage",
@@ -71,15 +74,14 @@ export const zoneOutage = {
   prepare(view: ClusterView): PreparedBrake | undefined {
     const [share, { zones }] = [ofZone.in(view.settings), view.nodeCounts];
     if (!share) return undefined;
+    const readZone = perValue((zone: string): Reading => {
+      const count = zones.get(zone);
+      if (!count) return IN_NO_ZONE;
+      if (zones.size < 2) return clear("the cluster has one zone");
+      return { ...readOutage(count, share, `zone ${zone}`, releaseHoldHint(view, "zone", zone)), place: zone };
+    });
     return {
-      read({ target }) {
-        const { zone } = target;
-        const count = zone === undefined ? undefined : zones.get(zone);
-        if (zone === undefined || !count) return clear("it is in no known zone");
-        if (zones.size < 2) return clear("the cluster has one zone");
-        const reading = readOutage(count, share, `zone ${zone}`, releaseHoldHint(view, "zone", zone));
-        return unlessGone({ ...reading, place: zone }, target, view);
-      },
+      read: ({ target }) => (target.zone === undefined ? IN_NO_ZONE : unlessGone(readZone(target.zone), target, view)),
     };
   },
 } satisfies Brake;

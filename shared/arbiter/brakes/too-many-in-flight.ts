@@ -52,7 +52,10 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
 
   /** When each repair began, by check and machine. Oldest first. */
   const taken = new Map<Check, Map<string, number>>();
+  /** What the repairs that a full check holds are waiting for, until another slot is taken. */
+  const waits = new Map<Check, { lifts: string; until: number }>();
   function take(proposal: Proposal, since: number): undefined {
+    if (waits.size > 0) waits.clear();
     for (const check of checksOf(proposal))
       taken.set(check, (taken.get(check) ?? new Map<string, number>()).set(proposal.target.machine, since));
   }
@@ -69,8 +72,12 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
         check === proposal.target.check ? "" : ` under ${describeObject(check.object)}, which also selects it`;
       const why = `${repairs.size} ${repairs.size === 1 ? "repair is" : "repairs are"} running${whose}; the limit is ${limit} at a time (${describeLimit(share, check.size)})`;
       if (repairs.size < limit) return clear(why);
-      const until = ([...repairs.values()][repairs.size - limit] ?? now) + SLOT_KEPT_FOR;
-      return { why, lifts: `the repair of ${someOf([...repairs.keys()])} ends or has run for an hour`, until };
+      const wait = waits.get(check) ?? {
+        lifts: `the repair of ${someOf([...repairs.keys()])} ends or has run for an hour`,
+        until: ([...repairs.values()][repairs.size - limit] ?? now) + SLOT_KEPT_FOR,
+      };
+      waits.set(check, wait);
+      return { why, lifts: wait.lifts, until: wait.until };
     },
     countStart: (proposal) => take(proposal, now),
     warnOf,

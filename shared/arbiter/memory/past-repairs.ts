@@ -2,16 +2,26 @@
 import { isUnderWay, mayHaveStarted, type Proposal } from "../../checks/proposal.ts";
 import { subjectOf, type Target } from "../../checks/target.ts";
 import { hasCause, knownOnsetOf, type Verdict } from "../../health/evaluator.ts";
-import { digest } from "../../objects/metadata.ts";
+import { describeObject, digest, type KubeObject } from "../../objects/metadata.ts";
 import type { Ledger, Reservation } from "../../snapshot/budget.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
+import { perObject, perValue } from "../../values/cached.ts";
 import { concatenated, groupBy } from "../../values/collections.ts";
 import { timeOf } from "../../values/time.ts";
 import type { PastRepair } from "./schema.ts";
 
+/** By cluster. A held repair's is asked for in every round. */
+const firstRepairIds = perObject((object: KubeObject) =>
+  perValue((cluster: string) => repairId(object, cluster, undefined)),
+);
+
+const repairId = (object: KubeObject, cluster: string, lastAt: number | undefined): string =>
+  `r${digest(15, cluster, describeObject(object), object.metadata.uid, lastAt)}`;
+
 /** The same for every try at a target's next repair, so that repeating a pass spends no budget twice. */
 export function nextRepairId(target: Target, cluster: string, ofTarget: PastRepair[] = []): string {
-  return `r${digest(15, cluster, subjectOf(target), target.object.metadata.uid, ofTarget.at(-1)?.at)}`;
+  const last = ofTarget.at(-1);
+  return last ? repairId(target.object, cluster, last.at) : firstRepairIds(target.object)(cluster);
 }
 
 /**

@@ -12,6 +12,7 @@ import {
   MANAGED,
 } from "../../objects/metadata.ts";
 import { selectorFault, selectorOver } from "../../objects/selector.ts";
+import { sizeOf, type Snapshot } from "../../snapshot/snapshot.ts";
 import { commandLine, type StackWords } from "../../values/command-line.ts";
 import { timeOf } from "../../values/time.ts";
 import type { Check, Standing, Target } from "../target.ts";
@@ -21,7 +22,8 @@ import { machineCheckSettings, type MachineCheckSettings } from "./settings.ts";
 import { judgeMachine, type MachineContext, nodeOf } from "./verdict.ts";
 
 /** With what a suggested command needs. */
-type JudgingContext = MachineContext & { nameInFleet?: string; stack?: StackWords | undefined };
+type JudgingContext = MachineContext &
+  Pick<Snapshot, "quiet"> & { nameInFleet?: string; stack?: StackWords | undefined };
 
 export interface MachineCheck extends Check {
   object: MachineHealthCheck;
@@ -98,7 +100,7 @@ export function judgeMachineChecks(
       server: "management",
       standing: standingOf(object, settings, context),
       handedOver: isHandedOver(object),
-      size: selected.length,
+      size: sizeOf(object, selected, context.quiet),
       watches: settings.nodeRules,
       settings,
       remediator: settings.template && remediatorOf(listings, settings.template),

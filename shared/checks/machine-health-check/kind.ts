@@ -23,7 +23,7 @@ export const machineHealthChecks: CheckKind = {
       rest.safeguards &&
       (isMarked(listsOf(machine), state) ||
         Boolean(requests.get(machine.metadata.name)?.some((request) => !isDeleting(request))));
-    const judged = judgeMachineChecks({ ...context, nameInFleet: snapshot.name }, isUnderRepair);
+    const judged = judgeMachineChecks({ ...context, quiet: snapshot.quiet, nameInFleet: snapshot.name }, isUnderRepair);
     return {
       targets: concatenated(judged.map(({ targets }) => targets)),
       propose(verdictOf) {

@@ -99,14 +99,12 @@ function runningRepair(proposal: MachineProposal, asksOwner: boolean, context: R
   };
 }
 
-function startWith(machine: Machine, check: MachineCheck, action: string, planned: () => (Write | undefined)[]): Start {
-  return {
-    action,
-    replacesMachine: !check.remediator,
-    ownerTakesTurns: true,
-    writes: () => announced(planned(), machine, check),
-  };
-}
+const startWith = (check: MachineCheck, action: string, writes: Start["writes"]): Start => ({
+  action,
+  replacesMachine: !check.remediator,
+  ownerTakesTurns: true,
+  writes,
+});
 
 function announced(planned: (Write | undefined)[], machine: Machine, check: MachineCheck): Write[] {
   const marked: ClusterEvent = {
@@ -135,17 +133,35 @@ function askRemediator(
     return { blockedBy: blockedBy(templateFailure), changes: [conditions.templateNotFound(describeRef(ref))] };
   if (requestsFailure !== undefined) return { blockedBy: blockedBy(requestsFailure) };
 
-  const request = (): Write =>
-    create("management", requestFor(machine, check.object.spec.clusterName, remediator), `from template ${ref.name}`);
   const { failedWrites } = context;
-  // The Machine goes first: its version is the proof that nobody has since paused or excused it.
+  const hasFailed = failedWrites.size > 0 && failedWrites.has(writeKey(requestWrite(machine, check, remediator)));
   return {
-    next: startWith(machine, check, actionOf(remediator), () => [
-      conditionsWrite(machine, changesOnAsking(machine, verdict, context), context),
-      request(),
-    ]),
-    changes: failedWrites.size > 0 && failedWrites.has(writeKey(request())) ? [conditions.creationFailed] : NONE,
+    next: startWith(
+      check,
+      actionOf(remediator),
+      askingWrites.bind(undefined, machine, verdict, check, remediator, context),
+    ),
+    changes: hasFailed ? [conditions.creationFailed] : NONE,
   };
+}
+
+const requestWrite = (machine: Machine, { object }: MachineCheck, remediator: Remediator): Write =>
+  create(
+    "management",
+    requestFor(machine, object.spec.clusterName, remediator),
+    `from template ${remediator.ref.name}`,
+  );
+
+/** The Machine goes first: its version is the proof that nobody has since paused or excused it. */
+function askingWrites(
+  machine: Machine,
+  verdict: conditions.ConditionChange,
+  check: MachineCheck,
+  remediator: Remediator,
+  context: RepairContext,
+): Write[] {
+  const status = conditionsWrite(machine, changesOnAsking(machine, verdict, context), context);
+  return announced([status, requestWrite(machine, check, remediator)], machine, check);
 }
 
 function changesOnAsking(
@@ -192,9 +208,9 @@ function wishFor(
     ? [conditions.noOwner, conditions.waitingForOwner({ legacy: [], modern: [] })]
     : [ownerAsked()];
   return {
-    next: startWith(machine, check, "ask its owner to replace it", () => [
-      conditionsWrite(machine, [verdict, ...mark], context),
-    ]),
+    next: startWith(check, "ask its owner to replace it", () =>
+      announced([conditionsWrite(machine, [verdict, ...mark], context)], machine, check),
+    ),
   };
 }
 
@@ -212,7 +228,8 @@ function count(
 ): Omit<CountedMachineCheck, "machines"> {
   const having = (state: Verdict["state"]): number =>
     targets.filter((target) => verdictOf(target).state === state).length;
-  const tally = { total: targets.length, healthy: having("healthy"), unhealthy: having("unhealthy") };
+  const quiet = check.size - targets.length;
+  const tally = { total: check.size, healthy: having("healthy") + quiet, unhealthy: having("unhealthy") };
   const gate = machineGate(check.settings, tally);
   return { check, tally, gate: "fault" in gate || selectorFault(check.settings.selector) ? undefined : gate };
 }

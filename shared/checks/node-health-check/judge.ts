@@ -12,7 +12,7 @@ import { NODE_HEALTH_CHECK, type NodeHealthCheck } from "../../objects/node-heal
 import type { Node } from "../../objects/node.ts";
 import type { RemediationObject } from "../../objects/remediation.ts";
 import { selectorFault, selectorOver } from "../../objects/selector.ts";
-import type { Medik8sState, Snapshot } from "../../snapshot/snapshot.ts";
+import { type Medik8sState, sizeOf, type Snapshot } from "../../snapshot/snapshot.ts";
 import { indexBy } from "../../values/collections.ts";
 import type { CheckContext } from "../kind.ts";
 import { type KnownCheck, knownOfKind } from "../known-checks.ts";
@@ -25,7 +25,7 @@ import { isOwnedBy, requestsByNode } from "./repair/request.ts";
 import { nodeCheckSettings, type NodeCheckSettings } from "./settings.ts";
 
 export interface NodeContext
-  extends Pick<Snapshot, "deletedNodes" | "failedWrites">, Pick<CheckContext, "now" | "safeguards"> {
+  extends Pick<Snapshot, "deletedNodes" | "failedWrites" | "quiet">, Pick<CheckContext, "now" | "safeguards"> {
   state: Medik8sState;
   known: KnownCheck[];
   nodes: ReadonlyMap<string, Node>;
@@ -53,11 +53,11 @@ export function nodeContext(
   state: Medik8sState,
   { snapshot, knownChecks, now, safeguards }: CheckContext,
 ): NodeContext {
-  const { nodes = [], deletedNodes, failedWrites } = snapshot;
+  const { nodes = [], deletedNodes, failedWrites, quiet } = snapshot;
   const known = knownOfKind(knownChecks, NODE_HEALTH_CHECK.kind);
   const named = <T extends KubeObject>(objects: T[]) => indexBy(objects, ({ metadata }) => metadata.name);
   const [requests, leases] = [requestsByNode(state.listings), named(state.leases.items ?? [])];
-  return { state, known, nodes: named(nodes), deletedNodes, failedWrites, requests, leases, now, safeguards };
+  return { state, known, nodes: named(nodes), deletedNodes, failedWrites, quiet, requests, leases, now, safeguards };
 }
 
 /** A lapsed Lease counts too: it lapses when the operator's own node dies, just as repairs begin. */
@@ -109,7 +109,7 @@ export function judgeNodeChecks(context: NodeContext): JudgedNodeCheck[] {
       object,
       server: "workload" as const,
       handedOver: rival === undefined,
-      size: selected.length,
+      size: sizeOf(object, selected, context.quiet),
       watches: settings.rules,
       settings,
       disabled,

@@ -1,11 +1,11 @@
 // What a NodeHealthCheck would do for each node by its own rules, before the arbiter has its say.
 import { justAfter, onsetOf, type Verdict } from "../../health/evaluator.ts";
 import type { Lease } from "../../objects/lease.ts";
-import { describeObject, hasAnnotation, isDeleting, type KubeObject, label } from "../../objects/metadata.ts";
+import { describeObject, hasAnnotation, isDeleting, label, type Owner } from "../../objects/metadata.ts";
 import { MEDIK8S, type NodeHealthCheck, type StatusEntry, type StepRecord } from "../../objects/node-health-check.ts";
 import { isControlPlane, type Node } from "../../objects/node.ts";
 import { findTemplate, type RemediationObject, requestTypeOf, startOf } from "../../objects/remediation.ts";
-import { create, patch, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
+import { create, patch, type SafeWrite, startsNoRepair, type Write } from "../../snapshot/writes.ts";
 import { perObject } from "../../values/cached.ts";
 import { indexBy, mapDefined } from "../../values/collections.ts";
 import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
@@ -65,7 +65,7 @@ export function repairOf(
     })),
   ].sort((a, b) => a.since - b.since);
   const laterSteps = [...new Set(others.map(({ occasion }) => occasion))].filter((each) => each !== first?.occasion);
-  return first && { ...first, laterSteps, state, isOpen: requests.length > 0 };
+  return first && { since: first.since, occasion: first.occasion, laterSteps, state, isOpen: requests.length > 0 };
 }
 
 /** The steps that follow a relapse are a repair of their own. */
@@ -101,16 +101,15 @@ function repairOn(
   const { object, settings } = check;
   if (!entry?.remediations && !context.requests.get(name)?.some((request) => isOwnedBy(request, object)))
     return noRepair(check);
-  const own = ownRequests(name, object, context).map((request) => ({
-    request,
-    annotations: relapseAnnotations(request, settings.steps, verdict, context),
-  }));
-  const requests = own.map(({ request, annotations }) => withRelapse(request, annotations));
-  const relapses = own.flatMap(({ request, annotations }) =>
-    annotations
-      ? startsNoRepair(patch("workload", request, { metadata: { annotations } }, "the Node is unhealthy again"))
-      : [],
-  );
+  const relapses: SafeWrite[] = [];
+  const requests = ownRequests(name, object, context).map((request) => {
+    const annotations = relapseAnnotations(request, settings.steps, verdict, context);
+    if (annotations)
+      relapses.push(
+        startsNoRepair(patch("workload", request, { metadata: { annotations } }, "the Node is unhealthy again")),
+      );
+    return withRelapse(request, annotations);
+  });
   const onset = verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : undefined;
   const records = recordsInForce(settings.steps, entry?.remediations ?? [], requests, onset);
   const ladder = ladderOf(settings.steps, records, requests);
@@ -131,13 +130,42 @@ function controlPlaneDoubt(node: Node, { state, requests }: NodeContext): string
 
 const actionOn = perObject((template: RemediationObject) => `request a ${requestTypeOf(template).kind}`);
 
+function requestInTheWay(
+  node: Node,
+  step: Step,
+  check: NodeHealthCheck,
+  template: RemediationObject,
+  { requests }: NodeContext,
+): RemediationObject | undefined {
+  const others = requests.get(node.metadata.name);
+  const own = others && describeObject(requestFor(node, check, template, []));
+  return others?.find((other) => stemsFrom(other, step) || describeObject(other) === own);
+}
+
+function stepWrites(
+  node: Node,
+  step: Step,
+  check: NodeHealthCheck,
+  template: RemediationObject,
+  owners: Owner[],
+  { leases, now }: NodeContext,
+): Write[] {
+  const { name } = node.metadata;
+  const request = create("workload", requestFor(node, check, template, owners), `from template ${step.template.name}`);
+  const remark = normal("RemediationCreated", `Created remediation object for node ${name}`);
+  const events = [eventOn(check, remark, [request.ref, now])];
+  return [acquisition(leases.get(leaseNameOf(name)), node, check, step, now), { ...request, events }].filter(
+    (write) => write !== undefined,
+  );
+}
+
 function startOfStep(
   { target: { node }, lease }: NodeProposal,
   step: Step,
   check: NodeHealthCheck,
   context: NodeContext,
 ): Start | Wait {
-  const { state, requests, now } = context;
+  const { state, now } = context;
   const { name } = node.metadata;
   const doubt = controlPlaneDoubt(node, context);
   if (doubt !== undefined) return { ...wait(doubt), ...controlPlaneWait(name, now) };
@@ -146,10 +174,7 @@ function startOfStep(
   const owners = machineOwners(state.openShift, node, lookup.template.metadata.namespace);
   if ("failure" in owners) return wait(owners.failure);
 
-  const body = (): KubeObject => requestFor(node, check, lookup.template, owners);
-  const inTheWay = requests
-    .get(name)
-    ?.find((other) => stemsFrom(other, step) || describeObject(other) === describeObject(body()));
+  const inTheWay = requestInTheWay(node, step, check, lookup.template, context);
   if (inTheWay) return wait(`${describeObject(inTheWay)} exists, and was not made for this step by this check`);
   if (lease && isTaken(lease, check, now)) {
     const remark = skipped(`Skipped remediation of node: ${name}, because node lease is already taken`);
@@ -161,14 +186,7 @@ function startOfStep(
     action: actionOn(lookup.template),
     replacesMachine: false,
     prerequisite: state.hasLeaseNamespace ? undefined : leaseNamespace,
-    writes() {
-      const request = create("workload", body(), `from template ${step.template.name}`);
-      const remark = normal("RemediationCreated", `Created remediation object for node ${name}`);
-      const events = [eventOn(check, remark, [request.ref, now])];
-      return [acquisition(lease, node, check, step, now), { ...request, events }].filter(
-        (write) => write !== undefined,
-      );
-    },
+    writes: stepWrites.bind(undefined, node, step, check, lookup.template, owners, context),
   };
 }
 

@@ -5,6 +5,7 @@ import { selectorFault } from "../../objects/selector.ts";
 import { type ClusterEvent, upkeepOf, writeKey } from "../../snapshot/writes.ts";
 import { validateNodeCheck } from "../../validation/node-health-check.ts";
 import { admissionWarning } from "../../validation/report.ts";
+import { perObject } from "../../values/cached.ts";
 import { concatenated, indexBy, mapDefined } from "../../values/collections.ts";
 import { earliest, MINUTE } from "../../values/time.ts";
 import type { CheckRecord, Progress, TargetRecord } from "../kind.ts";
@@ -15,7 +16,7 @@ import { unreadTemplate } from "./disabled.ts";
 import { recordEscalation } from "./repair/escalation.ts";
 import { eventOn, type EventText, warning } from "./events.ts";
 import { type NodeContext, otherEnforcerOf } from "./judge.ts";
-import { reportLadder } from "./repair/ladder.ts";
+import { type Ladder, reportLadder } from "./repair/ladder.ts";
 import { isHeldBy, renewal, renewalDue } from "./repair/lease.ts";
 import type { NodeRecord } from "./repair/node-record.ts";
 import { EXCLUDED, type NodeProposal, type ProposedNodeCheck } from "./propose.ts";
@@ -82,11 +83,18 @@ function targetRecords(
   progress: (Progress | undefined)[],
   now: number,
 ): TargetRecord[] {
+  // Nodes whose repair has not begun share one ladder, which no lease bears on.
+  const unbegun = perObject((ladder: Ladder) => reportLadder(ladder, undefined, now));
   const proposed = indexBy(
-    nodes.map(({ target, verdict, ladder, lease }, index): TargetRecord => ({
+    nodes.map(({ target, verdict, requests, ladder, lease }, index): TargetRecord => ({
       target,
       progress: progress[index],
-      ladder: verdict.state === "healthy" ? undefined : reportLadder(ladder, lease, now),
+      ladder:
+        verdict.state === "healthy"
+          ? undefined
+          : requests.length > 0
+            ? reportLadder(ladder, lease, now)
+            : unbegun(ladder),
     })),
     ({ target }) => target,
   );

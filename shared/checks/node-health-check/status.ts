@@ -1,8 +1,12 @@
+import type { Symptom } from "../../health/evaluator.ts";
 import { findCondition, setCondition } from "../../objects/conditions.ts";
 import { inByteOrder } from "../../objects/metadata.ts";
 import type { StatusEntry } from "../../objects/node-health-check.ts";
+import type { Node } from "../../objects/node.ts";
 import { isRecord } from "../../parsing/parse.ts";
 import { patchStatus, type SafeWrite, startsNoRepair } from "../../snapshot/writes.ts";
+import { perObject } from "../../values/cached.ts";
+import { mapDefined } from "../../values/collections.ts";
 import { timestamp } from "../../values/time.ts";
 import { CONFLICT } from "./disabled.ts";
 import { eventOn, normal, type EventText, warning } from "./events.ts";
@@ -27,24 +31,22 @@ function standingRemark({ object: check, disabled }: NodeCheck): EventText | und
   return warning("Disabled", reason === CONFLICT ? message : `Disabling NHC. Reason: ${reason}, Message: ${message}`);
 }
 
-function detections(nodes: NodeProposal[], listed: Set<string>): EventText[] {
-  return nodes.flatMap(
-    ({
-      target: {
-        node: { metadata },
-      },
-      verdict,
-      entry,
-    }) => {
-      if (entry || verdict.state !== "unhealthy" || !listed.has(metadata.name)) return [];
-      const { type = "", status = "" } = verdict.symptoms[0].condition ?? {};
-      return normal(
-        "DetectedUnhealthy",
-        `Node matches unhealthy condition. Node "${metadata.name}", condition type "${type}", condition status "${status}"`,
-      );
-    },
+/** Every check that selects the node says the same. */
+const detectionOf = perObject(({ metadata }: Node) =>
+  perObject(({ condition }: Symptom) =>
+    normal(
+      "DetectedUnhealthy",
+      `Node matches unhealthy condition. Node "${metadata.name}", condition type "${condition?.type ?? ""}", condition status "${condition?.status ?? ""}"`,
+    ),
+  ),
+);
+
+const detections = (nodes: NodeProposal[], listed: Set<string>): EventText[] =>
+  mapDefined(nodes, ({ target, verdict, entry }) =>
+    !entry && verdict.state === "unhealthy" && listed.has(target.machine)
+      ? detectionOf(target.node)(verdict.symptoms[0])
+      : undefined,
   );
-}
 
 /** As the server would store them: without the keys that hold nothing. */
 function isSameOnTheWire(a: unknown, b: unknown): boolean {
@@ -88,6 +90,6 @@ export function statusWrite(proposed: ProposedNodeCheck, entries: StatusEntry[],
   ];
   return {
     ...startsNoRepair(patchStatus("workload", check, status, `${wanted.phase}, ${healthy} of ${size} healthy`)),
-    events: targetWarnings.flatMap((remark) => (remark ? eventOn(check, remark, check.metadata.resourceVersion) : [])),
+    events: mapDefined(targetWarnings, (remark) => remark && eventOn(check, remark, check.metadata.resourceVersion)),
   };
 }

@@ -6,7 +6,7 @@ import { isControlPlane, type Node, NODE } from "../../objects/node.ts";
 import { type RemediationObject, reports } from "../../objects/remediation.ts";
 import type { Medik8sState } from "../../snapshot/snapshot.ts";
 import { upkeepOf } from "../../snapshot/writes.ts";
-import { indexBy } from "../../values/collections.ts";
+import { concatenated, indexBy } from "../../values/collections.ts";
 import type { CheckRecord } from "../kind.ts";
 import { hasEndedByItself, type KnownCheck, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
 import type { OtherRepair, Proposal } from "../proposal.ts";
@@ -55,7 +55,7 @@ export function foreignRepairs(checks: Selection[], context: NodeContext): Other
 
 export function unseenRepairs(
   check: Check,
-  named: ObjectType[],
+  named: readonly ObjectType[],
   nodes: () => string[],
   context: NodeContext,
 ): OtherRepair[] {
@@ -97,10 +97,10 @@ export function cleanUpUnselected(
 
 export function nodeRequestTypes(
   check: KubeObject,
-  named: ObjectType[],
+  named: readonly ObjectType[],
   context: NodeContext,
 ): KnownCheck["requestTypes"] {
-  const open = [...context.requests.keys()].flatMap((name) => ownRequests(name, check, context));
+  const open = concatenated([...context.requests.values()]).filter((request) => isOwnedBy(request, check));
   return typesInUse(named, knownTypesOf(context.known, check), open, context.state.listings, context.now);
 }
 

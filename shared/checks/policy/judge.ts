@@ -1,9 +1,10 @@
 import { evaluate, notJudged, type Symptom, untilSeenWell, type Verdict } from "../../health/evaluator.ts";
 import { zoneOf } from "../../health/zones.ts";
-import { byName, hasAnnotation } from "../../objects/metadata.ts";
+import { byName, hasAnnotation, type KubeObject } from "../../objects/metadata.ts";
 import { isControlPlane, type Node } from "../../objects/node.ts";
 import { findPolicy, type Policy, POLICY, statusesOf } from "../../objects/policy.ts";
-import type { PolicyState } from "../../snapshot/snapshot.ts";
+import { type PolicyState, sizeOf, type Snapshot } from "../../snapshot/snapshot.ts";
+import { perObject } from "../../values/cached.ts";
 import { concatenated, groupBy, indexBy, NONE } from "../../values/collections.ts";
 import type { KnownCheck } from "../known-checks.ts";
 import type { Check, Standing, Target } from "../target.ts";
@@ -26,8 +27,10 @@ export interface PolicyTarget extends Target {
   notifying: readonly RuleMatch[];
 }
 
+const objectOf = ({ name }: Policy): KubeObject => ({ ...POLICY, metadata: { name } });
+
 const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck => ({
-  object: { ...POLICY, metadata: { name: policy.name } },
+  object: objectOf(policy),
   server: "workload",
   standing,
   handedOver: true,
@@ -39,6 +42,8 @@ const checkOf = (policy: Policy, standing: Standing, size: number): PolicyCheck 
   isOwnKind: true,
   policy,
 });
+
+const symptomsOf = perObject((matches: readonly RuleMatch[]) => matches.map(({ symptom }) => symptom));
 
 function verdictOn(node: Node, policy: Policy, all: readonly Symptom[], now: number): Verdict {
   if (node.malformed) return notJudged(`the Node is malformed: ${node.malformed}`);
@@ -58,7 +63,7 @@ export function judgePolicies(
   { policies }: PolicyState,
   nodes: Node[],
   known: KnownCheck[],
-  context: DiagnosisContext,
+  context: DiagnosisContext & Pick<Snapshot, "quiet">,
 ): { checks: PolicyCheck[]; targets: PolicyTarget[] } {
   const selected = groupBy(nodes.toSorted(byName), (node) => policyFor(node, policies));
   const gone = known.slice(0, policies.length > 0 ? 0 : 1).flatMap(({ ref }) => {
@@ -72,14 +77,16 @@ export function judgePolicies(
       : [];
   });
   const checks = [
-    ...policies.map((policy) => checkOf(policy, { state: "managed" }, selected.get(policy)?.length ?? 0)),
+    ...policies.map((policy) =>
+      checkOf(policy, { state: "managed" }, sizeOf(objectOf(policy), selected.get(policy) ?? NONE, context.quiet)),
+    ),
     ...gone,
   ];
 
   function targetOf(check: PolicyCheck, node: Node, isSelected: boolean): PolicyTarget {
     const matches = isSelected ? diagnosesOf(node, check.policy, context) : NONE;
     const diagnoses = matches.every(isForRepair) ? matches : matches.filter(isForRepair);
-    const symptoms = diagnoses.length > 0 ? diagnoses.map(({ symptom }) => symptom) : NONE;
+    const symptoms = symptomsOf(diagnoses);
     const { name } = node.metadata;
     return {
       check,

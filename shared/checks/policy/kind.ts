@@ -14,12 +14,12 @@ import { followReplacements } from "./replacements.ts";
 
 export const policies: CheckKind = {
   judge({ snapshot, knownChecks, transitions, suspectOf, now }) {
-    const { policy: state, nodes, failedWrites, isDryRun = false } = snapshot;
+    const { policy: state, nodes, failedWrites, quiet, isDryRun = false } = snapshot;
     if (!state || !nodes) return NO_CHECKS;
     const known = knownOfKind(knownChecks, POLICY.kind);
     const instances = knownInstances(known, nodes, state.policies, now);
     const orders = ordersIn(snapshot.controls, snapshot.name, now);
-    const { checks, targets } = judgePolicies(state, nodes, known, { instances, orders, transitions, now });
+    const { checks, targets } = judgePolicies(state, nodes, known, { instances, orders, transitions, quiet, now });
     return {
       targets,
       propose(verdictOf) {

@@ -98,6 +98,7 @@ function outcomeOf(
 }
 
 function flagOld({ requests }: NodeProposal, now: number): { writes: SafeWrite[]; wakeUp: number | undefined } {
+  if (requests.length === 0) return { writes: [], wakeUp: undefined };
   const unflagged = requests.filter((request) => !hasAnnotation(request, OLD_FLAG) && !isDeleting(request));
   const isOld = (request: RemediationObject): boolean => now > startOf(request, now) + OLD_AFTER;
   return {

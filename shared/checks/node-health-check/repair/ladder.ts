@@ -67,6 +67,9 @@ function underOldNames(steps: Step[], records: StepRecord[], requests: Remediati
     ...requests.map((request) => ({ kind: request.kind, name: annotation(request, TEMPLATE_NAME) })),
     ...records.map(({ resource, templateName }) => ({ kind: resource.kind, name: templateName })),
   ];
+  const isOfStep = ({ kind, name }: (typeof used)[number]): boolean =>
+    !name || steps.some(({ template }) => template.name === name && requestTypeOf(template).kind === kind);
+  if (used.every(isOfStep)) return steps;
   const taken = new Set(steps.map(({ template }) => `${requestTypeOf(template).kind} ${template.name}`));
   return steps.map((step) => {
     const { kind } = requestTypeOf(step.template);
@@ -83,7 +86,7 @@ export function ladderOf(steps: Step[], records: StepRecord[], requests: Remedia
     request: requests.find((request) => stemsFrom(request, asUsed)),
     record: records.find((record) => isRecordOf(record, requestTypeOf(asUsed.template), asUsed.template.name)),
   });
-  const asUsed = records.length + requests.length > 0 ? underOldNames(steps, records, requests) : steps;
+  const asUsed = underOldNames(steps, records, requests);
   const rungs = steps.map((step, index) => rungOf(step, asUsed[index]));
   // A plain template's request is made again if someone deletes it; a step that has ended is never repeated.
   const hasEnded = ({ step, request, record }: LadderStep): boolean =>

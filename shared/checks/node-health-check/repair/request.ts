@@ -18,7 +18,8 @@ import {
   typeKey,
 } from "../../../objects/remediation.ts";
 import { dig } from "../../../parsing/parse.ts";
-import { groupBy } from "../../../values/collections.ts";
+import { perObject } from "../../../values/cached.ts";
+import { concatenated, groupBy, indexBy } from "../../../values/collections.ts";
 import { nodeCheckSettings, type Step, templateRefOf } from "../settings.ts";
 
 export const TIMED_OUT = `${MEDIK8S}/nhc-timed-out`;
@@ -46,12 +47,11 @@ export function stemsFrom(request: KubeObject, { template }: Step): boolean {
 }
 
 /** The kinds that a check's steps make, and those that its status still names. */
-export function requestTypesOf(check: NodeHealthCheck): ObjectType[] {
-  const recorded = (check.status?.unhealthyNodes ?? []).flatMap(({ remediations = [] }) =>
-    remediations.map(({ resource }) => templateRefOf(resource)),
-  );
-  return [...nodeCheckSettings(check).steps.map(({ template }) => requestTypeOf(template)), ...recorded];
-}
+export const requestTypesOf: (check: NodeHealthCheck) => readonly ObjectType[] = perObject((check: NodeHealthCheck) => {
+  const recorded = concatenated((check.status?.unhealthyNodes ?? []).map(({ remediations = [] }) => remediations));
+  const named = nodeCheckSettings(check).steps.map(({ template }) => requestTypeOf(template));
+  return [...indexBy([...named, ...recorded.map(({ resource }) => templateRefOf(resource))], typeKey).values()];
+});
 
 export const requestsByNode = (listings: Listings): Map<string, RemediationObject[]> =>
   groupBy(requestsIn(listings), nodeNameOf);
