@@ -33,7 +33,7 @@ function nodeOf(index: number, { nodes, down, isStaggered }: ClusterShape): Mani
     spec: { providerID: `aws:///zone-${index % 3}/i-${digest(17, name)}` },
     status: {
       ...whole.status,
-      conditions: nth < down ? conditions("False", since) : conditions("True"),
+      conditions: nth < down ? conditions(index, "False", since) : conditions(index, "True"),
     },
   };
 }
