@@ -1,4 +1,5 @@
 // What is known of the machines behind Nodes. Only EC2 is read, but nothing here needs its SDK.
+import { perObject } from "../values/cached.ts";
 import type { Node } from "./node.ts";
 
 /** A failed or empty answer proves nothing, so each has a value of its own. */
@@ -67,8 +68,9 @@ export const foundIn = <T>(lookup: Lookup<T> | undefined): T | undefined =>
   lookup?.is === "found" ? lookup.value : undefined;
 
 /** Nothing unless it is plain EC2. A HyperPod node's ID also ends in an instance's, but not as a whole segment. */
-export const instanceIdOf = (node: Node): string | undefined =>
-  /^(?:aws:\/\/\/[\w-]*\/|aws:\/\/\/)?(i-[0-9a-f]{8,17})$/.exec(node.spec?.providerID ?? "")?.[1];
+export const instanceIdOf: (node: Node) => string | undefined = perObject(
+  (node: Node) => /^(?:aws:\/\/\/[\w-]*\/|aws:\/\/\/)?(i-[0-9a-f]{8,17})$/.exec(node.spec?.providerID ?? "")?.[1],
+);
 
 /** How a write names an instance. */
 export const INSTANCE = { apiVersion: "ec2", kind: "Instance" };

@@ -138,7 +138,7 @@ it("gives the same timeline without the quiet nodes as with them", { timeout: 12
       seen.leftOut += (snapshot.nodes?.length ?? 0) - (smaller.nodes?.length ?? 0);
       seen.steps += timeline.length;
     }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 60) },
+    { seed: 1, numRuns: 60 },
   );
   // It would also pass if no node were left out, or nothing happened.
   expect(seen.leftOut).toBeGreaterThan(300);

@@ -73,6 +73,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
   const written = limit.in(settings);
   if (!written) return undefined;
   const [{ times }, within] = [written, duration(written.within).ms];
+  const window = span(within);
   const { loops, repairs } = afterReleases(view);
   const recent = repairs.filter(({ at, isForgiven }) => at > now - within && !isForgiven);
   const goodStarts = goodStartsIn(view);
@@ -124,13 +125,13 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
       const loop = loopOf(proposal, starting.get(proposal.target.pool));
       if (!loop)
         return clear(
-          `${Math.max(...Object.values(repairsInARow(proposal)))} repairs in a row within ${span(within)}; the threshold is ${times}`,
+          `${Math.max(...Object.values(repairsInARow(proposal)))} repairs in a row within ${window}; the threshold is ${times}`,
         );
       const what =
         loop.of === "node"
           ? `node ${loop.name} failed again after ${times} repairs`
           : `${times} new machines of pool ${loop.name} in a row failed to start`;
-      const why = `${what} within ${span(within)}, at ${timestamp(loop.since)}`;
+      const why = `${what} within ${window}, at ${timestamp(loop.since)}`;
       return { why, lifts: `you run "${releaseHoldHint(view, loop.of, loop.name)}"`, place: loop.name };
     },
     countStart({ target }) {

@@ -3,7 +3,7 @@ import { listsOf, type Machine } from "../../objects/cluster-api.ts";
 import { describeObject, isDeleting, type ObjectType } from "../../objects/metadata.ts";
 import { type RemediationObject, requestTypeOf, type TemplateRef, typeKey } from "../../objects/remediation.ts";
 import { removeRequest, upkeepOf } from "../../snapshot/writes.ts";
-import { mapDefined } from "../../values/collections.ts";
+import { concatenated, mapDefined } from "../../values/collections.ts";
 import { lazy } from "../../values/lazy.ts";
 import type { CheckRecord } from "../kind.ts";
 import { hasEndedByItself, knownTypesOf, typesInUse, unseenRequests } from "../known-checks.ts";
@@ -64,7 +64,9 @@ export function unselectedRepairs(
     ({ machine, request }) =>
       mayCleanUp && isWatched(machine) && !isDeleting(request) && hasEndedByItself(request, nodeOf(machine, context)),
   );
-  const openTypes = new Set(mapDefined(machines, ({ metadata }) => requests.get(metadata.name)?.map(typeKey)).flat());
+  const openTypes = new Set(
+    concatenated(mapDefined(machines, ({ metadata }) => requests.get(metadata.name))).map(typeKey),
+  );
   const templates = new Map<Check, TemplateRef | undefined>(checks.map(({ check }) => [check, check.remediator?.ref]));
 
   function withRequests(record: CheckRecord): CheckRecord {

@@ -75,9 +75,9 @@ export function announced(write: Write, node: Node, reason: string, message: str
   };
 }
 
-export const starting = (action: string, step: PolicyStep, writes: Write[]): Move => ({
+export const starting = (action: string, step: PolicyStep, writes: () => Write[]): Move => ({
   step,
-  next: { action, replacesMachine: step === "replace", writes: () => writes },
+  next: { action, replacesMachine: step === "replace", writes },
 });
 
 /** Cordons the node for a step, or for the first after it that can help. */
@@ -118,20 +118,21 @@ export function beginStep(
   ]
     .filter(Boolean)
     .join("");
-  const write = cordonWith(
-    node,
-    {
-      ...progress,
-      steps: isSkipped ? [step] : progress.steps,
-      step,
-      drainSince: undefined,
-      refused: undefined,
-      sentAt: undefined,
-    },
-    step === "cordon" ? "cordon" : `cordon, before the ${step} step`,
-  );
-  return starting(action, step, [
-    announced(write, node, "Cordoned", `Policy ${policy.name}: ${action}. ${progress.diagnosis}`, context),
+  const write = (): Write =>
+    cordonWith(
+      node,
+      {
+        ...progress,
+        steps: isSkipped ? [step] : progress.steps,
+        step,
+        drainSince: undefined,
+        refused: undefined,
+        sentAt: undefined,
+      },
+      step === "cordon" ? "cordon" : `cordon, before the ${step} step`,
+    );
+  return starting(action, step, () => [
+    announced(write(), node, "Cordoned", `Policy ${policy.name}: ${action}. ${progress.diagnosis}`, context),
   ]);
 }
 

@@ -9,6 +9,7 @@ import {
 } from "../../health/evaluator.ts";
 import { NODE } from "../../objects/node.ts";
 import type { PolicyStep } from "../../objects/policy.ts";
+import { mapDefined } from "../../values/collections.ts";
 import { earliest, timeOf, timestamp } from "../../values/time.ts";
 import type { Replacement } from "../known-checks.ts";
 import { blockedBy, type Proposal, type Repair, type TargetWarning } from "../proposal.ts";
@@ -26,6 +27,8 @@ import { hasLostSlot } from "./send-step.ts";
 export interface PolicyProposal extends Proposal {
   target: Target & { check: PolicyCheck };
   move: Move;
+  /** When what the node needs may change. */
+  diagnosisAt?: number | undefined;
   steps: PolicyStep[];
   recorded?: RepairProgress;
 }
@@ -83,12 +86,13 @@ function proposalFor(target: PolicyTarget, verdict: Verdict, context: StepContex
   const proposal = (move: Move, steps: PolicyStep[] = []): PolicyProposal => ({
     target,
     verdict,
-    move: { ...move, wakeUp: earliest([move.wakeUp, nextDiagnosisAt(target, context)]) },
+    move,
+    diagnosisAt: nextDiagnosisAt(target, context),
     steps,
     next: move.next,
     blockedBy: move.blockedBy,
-    restsOn: of.overdue.flatMap((match) =>
-      isOrder(match) || (move.step && match.steps.includes(move.step)) ? match.symptom : [],
+    restsOn: mapDefined(of.overdue, (match) =>
+      isOrder(match) || (move.step && match.steps.includes(move.step)) ? match.symptom : undefined,
     ),
   });
   function beginning(diagnosis: RuleMatch, earlier?: RepairProgress): PolicyProposal {

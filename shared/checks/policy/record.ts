@@ -94,7 +94,9 @@ export function recordPolicy(
           : [],
       ),
       notices: () => [],
-      wakeUp: earliest(proposals.map(({ verdict, move }) => earliest([wakeUpFor(verdict), move.wakeUp]))),
+      wakeUp: earliest(
+        proposals.map(({ verdict, move, diagnosisAt }) => earliest([wakeUpFor(verdict), move.wakeUp, diagnosisAt])),
+      ),
       requestTypes: [],
       replacements: replacements.filter(({ instance }) => !notAsked.has(instance)),
     },

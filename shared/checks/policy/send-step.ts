@@ -69,7 +69,7 @@ function sendStep(
     action,
     context,
   );
-  return { ...starting(action, step, [intent, call]), isCall: true };
+  return { ...starting(action, step, () => [intent, call]), isCall: true };
 }
 
 export function drainAndSend(progress: RepairProgress, of: JudgedNode, context: StepContext): Move {
@@ -96,9 +96,7 @@ export function drainAndSend(progress: RepairProgress, of: JudgedNode, context: 
     );
   const lastTry = progress.refused ? `; the last try was refused for ${progress.refused}` : "";
   if (evictions.length > 0)
-    return starting(
-      `evict ${inTheWay}${lastTry}`,
-      progress.step,
+    return starting(`evict ${inTheWay}${lastTry}`, progress.step, () =>
       progress.drainSince ? evictions : [note(), ...evictions],
     );
   const upkeep = progress.drainSince && refused === progress.refused ? undefined : note();

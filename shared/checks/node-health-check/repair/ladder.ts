@@ -149,12 +149,12 @@ export function recordsOf(
     const at = updated.findIndex((record) => isRecordOf(record, request, templateName));
     const known = updated[at]?.resource.uid === request.metadata.uid ? updated[at] : undefined;
     const stamp = annotation(request, TIMED_OUT);
-    const endedAt =
+    const endedAt = (): string | undefined =>
       stamp === undefined && request !== ended
         ? undefined
         : timestamp(Date.parse(timestampSchema.safeParse(stamp).data ?? timestamp(now)));
     const record = known ?? { resource: refOf(request), started: timestamp(startOf(request, now)), templateName };
-    updated[at < 0 ? updated.length : at] = { ...record, timedOut: known?.timedOut ?? endedAt };
+    updated[at < 0 ? updated.length : at] = { ...record, timedOut: known?.timedOut ?? endedAt() };
   }
   return updated;
 }
