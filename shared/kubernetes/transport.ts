@@ -1,12 +1,12 @@
 import http, { type IncomingMessage, STATUS_CODES } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { gunzipSync } from "node:zlib";
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import pRetry from "p-retry";
 import { dig, digText } from "../parsing/parse.ts";
 import { messageOf } from "../values/text.ts";
 import { MINUTE, SECOND, span } from "../values/time.ts";
+import { free, readBody } from "./body.ts";
 import { DeadlineError, failedAgain, hasHttpStatus, KubeError, StatusError } from "./errors.ts";
 import { parseJson } from "./json.ts";
 import { parseProtobuf, PROTOBUF } from "./protobuf/answers.ts";
@@ -42,7 +42,6 @@ export interface Connection extends Transport {
 export const REQUEST_TIMEOUT = 10 * SECOND;
 const RETRIES = 3;
 const LONGEST_RETRY_AFTER = 5 * SECOND;
-const LARGEST_ANSWER = 256 * 2 ** 20;
 /** Plugins hand out short-lived credentials, so they are asked again this often. */
 const CREDENTIAL_LIFETIME = 5 * MINUTE;
 /** As many as a pass reads over at once. */
@@ -68,21 +67,6 @@ function closeIdleSockets({ agent }: RequestOptions): void {
 function stopKeepingAlive(options: RequestOptions): void {
   if (options.agent) Object.assign(options.agent, { keepAlive: false });
   closeIdleSockets(options);
-}
-
-async function readBody(response: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    if (Buffer.isBuffer(chunk)) chunks.push(chunk);
-    size += chunks.at(-1)?.length ?? 0;
-    if (size > LARGEST_ANSWER) throw new Error(`the answer is larger than ${LARGEST_ANSWER / 2 ** 20} MB`);
-  }
-  const bytes = Buffer.concat(chunks);
-  if (response.headers["content-encoding"] !== "gzip") return bytes;
-  // gzip ends with the unpacked length. One buffer of that size spares a copy of the whole page.
-  const chunkSize = Math.min(bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4), 2 ** 25) + 64;
-  return gunzipSync(bytes, { maxOutputLength: LARGEST_ANSWER, chunkSize });
 }
 
 async function exchange(
@@ -128,6 +112,7 @@ async function exchange(
   // A proxy may answer in JSON, whatever was asked for.
   const isProtobuf = response.headers["content-type"]?.toLowerCase().startsWith(PROTOBUF);
   const answer = isProtobuf ? parseProtobuf(bytes) : parseJson(bytes.toString());
+  free(bytes);
   if (status >= 200 && status < 300) {
     if (answer !== undefined) return answer;
     throw new KubeError(`${what}: the answer was cut off, or is not ${isProtobuf ? "Kubernetes' protobuf" : "JSON"}`);
