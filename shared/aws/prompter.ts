@@ -42,7 +42,7 @@ export function awsPrompter(bus: Bus, resources: PrompterResources): Prompter {
 
     async enqueue(detail, at) {
       const envelope: Envelope = { source: SOURCE, "detail-type": PROMPT_TYPE, detail };
-      const DelaySeconds = Math.min(Math.max(Math.round((at - Date.now()) / SECOND), 0), LONGEST_DELAY_SECONDS);
+      const DelaySeconds = Math.min(Math.max(Math.floor((at - Date.now()) / SECOND), 0), LONGEST_DELAY_SECONDS);
       await sqs.send(
         new SendMessageCommand({ QueueUrl: resources.QUEUE_URL, MessageBody: JSON.stringify(envelope), DelaySeconds }),
       );

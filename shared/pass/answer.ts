@@ -33,7 +33,7 @@ const TIME_TO_FINISH = 25 * SECOND;
 const CLAIM_MARGIN = 10 * SECOND;
 const BUSY_WAIT = 2 * SECOND;
 /** The queue delays by whole seconds, so a prompt may come this early. */
-const LONGEST_SLEEP = SECOND / 2;
+const LONGEST_SLEEP = SECOND;
 /** A timer may fire a millisecond before the clock agrees. */
 const TIMER_SLACK = 5;
 /** We never ask for a look this far ahead except by schedule, which fires close to its time. */

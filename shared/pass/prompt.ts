@@ -29,7 +29,7 @@ export function promptFor(cluster: string, notBefore: number): Prompt {
 export interface Prompter {
   /** Through the bus, at once. */
   publish(prompts: Prompt[]): Promise<void>;
-  /** Straight to the queue, to arrive at the second nearest to `at`, or as late as the queue allows. */
+  /** Straight to the queue, to arrive in the second before `at`, or as late as the queue allows. */
   enqueue(prompt: Prompt, at: number): Promise<void>;
   /** Replaces the cluster's one schedule, which fires up to a minute after `at`. */
   schedule(prompt: Prompt, at: number): Promise<void>;

@@ -26,7 +26,7 @@ async function deliver(notBefore: number) {
 
 describe("a prompt that comes early", () => {
   it("is waited for when the queue could not come closer to its time", async () => {
-    const notBefore = Date.now() + 400;
+    const notBefore = Date.now() + 900;
     const { readAt } = await deliver(notBefore);
     expect(readAt).toHaveLength(1);
     expect(readAt[0]).toBeGreaterThanOrEqual(notBefore);
