@@ -1,3 +1,4 @@
+import { isBuiltin } from "node:module";
 import path from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 
@@ -15,6 +16,19 @@ const dropUnusedKubernetesApi: Plugin = {
   },
 };
 
+/** An `import` of one of Node's modules loads all that it could export. For `node:http` that is a whole WebSocket client. */
+const requireBuiltins: Plugin = {
+  name: "require-builtins",
+  setup(build) {
+    build.onResolve({ filter: /^(node:|\w+$)/ }, ({ path: name, kind }) =>
+      kind === "import-statement" && isBuiltin(name) ? { path: name, namespace: "builtin" } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "builtin" }, ({ path: name }) => ({
+      contents: `module.exports = require(${JSON.stringify(name)});`,
+    }));
+  },
+};
+
 /** Bundled CommonJS dependencies still call `require` for Node's own modules. */
 const requireInEsm = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);`;
 
@@ -29,7 +43,7 @@ export const bundling = {
   minifySyntax: true,
   lineLimit: 200,
   banner: { js: requireInEsm },
-  plugins: [dropUnusedKubernetesApi],
+  plugins: [dropUnusedKubernetesApi, requireBuiltins],
   // node-fetch carries this polyfill, which is large and prints a deprecation warning, but prefers Node's own URL.
   alias: { "whatwg-url": "node:url" },
   metafile: true,
