@@ -45,7 +45,7 @@ export async function benchCommand(kind: Kind): Promise<void> {
     const storms = await repeated(RUNS, () => storm(site));
     const [ours, floor] = [median(storms.map((each) => each.ours)), median(storms.map((each) => each.floor))];
     const note = `${ours.toFixed(0)} ms against ${floor.toFixed(0)} ms`;
-    report(`${kind}: 100 nodes fail at once, against the floor`, ours / floor, "x", 3, note);
+    report(`${kind}: 100 nodes fail at once, against the floor`, ours / floor, "x", 1.5, note);
   } finally {
     await site.server.stop();
   }

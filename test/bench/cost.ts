@@ -1,8 +1,11 @@
 // What a month of settled passes costs for one cluster of 100 nodes, from the calls and the time of a real one.
-import { gzipSync } from "node:zlib";
+import { once } from "node:events";
+import { get } from "node:https";
+import { buffer } from "node:stream/consumers";
 import { GetCommand } from "@aws-sdk/lib-dynamodb";
 import type { AwsCall } from "../../infra/sandbox/aws-gateway.ts";
 import { Table } from "../../shared/aws/table/table.ts";
+import { PROTOBUF } from "../../shared/kubernetes/protobuf/answers.ts";
 import { deployFor } from "./deployed.ts";
 import { mean, report } from "./figures.ts";
 import { type Kind, Site } from "./site.ts";
@@ -17,6 +20,11 @@ const ROUND_TRIP_MS = 10;
 
 const count = (calls: AwsCall[], operation: RegExp) => calls.filter(({ target = "" }) => operation.test(target)).length;
 
+async function packedNodes({ server: { url, ca }, token }: Site): Promise<Buffer> {
+  const headers = { authorization: `Bearer ${token}`, accept: PROTOBUF, "accept-encoding": "gzip" };
+  return buffer((await once(get(`${url}/api/v1/nodes`, { ca, headers }), "response"))[0]);
+}
+
 export async function benchCost(kind: Kind): Promise<void> {
   const site = await Site.start(kind, 100);
   const deployed = await deployFor(site);
@@ -28,8 +36,7 @@ export async function benchCost(kind: Kind): Promise<void> {
     const calls = stack.awsCalls().slice(before.aws);
     const requests = site.server.requests().length - before.kube;
     const logBytes = stack.logs().slice(before.logs).join("\n").length;
-    // The API server packs at this level.
-    const packed = gzipSync(JSON.stringify(await site.server.request("GET", "/api/v1/nodes")), { level: 1 });
+    const packed = await packedNodes(site);
 
     const { TABLE_NAME: TableName, AWS_ENDPOINT_URL: endpoint, AWS_REGION: region } = stack.env;
     const table = new Table(TableName!, { endpoint, region, credentials: { accessKeyId: "x", secretAccessKey: "x" } });
@@ -53,9 +60,15 @@ export async function benchCost(kind: Kind): Promise<void> {
       `${kind}: a month of 100 nodes, swept each minute`,
       monthly.reduce((sum, [, each]) => sum + each, 0),
       "$",
-      0.3,
+      kind === "Policy" ? 0.25 : 0.3,
       parts,
     );
+    if (kind === "Policy") {
+      const toEc2 = stack
+        .awsCalls()
+        .filter(({ caller, service }) => caller === "reconcile" && /ec2|scaling/.test(service));
+      report(`${kind}: calls to EC2 and Auto Scaling in all its settled passes`, toEc2.length, "", 0);
+    }
     console.log(
       `  a pass: ${cpuMs.toFixed(0)} ms of CPU, ${requests} Kubernetes requests, ${writes} writes of ${kilobytes} kB, ` +
         `${reads} reads, ${calls.length - writes - reads} other AWS calls, ${logBytes} bytes of log, ` +

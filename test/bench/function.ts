@@ -9,20 +9,26 @@ import { type Kind, Site, TIMEOUT_SECONDS } from "./site.ts";
 
 type Deployed = Awaited<ReturnType<typeof deployFor>>;
 
-/** In real time, with only the stored wake-up to prompt the pass. */
-async function lateness(site: Site, { stack, pass }: Deployed): Promise<number> {
+const CPU_TARGET = { NHC: 0.9, Policy: 0.9, MHC: 1.2 };
+
+/** In real time, with only the stored wake-up to prompt the pass that makes the request. */
+async function lateness(site: Site, { stack, pass }: Deployed, index: number): Promise<{ late: number; pass: number }> {
   const deadline = (Math.floor(Date.now() / 1000) + 4) * 1000;
-  await site.setReady([0], "False", timestamp(deadline - TIMEOUT_SECONDS * 1000));
+  await site.setReady([index], "False", timestamp(deadline - TIMEOUT_SECONDS * 1000));
   await pass();
-  const isRequested = async () => (await site.server.list(reboots)).length > 0;
-  while (!(await isRequested())) {
-    if (Date.now() > deadline + 60_000) throw new Error("the wake-up never came");
-    await Promise.all([stack.drain(), sleep(50)]);
-  }
-  const late = Date.now() - deadline;
-  await site.setReady([0], "True");
+  let requestedAt: number | undefined;
+  const until = async (step: () => Promise<unknown>) => {
+    while (requestedAt === undefined) {
+      if (Date.now() > deadline + 60_000) throw new Error("the wake-up never came");
+      await Promise.all([step(), sleep(25)]);
+    }
+  };
+  const look = async () => (await site.server.list(reboots)).length > 0 && (requestedAt = Date.now());
+  await Promise.all([until(() => stack.drain()), until(look)]);
+  const { milliseconds } = JSON.parse(stack.logs().findLast((line) => line.includes('"pass finished"'))!);
+  await site.setReady([index], "True");
   await pass();
-  return late / 1000;
+  return { late: (requestedAt! - deadline) / 1000, pass: milliseconds / 1000 };
 }
 
 export async function benchFunction(kind: Kind): Promise<void> {
@@ -38,24 +44,33 @@ export async function benchFunction(kind: Kind): Promise<void> {
       floor: mean((await site.floor(WARM_UP + ROUNDS)).cpuMs.slice(WARM_UP)),
     }));
     const [ours, floor] = [median(pairs.map((pair) => pair.ours)), median(pairs.map((pair) => pair.floor))];
-    report(`${kind}: CPU of a warm settled pass, against the floor`, ours / floor, "x", 1.5, against(ours, floor));
+    report(
+      `${kind}: CPU of a warm settled pass, against the floor`,
+      ours / floor,
+      "x",
+      CPU_TARGET[kind],
+      against(ours, floor),
+    );
 
-    const passSeconds = median((await repeated(5, deployed.pass)).map(({ ms }) => ms / 1000));
-    const late = median(await repeated(3, () => lateness(site, deployed)));
-    report(`${kind}: lateness after a deadline`, late, "s", 2 + passSeconds);
+    if (kind !== "Policy") {
+      let index = 0;
+      const wakeUps = await repeated(3, () => lateness(site, deployed, index++));
+      const [late, pass] = [median(wakeUps.map((each) => each.late)), median(wakeUps.map((each) => each.pass))];
+      report(`${kind}: lateness after a deadline`, late, "s", 1 + pass, "1 s and the pass");
 
-    await site.setChecks(10);
-    const few = await cpu();
-    await site.setChecks(100);
-    const many = await cpu();
-    report(`${kind}: CPU for 100 checks, against 10`, many / few, "x", 12, against(many, few));
+      await site.setChecks(10);
+      const few = await cpu();
+      await site.setChecks(100);
+      const many = await cpu();
+      report(`${kind}: CPU for 100 checks, against 10`, many / few, "x", 12, against(many, few));
+      await site.setChecks(1);
+    }
 
-    await site.setChecks(1);
     await site.growTo(5000);
     const large = await cpu();
     report(`${kind}: CPU for 5,000 nodes, against 500`, large / small, "x", 12, against(large, small));
     const peak = peakMbIn(readFileSync(`/proc/${deployed.latest().pid}/status`, "utf8"));
-    report(`${kind}: peak memory at 5,000 nodes, over ${WARM_UP + ROUNDS} passes`, peak, "MB", 256);
+    report(`${kind}: peak memory at 5,000 nodes, over ${WARM_UP + ROUNDS} passes`, peak, "MB", 180);
     report(`${kind}: the same for one run of the command`, (await site.reconcile()).peakMb, "MB", 256);
   } finally {
     await Promise.all([deployed.stack.stop(), site.server.stop()]);

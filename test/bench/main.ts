@@ -13,17 +13,19 @@ import { benchPreflight } from "./preflight.ts";
 import type { Kind } from "./site.ts";
 import { benchStartUp } from "./start-up.ts";
 
-const forBothKinds = (bench: (kind: Kind) => Promise<void>) => () => bench("NHC").then(() => bench("MHC"));
+const forEach = (kinds: Kind[], bench: (kind: Kind) => Promise<void>) => async () => {
+  for (const kind of kinds) await bench(kind);
+};
 
 const PARTS: Record<string, () => Promise<void>> = {
   "start-up": benchStartUp,
-  command: forBothKinds(benchCommand),
-  function: forBothKinds(benchFunction),
+  command: forEach(["NHC", "MHC"], benchCommand),
+  function: forEach(["Policy", "NHC", "MHC"], benchFunction),
   messages: benchMessages,
   matching: async () => benchMatching(),
   fleet: benchFleet,
   planning: benchPlanning,
-  cost: forBothKinds(benchCost),
+  cost: forEach(["Policy", "NHC", "MHC"], benchCost),
   async preflight() {
     for (const [name, ms] of Object.entries(benchPreflight()))
       report(`Preflight, 5,000 nodes and 200 components, ${name}`, ms, "ms");

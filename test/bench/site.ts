@@ -80,6 +80,10 @@ export class Site {
     return this.kind === "MHC" ? "site/default/shop" : "site";
   }
 
+  get token(): string {
+    return JSON.parse(this.server.kubeconfig()).users[0].user.token;
+  }
+
   async growTo(size: number) {
     const added = range(this.size, size);
     await this.server.create(...added.map((index) => realisticNode(nameOf(index), index)));
@@ -121,11 +125,11 @@ export class Site {
   }
 
   async floor(rounds: number, writes: FloorJob["writes"] = []): Promise<{ ms: number; cpuMs: number[] }> {
-    const { url, ca, kubeconfig } = this.server;
+    const { url, ca } = this.server;
     // Several rounds are set against the function, and so get its heap.
     const heap = rounds > 1 ? heapFlags({ memoryMb: 512 }) : [];
     const lists = [...(this.kind === "MHC" ? [MACHINES] : []), "/api/v1/nodes"];
-    const job: FloorJob = { url, ca, token: JSON.parse(kubeconfig()).users[0].user.token, lists, writes, rounds };
+    const job: FloorJob = { url, ca, token: this.token, lists, writes, rounds };
     const { durationMs, stdout } = await execa(program("node"), [...heap, "--input-type=module", "-e", floorSource], {
       input: JSON.stringify(job),
     });
