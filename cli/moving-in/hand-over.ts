@@ -19,12 +19,15 @@ function printPatches(checks: HandOverResult[]): void {
   }
 }
 
+/** Programs know this result as `released`, but to people a release is what `release-hold` gives. */
+const inWords = (result: HandOverResult["result"]): string => (result === "released" ? "handed back" : result);
+
 function show(checks: HandOverResult[], done: "adopted" | "released", flags: HandOverFlags): number {
   const dryRun = Boolean(flags.dryRun ?? flags.print);
   const lines = checks.map(({ check, result, why }) =>
-    plain(`${check}: ${dryRun && result === done ? "would be " : ""}${result}${why ? `: ${why}` : ""}`),
+    plain(`${check}: ${dryRun && result === done ? "would be " : ""}${inWords(result)}${why ? `: ${why}` : ""}`),
   );
-  const none = `There is no MachineHealthCheck to be ${done}.`;
+  const none = `There is no MachineHealthCheck to be ${inWords(done)}.`;
   if (!flags.print || flags.output === "json")
     printResult(flags, { dryRun, checks }, lines.length > 0 ? lines : [none]);
   else if (checks.length > 0) printPatches(checks);

@@ -1,5 +1,6 @@
 // The words that the terminal and the page share. Each makes them safe in its own way.
 import type { NeedStatus, NodeStatus, StatusRow } from "../../shared/operations/on-call/status.ts";
+import { heldBy } from "../../shared/reports/episodes.ts";
 import { type Control, describeScope } from "../../shared/snapshot/controls.ts";
 import { plain } from "../../shared/values/text.ts";
 import { span, timestamp } from "../../shared/values/time.ts";
@@ -52,7 +53,7 @@ export const describeVerdict = ({ verdict, check, enforced }: NodeStatus): strin
 /** Why it is held, or else what its repair is doing, or else what is wrong with it. */
 export const describeProgress = ({ holds, repair, detail }: NodeStatus, now: number): string[] =>
   holds.length > 0
-    ? holds.map(({ name, reason, since }) => `held by ${name} for ${span(now - Date.parse(since))}: ${reason}`)
+    ? holds.map(({ name, reason, since }) => `${heldBy(name)} for ${span(now - Date.parse(since))}: ${reason}`)
     : [repair ? `${repair.replace("-", " ")}: ${detail}` : detail];
 
 export function describeControl({ action, scope, at, until, by, reason, repair }: Control): string {

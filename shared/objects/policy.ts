@@ -63,7 +63,7 @@ const ruleSchema = z
     steps: z
       .array(z.enum(RULE_STEPS))
       .describe(
-        "`[reboot]`, `[replace]` or `[reboot, replace]`, tried in that order. `[cordon]` only cordons the node and calls a person. `[notify]` only reports the condition, and `[]` ignores it.",
+        "`[reboot]`, `[replace]` or `[reboot, replace]`, tried in that order. `[cordon]` only cordons the node and opens an incident. `[notify]` only reports the condition, and `[]` ignores it.",
       ),
   })
   .superRefine((rule, context) => {
@@ -133,7 +133,7 @@ export const policySchema = z.strictObject({
   whenDrainTimesOut: z
     .enum(["proceed", "hold"])
     .default("proceed")
-    .describe("`proceed` goes on to the reboot or replacement. `hold` calls a person and keeps trying to evict."),
+    .describe("`proceed` goes on to the reboot or replacement. `hold` opens an incident and keeps trying to evict."),
   healthyFor: lengthSchema
     .default("2m")
     .describe("How long a rebooted node must stay healthy before it is uncordoned."),

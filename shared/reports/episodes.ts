@@ -122,6 +122,11 @@ const NAMES_OF_CAUSES: Partial<Record<Cause["is"], string>> = {
   "cloud-unread": "CloudUnreadable",
 };
 
+/** The name of every other cause. */
+const BLOCKED = "Blocked";
+
+export const heldBy = (name: string | undefined): string => (name === BLOCKED ? "blocked" : `held by ${name}`);
+
 function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): SeenEpisode[] {
   if (decision?.is === "held")
     return decision.by.map(({ name, why, lifts, place, needsPerson }) => {
@@ -129,7 +134,7 @@ function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): S
     });
   const cause = causeOf(decision);
   if (!cause || cause.is === "left-to") return [];
-  const name = NAMES_OF_CAUSES[cause.is] ?? "Blocked";
+  const name = NAMES_OF_CAUSES[cause.is] ?? BLOCKED;
   const reason = cause.is === "gate-closed" && gate ? gate.arithmetic : describeCause(cause);
   return [
     {

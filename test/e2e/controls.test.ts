@@ -146,7 +146,9 @@ describeLive("stops, releases and the commands that messages suggest, with the p
     await Promise.all(["shop-1", "shop-2", "shop-3", FULL].map((name) => setReady(name, "True")));
     await stack.redeploy(fleetIn("observe"));
     await sweep();
-    expect((await paste(await reasonOf("AdoptedButObserved"), "hand-back")).stdout).toContain("shop-workers: released");
+    expect((await paste(await reasonOf("AdoptedButObserved"), "hand-back")).stdout).toContain(
+      "shop-workers: handed back",
+    );
     await stack.redeploy(fleetIn("enforce"));
     await sweep();
     for (const scope of ["hub", `${SHOP} --zone us-east-1a`])

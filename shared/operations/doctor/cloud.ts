@@ -46,7 +46,10 @@ const checkedAs = (right: string, by: string, permission: Permission, ifDenied: 
   right,
   by,
   permission,
-  fix: permission.is === "denied" ? ifDenied : "fix that and run doctor again, or check the role by hand",
+  fix:
+    permission.is === "denied"
+      ? ifDenied
+      : "check this right in the role by hand, or run doctor again once AWS answers",
 });
 
 function grantFix({ ec2: { roleArn }, reconcileRole, suggested }: CloudCheck): string {

@@ -6,7 +6,7 @@ import { groupBy, indexBy } from "../../values/collections.ts";
 import { cut } from "../../values/cut.ts";
 import { someOf } from "../../values/text.ts";
 import { earliest, MINUTE } from "../../values/time.ts";
-import type { Episode } from "../episodes.ts";
+import { type Episode, heldBy } from "../episodes.ts";
 import type { Summary } from "../summary.ts";
 import { type Incident, SEVERITIES } from "./incident.ts";
 
@@ -82,7 +82,7 @@ function describeEpisode(episode: Episode): string {
   const { type, check, failure = "every step has failed" } = episode;
   const reason = withMessage(episode.reason, episode.message);
   if (type === "repair") return `gave up on its repair: ${failure}. Why: ${reason}`;
-  if (type === "hold") return `its repair is held by ${nameOf(episode)}: ${episode.reason}`;
+  if (type === "hold") return `its repair is ${heldBy(nameOf(episode))}: ${episode.reason}`;
   if (type === "invalid") return `${check} cannot act: ${reason}`;
   return type === "unreachable" ? `it cannot be read, so nothing is repaired: ${reason}` : reason;
 }
