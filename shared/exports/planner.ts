@@ -21,6 +21,12 @@ export interface PlanOptions {
   policies?: Record<string, z.input<typeof policySchema>>;
 }
 
+/** Equal reports are shared between checks and plans, and a caller may change what it is given. */
+const withOwnTargets = (outline: ClusterOutline): ClusterOutline => ({
+  ...outline,
+  checks: outline.checks.map((check) => ({ ...check, targets: check.targets.map((each) => structuredClone(each)) })),
+});
+
 /** What `plan -f` says of these Kubernetes objects, in the form of its JSON. Nothing is read or written. */
 export function plan(
   objects: readonly unknown[],
@@ -34,7 +40,7 @@ export function plan(
   const manifests = sortManifests(documentsIn("objects", objects));
   return {
     clusters: snapshotsFrom(manifests, undefined, choice).map((each) =>
-      outlineSnapshot(each, noMemory(), settings, from, to),
+      withOwnTargets(outlineSnapshot(each, noMemory(), settings, from, to)),
     ),
     problems: manifests.faults.map(problemOf),
   };

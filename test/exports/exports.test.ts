@@ -65,6 +65,13 @@ describe("plan", () => {
     expect(() => repairs({ zoneOutage: { percent: 0 } })).toThrow(/^brakes: zoneOutage/);
   });
 
+  it("gives each target a report of its own, which the caller may change", () => {
+    const targets = () => plan([check, ...ladderTemplates(), ...nodes], { now }).clusters[0]!.checks[0]!.targets;
+    const first = targets();
+    first[9]!.evidence.push("a note");
+    expect([first[8]!.evidence, targets()[9]!.evidence]).toEqual([[], []]);
+  });
+
   it("opens lists, as kubectl and the API server give them", () => {
     const untyped = nodes.map(({ metadata, status }) => ({ metadata, status }));
     const lists = [
