@@ -69,14 +69,14 @@ export async function stopCommand(cluster: string | undefined, flags: ControlFla
   const { stop, running, notStopped } = await stopRepairs(given, flags, complain);
   const lines = [
     ...renderResolved(given, stop),
-    `Stopped repairs for ${describeScope(stop.scope)} ${describeExpiry(stop)}. No repair will start or move to its next step.`,
+    `Stopped repairs for ${describeScope(stop.scope)} ${describeExpiry(stop)}. fleet-medic starts no repair there, and no next step.`,
     ...(notStopped.length > 0
       ? ["NOT stopped: Cluster API or medik8s runs these checks, and may still repair their nodes:"]
       : []),
     ...notStopped.map((each) => `  ${each.cluster}: ${each.check}`),
     running.length > 0
-      ? "These repairs were already under way at the last pass, and are not cancelled:"
-      : "No repair was under way at the last pass.",
+      ? "These repairs had a step running at the last pass, which is not cancelled:"
+      : "No repair had a step running at the last pass.",
     ...running.map((fault) => `  ${fault.cluster}: ${fault.kind} ${fault.name}: ${fault.detail}`),
     `To resume: ${resumeLine(stop, flags)}`,
   ];

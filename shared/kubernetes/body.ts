@@ -1,7 +1,7 @@
 /// <reference lib="es2024.arraybuffer" />
 import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
-import { gunzipSync } from "node:zlib";
+import { constants, gunzipSync } from "node:zlib";
 
 const LARGEST_ANSWER = 256 * 2 ** 20;
 /** zlib would take a second buffer if the first were filled to its end. */
@@ -30,7 +30,8 @@ export async function readBody(response: IncomingMessage): Promise<Buffer> {
   chunks.forEach(free);
   if (response.headers["content-encoding"] !== "gzip") return bytes;
   // gzip ends with the unpacked length. One buffer of that size spares a copy of the whole page.
-  const chunkSize = Math.min(bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4), 2 ** 25) + SPARE;
+  const length = bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4);
+  const chunkSize = Math.min(Math.max(length, constants.Z_DEFAULT_CHUNK), 2 ** 25) + SPARE;
   const unpacked = gunzipSync(bytes, { maxOutputLength: LARGEST_ANSWER, chunkSize });
   free(bytes);
   return unpacked;

@@ -39,7 +39,7 @@ export interface TargetReport {
 export function describeCause(cause: Cause): string {
   switch (cause.is) {
     case "gate-closed":
-      return "the gate is closed: the number of unhealthy nodes is outside the check's own limit";
+      return "the gate is closed";
     case "left-to":
       return `left to ${describeObject(cause.check)}, which also selects it`;
     case "other-repair":

@@ -39,7 +39,7 @@ function readOutage(count: NodeCount, share: Share, place: string, command: stri
   const why = describeCount(count, share, place);
   if (!isOut(count, share)) return clear(why);
   const end = agesOutAt(count, share);
-  const ageing = end === undefined ? "" : " or have been down for 24h";
+  const ageing = end === undefined ? "" : " or no longer count (after 24h down, or 15m after their Node is deleted)";
   return {
     why,
     lifts: `enough of those nodes are Ready again${ageing}, or you run "${command}"`,
