@@ -1,10 +1,13 @@
 import * as yaml from "js-yaml";
+import { perObject } from "../../values/cached.ts";
 import { lazy } from "../../values/lazy.ts";
 import { InputError } from "../input-error.ts";
 import { LIMITS } from "../limits.ts";
 import type { SourceDocument } from "../source-document.ts";
 import { addedByAliases, aliasOverflow, grow, isTooDeep, noSize, type Size } from "./aliases.ts";
+import { type Dump, loadYamlList, type Span } from "./dump.ts";
 import { explainYamlFault, parsedTemplate, TOO_DEEP, tooManyEntries, type YamlFault } from "./faults.ts";
+import { loadJson } from "./json.ts";
 import { lineFinder, positions, type Positions } from "./positions.ts";
 
 export interface Documents {
@@ -55,27 +58,53 @@ export function parseYaml(
   const result: Documents = { documents: [], errors: [] };
   for (const [index, start] of starts.entries()) {
     const text = source.slice(start, starts[index + 1]);
-    const values = load(text, dialect, aliased);
+    const tooLarge = tooManyEntries(text);
+    const dump = tooLarge ? undefined : (loadJson(text) ?? loadYamlList(text, loadAlone));
+    const values = tooLarge ?? (dump ? [dump.value] : load(text, dialect, aliased));
     if (!Array.isArray(values)) {
       result.errors.push(new InputError(file, values.cause, lineAt()(start + values.offset)));
       if (values.refusesFile) return { ...result, documents: [] };
       continue;
     }
-    // Positions take several times the memory of the values and are rarely wanted, so they are parsed again on demand.
-    const located = lazy((): Positions => positions(text, parseEvents(text)));
+    const offsetOf = offsetFinder(text, dump);
     values.forEach((value, nth) => {
-      const lineOf = (path: readonly PropertyKey[]) => lineAt()(start + located().offsetOf([nth, ...path]));
+      const lineOf = (path: readonly PropertyKey[]) => lineAt()(start + offsetOf(nth, path));
       if (value !== null) result.documents.push({ file, value, lineOf });
     });
   }
   return result;
 }
 
-const parseEvents = (text: string) => yaml.parseEvents(text, { maxDepth: LIMITS.depth });
+const parseEvents = (text: string, depth = 0) => yaml.parseEvents(text, { maxDepth: LIMITS.depth - depth });
+
+/** Positions take several times the memory of the values and are rarely wanted, so they are parsed again on demand. */
+function offsetFinder(text: string, dump: Dump | undefined): (nth: number, path: readonly PropertyKey[]) => number {
+  const locate = (part: string): Positions => positions(part, parseEvents(part));
+  const inWhole = lazy(() => locate(text));
+  const inItem = perObject(({ start, end }: Span) => locate(text.slice(start, end)));
+  return (nth, path) => {
+    const [key, index, ...rest] = path;
+    const span = key === "items" && typeof index === "number" ? dump?.spans[index] : undefined;
+    return dump && span
+      ? span.start + inItem(span).offsetOf([...dump.pathToItem, ...rest])
+      : inWhole().offsetOf([nth, ...path]);
+  };
+}
+
+function loadAlone(text: string, depth: number): unknown {
+  try {
+    const events = parseEvents(text, depth);
+    // Aliases count against limits on the whole input.
+    if (events.some(({ type }) => type === yaml.EVENT_ID.ALIAS)) return undefined;
+    if (parsedTemplate(text, events, false)) return undefined;
+    const values = yaml.constructFromEvents(events, { source: text, schema });
+    return values.length === 1 ? values[0] : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 function load(text: string, dialect: Dialect, aliased: Size): unknown[] | YamlFault {
-  const tooLarge = tooManyEntries(text);
-  if (tooLarge) return tooLarge;
   let events: yaml.Event[] = [];
   try {
     events = parseEvents(text);
