@@ -167,16 +167,20 @@ function renderCheck(check: CheckOutline, now: number): string[] {
   ];
 }
 
-function renderTimeline(steps: TimelineStep[], now: number): string[] {
+function renderTimeline(steps: TimelineStep[], cut: ClusterOutline["timelineCut"], now: number): string[] {
   const lines = steps.flatMap(({ at, targets, writes }) => [
     colour.bold(when(at, now)),
     ...indent([...renderTargets(targets, Date.parse(at)), ...renderWrites(writes)]),
   ]);
+  if (cut)
+    lines.push(
+      `${colour.yellow("warning:")} --for stops after ${cut.wakeUps} wake-ups, so nothing is shown from ${when(cut.next, now)} on`,
+    );
   return ["", "If nothing else changes:", ...indent(lines.length > 0 ? lines : ["nothing happens in that time"])];
 }
 
 export function renderCluster(
-  { name, failure, controlPlane, checks, problems, wakeUp, timeline }: ClusterOutline,
+  { name, failure, controlPlane, checks, problems, wakeUp, timeline, timelineCut }: ClusterOutline,
   now: number,
   heading: string = `Cluster ${name}`,
 ): string[] {
@@ -189,7 +193,7 @@ export function renderCluster(
       ...(controlPlane ? [renderControlPlane(controlPlane)] : []),
       ...checks.flatMap((check) => [...renderCheck(check, now), ""]),
       failure === undefined ? summary : `${colour.red("error:")} ${plain(failure)}`,
-      ...(timeline && checks.length > 0 ? renderTimeline(timeline, now) : []),
+      ...(timeline && checks.length > 0 ? renderTimeline(timeline, timelineCut, now) : []),
     ]),
     "",
   ];

@@ -94,12 +94,10 @@ export const dryRun = (
   kinds?: readonly CheckKind[],
 ): DryRun => dryRunKeeping((first) => first, start, memory, settings, now, kinds);
 
-export const MOST_WAKE_UPS = 500;
-
 /** The passes that the wake-ups after a settled plan would make up to `until`, if nothing else changed. */
 export function* playWakeUps(from: Plan, start: Snapshot, settings: Settings, until: number): Generator<DryRun> {
   let [settled, snapshot] = [from, start];
-  for (let step = 0; step < MOST_WAKE_UPS && settled.wakeUp !== undefined && settled.wakeUp <= until; step++) {
+  while (settled.wakeUp !== undefined && settled.wakeUp <= until) {
     const next = dryRun(snapshot, settled.memory, settings, settled.wakeUp);
     ({ settled, snapshot } = next);
     yield next;

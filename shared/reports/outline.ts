@@ -46,6 +46,8 @@ export interface ClusterOutline {
   problems: Problem[];
   wakeUp?: string | undefined;
   timeline?: TimelineStep[] | undefined;
+  /** Set if the timeline ends early: how many wake-ups it played, and the time of the first that it did not. */
+  timelineCut?: { wakeUps: number; next: string } | undefined;
 }
 
 export function outlineWrite({ verb, ref: { apiVersion, kind, namespace, name }, summary }: Write): WriteOutline {
@@ -116,8 +118,12 @@ const statesIn = ({ checks }: Plan): Map<string, Map<string, Set<string>>> =>
 
 const nameOf = ({ target }: TargetPlan): string => target.object.metadata.name;
 
+type Timeline = Pick<ClusterOutline, "timelineCut"> & { timeline: TimelineStep[] };
+
+const MOST_WAKE_UPS = 500;
+
 /** What changes at each wake-up after a settled plan. `snapshot` is that plan's, or one that plans alike. */
-export function timelineFrom(start: Plan, snapshot: Snapshot, settings: Settings, until: number): TimelineStep[] {
+export function timelineFrom(start: Plan, snapshot: Snapshot, settings: Settings, until: number): Timeline {
   let before = statesIn(start);
   const changedIn = ({ checks }: Plan, kind: string): TargetPlan[] =>
     checks.flatMap(({ ref, targets }) => {
@@ -127,7 +133,10 @@ export function timelineFrom(start: Plan, snapshot: Snapshot, settings: Settings
       );
     });
   const steps: TimelineStep[] = [];
+  let wakeUps = 0;
   for (const { plan, writes, settled } of playWakeUps(start, snapshot, settings, until)) {
+    if (wakeUps++ === MOST_WAKE_UPS)
+      return { timeline: steps, timelineCut: { wakeUps: MOST_WAKE_UPS, next: timestamp(plan.now) } };
     // A step of a ladder ends and the next starts within one pass, so a ladder is shown as the pass leaves it.
     const targets = [...(snapshot.clusterApi ? changedIn(plan, "Machine") : []), ...changedIn(settled, "Node")].map(
       reportTarget,
@@ -136,7 +145,7 @@ export function timelineFrom(start: Plan, snapshot: Snapshot, settings: Settings
     if (targets.length + made.length > 0) steps.push({ at: timestamp(plan.now), targets, writes: made });
     before = statesIn(settled);
   }
-  return steps;
+  return { timeline: steps };
 }
 
 /** What a pass at `now` would do, and with `until`, what the wake-ups after it would. */
@@ -156,5 +165,5 @@ export function outlineSnapshot(
       ? { ...check, warnings: [...check.warnings, `it ${AWAITING_ENFORCER}`] }
       : check,
   );
-  return { ...outline, checks, timeline };
+  return { ...outline, checks, ...timeline };
 }

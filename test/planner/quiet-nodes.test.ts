@@ -136,7 +136,7 @@ it("gives the same timeline without the quiet nodes as with them", { timeout: 12
       const timeline = timelineFrom(settled, snapshot, settings, NOW + 2 * HOUR);
       expect(timelineFrom(settled, smaller, settings, NOW + 2 * HOUR)).toEqual(timeline);
       seen.leftOut += (snapshot.nodes?.length ?? 0) - (smaller.nodes?.length ?? 0);
-      seen.steps += timeline.length;
+      seen.steps += timeline.timeline.length;
     }),
     { seed: 1, numRuns: 60 },
   );
