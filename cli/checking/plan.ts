@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { planClusters, type PlanRequest } from "../../shared/operations/checking/plan.ts";
 import type { Problem } from "../../shared/parsing/parse.ts";
 import type { ClusterOutline } from "../../shared/reports/outline.ts";
@@ -22,6 +23,10 @@ function headingOf({ name }: ClusterOutline, { filename, cluster }: PlanFlags): 
 }
 
 export async function planCommand(flags: PlanFlags): Promise<number> {
+  // Each round leaves a whole plan as garbage, and V8 would let the heap grow to four times what is in use.
+  setFlagsFromString("--heap-growing-percent=20");
+  // A plan outlives the young generation, so that stays small. Those of a timeline do not, and need it to grow.
+  if (flags.for === undefined) setFlagsFromString("--semi-space-growth-factor=1");
   const now = flags.now === undefined ? Date.now() : momentOf("--now", flags.now);
   const until = flags.for === undefined ? undefined : now + lengthOf("--for", flags.for);
   const { clusters, problems, unreadable } = await planClusters(flags, now, until, withProgress);

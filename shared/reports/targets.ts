@@ -78,13 +78,18 @@ export function reportRepair({ decision, progress, step, ladder }: TargetPlan): 
   return { state: "held", detail: holds.map(({ name, why }) => `${name}: ${why}`).join("; "), holds, step, ladder };
 }
 
-const healthyReports = new WeakMap<KubeObject, TargetReport>();
+const ladderInWords = perObject((ladder: StepProgress[]) => JSON.stringify(ladder));
+const lastReports = new WeakMap<KubeObject, { grounds: unknown[]; report: TargetReport }>();
 
+/** Checks that say the same of a node share one report. Only one of them can be repairing it, so that is not shared. */
 export function reportTarget(plan: TargetPlan): TargetReport {
-  const { target, verdict } = plan;
-  if (verdict.state !== "healthy" || repairStateOf(plan)) return newReport(plan);
-  const report = healthyReports.get(target.object) ?? newReport(plan);
-  healthyReports.set(target.object, report);
+  const { target, verdict, decision, progress, step, ladder } = plan;
+  if (progress || (decision && decision.is !== "blocked")) return newReport(plan);
+  const grounds = [target.nodeName, verdict, decision, step, ladder && ladderInWords(ladder)];
+  const last = lastReports.get(target.object);
+  if (last?.grounds.every((each, index) => each === grounds[index])) return last.report;
+  const report = newReport(plan);
+  lastReports.set(target.object, { grounds, report });
   return report;
 }
 
