@@ -6,7 +6,7 @@ import { type Kind, nameOf, range, REQUESTS, Site } from "./site.ts";
 
 const [NODES, FAULTS, RUNS] = [1000, 100, 5];
 
-async function storm(site: Site): Promise<{ ours: number; floor: number }> {
+async function storm(site: Site): Promise<{ ours: number; floor: number; writes: number }> {
   const faulty = range(0, FAULTS);
   await site.setReady(faulty, "False");
   const request = (index: number) => ({ ...reboots, metadata: { name: nameOf(index) }, spec: { strategy: "Reboot" } });
@@ -16,13 +16,15 @@ async function storm(site: Site): Promise<{ ours: number; floor: number }> {
   );
   await site.server.request("DELETE", REQUESTS);
 
+  const before = site.server.writes().length;
   const ours = await site.reconcile();
+  const writes = site.server.writes().length - before;
   assert.equal((await site.server.list(reboots)).length, FAULTS);
   assert.equal(await site.healthy(), NODES - FAULTS);
   await site.setReady(faulty, "True");
   await site.reconcile();
   assert.deepEqual(await site.server.list(reboots), []);
-  return { ours: ours.ms, floor: floor.ms };
+  return { ours: ours.ms, floor: floor.ms, writes };
 }
 
 export async function benchCommand(kind: Kind): Promise<void> {
@@ -44,7 +46,7 @@ export async function benchCommand(kind: Kind): Promise<void> {
 
     const storms = await repeated(RUNS, () => storm(site));
     const [ours, floor] = [median(storms.map((each) => each.ours)), median(storms.map((each) => each.floor))];
-    const note = `${ours.toFixed(0)} ms against ${floor.toFixed(0)} ms`;
+    const note = `${ours.toFixed(0)} ms against ${floor.toFixed(0)} ms; ${storms[0]!.writes} writes against ${FAULTS}`;
     report(`${kind}: 100 nodes fail at once, against the floor`, ours / floor, "x", 1.5, note);
   } finally {
     await site.server.stop();

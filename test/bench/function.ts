@@ -1,4 +1,5 @@
 // The packaged `reconcile` function, warm, as its cluster grows.
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { reboots } from "../../infra/sandbox/example-clusters.ts";
@@ -12,7 +13,7 @@ type Deployed = Awaited<ReturnType<typeof deployFor>>;
 const CPU_TARGET = { NHC: 0.9, Policy: 0.9, MHC: 1.2 };
 
 /** In real time, with only the stored wake-up to prompt the pass that makes the request. */
-async function lateness(site: Site, { stack, pass }: Deployed, index: number): Promise<{ late: number; pass: number }> {
+async function lateness(site: Site, { stack, pass }: Deployed, index: number): Promise<number> {
   const deadline = (Math.floor(Date.now() / 1000) + 4) * 1000;
   await site.setReady([index], "False", timestamp(deadline - TIMEOUT_SECONDS * 1000));
   await pass();
@@ -25,10 +26,19 @@ async function lateness(site: Site, { stack, pass }: Deployed, index: number): P
   };
   const look = async () => (await site.server.list(reboots)).length > 0 && (requestedAt = Date.now());
   await Promise.all([until(() => stack.drain()), until(look)]);
-  const { milliseconds } = JSON.parse(stack.logs().findLast((line) => line.includes('"pass finished"'))!);
   await site.setReady([index], "True");
   await pass();
-  return { late: (requestedAt! - deadline) / 1000, pass: milliseconds / 1000 };
+  return (requestedAt! - deadline) / 1000;
+}
+
+/** How long a pass takes that finds a node overdue and makes its request. */
+async function repairingPass(site: Site, { pass }: Deployed, index: number): Promise<number> {
+  await site.setReady([index], "False");
+  const { ms } = await pass();
+  assert.equal((await site.server.list(reboots)).length, 1);
+  await site.setReady([index], "True");
+  await pass();
+  return ms / 1000;
 }
 
 export async function benchFunction(kind: Kind): Promise<void> {
@@ -54,9 +64,9 @@ export async function benchFunction(kind: Kind): Promise<void> {
 
     if (kind !== "Policy") {
       let index = 0;
-      const wakeUps = await repeated(3, () => lateness(site, deployed, index++));
-      const [late, pass] = [median(wakeUps.map((each) => each.late)), median(wakeUps.map((each) => each.pass))];
-      report(`${kind}: lateness after a deadline`, late, "s", 1 + pass, "1 s and the pass");
+      const pass = median(await repeated(3, () => repairingPass(site, deployed, index++)));
+      const late = median(await repeated(3, () => lateness(site, deployed, index++)));
+      report(`${kind}: lateness after a deadline`, late, "s", 1 + pass, "1 s and a pass");
 
       await site.setChecks(10);
       const few = await cpu();
