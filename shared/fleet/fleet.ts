@@ -74,7 +74,7 @@ const cluster = z
       )
       .optional()
       .describe(
-        "Remediation resources that `connect` grants by name, such as `metal3remediations.infrastructure.cluster.x-k8s.io`. List those whose remediator has no ClusterRole with the aggregation label.",
+        "Remediation resources that `connect` grants by name, such as `metal3remediations.infrastructure.cluster.x-k8s.io`. List those whose remediator has no ClusterRole labelled `rbac.ext-remediation/aggregate-to-ext-remediation`.",
       ),
     readWorkloadSecrets: z.boolean().optional().meta({
       default: true,

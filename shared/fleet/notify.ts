@@ -19,7 +19,7 @@ export const notifySchema = z
   .strictObject({
     slack: serviceSchema("an incoming webhook's URL").describe("Post incidents and repairs to a Slack channel."),
     pagerDuty: serviceSchema("an Events API v2 routing key").describe(
-      "Open and resolve a PagerDuty alert for each incident.",
+      "Open and resolve a PagerDuty alert for each `critical` or `error` incident.",
     ),
     resolveAfter: lengthSchema
       .default("5m")

@@ -24,7 +24,7 @@ const limit = setting(
     })
     .partial(),
   { percent: 1, atLeast: 3, inFleet: 5, within: "30m", everyCheck: false },
-  "Holds repairs for a fault that appears on many Ready nodes within the time `within`. Many is `percent` of a cluster's nodes (at least `atLeast`), or `inFleet` nodes across clusters. It applies only to policies, unless `everyCheck` is `true`.",
+  "Holds repairs for a fault that appears on `percent` of a cluster's nodes (at least `atLeast`), or on `inFleet` nodes across clusters. Only Ready nodes count, and `within` is how far back to count. It applies only to policies, unless `everyCheck` is `true`.",
 );
 
 const covers = ({ everyCheck }: { everyCheck: boolean }, { check }: Target): boolean =>

@@ -19,7 +19,7 @@ const limit = setting(
   "repairLoop",
   z.strictObject({ times: whole(1, 100), within: lengthSchema }).partial(),
   { times: 3, within: "6h" },
-  "Holds repairs of a node or pool that was already repaired `times` times within the time `within`.",
+  "Holds a node or pool after `times` repairs. `within` is how far back to count.",
 );
 
 /** Releasing a node or a pool ends its loop, and starts its count afresh. */

@@ -19,7 +19,7 @@ export const flapping = setting(
   "flapping",
   z.strictObject({ transitions: whole(2, MOST_TRANSITIONS) }).partial(),
   { transitions: 6 },
-  "Opens an incident when a node's condition changes this many times within an hour. It holds no repair.",
+  "Raises a warning, which pages nobody, when a node's condition changes this many times within an hour. It holds no repair.",
 );
 
 /** Only Ready is counted from a healthy status. Otherwise an agent's restart would leave an entry for every node. */
