@@ -3,12 +3,13 @@ import { planClusters, type PlanRequest } from "../../shared/operations/checking
 import type { Problem } from "../../shared/parsing/parse.ts";
 import type { ClusterOutline } from "../../shared/reports/outline.ts";
 import { UNNAMED_CLUSTER } from "../../shared/snapshot/snapshot.ts";
-import { someOf } from "../../shared/values/text.ts";
+import { plainInJson, someOf } from "../../shared/values/text.ts";
 import { timestamp } from "../../shared/values/time.ts";
 import { lengthOf, momentOf } from "../flags.ts";
 import type { OutputFlag } from "../options.ts";
 import { withProgress } from "../progress.ts";
-import { complain, EXIT, print, printJson } from "../terminal.ts";
+import { complain, EXIT, print } from "../terminal.ts";
+import { jsonPieces } from "./json-pieces.ts";
 import { renderCluster, renderProblem, renderTotals } from "./render.ts";
 
 interface PlanFlags extends PlanRequest, OutputFlag {
@@ -22,6 +23,12 @@ function headingOf({ name }: ClusterOutline, { filename, cluster }: PlanFlags): 
   return `Cluster read from ${someOf(filename.map((path) => (path === "-" ? "standard input" : path)))}`;
 }
 
+/** A check at a time: they are four levels down. */
+function printPlans(plans: object): void {
+  for (const piece of jsonPieces(plans, 4)) process.stdout.write(plainInJson(piece));
+  process.stdout.write("\n");
+}
+
 export async function planCommand(flags: PlanFlags): Promise<number> {
   // Each round leaves a whole plan as garbage, and V8 would let the heap grow to four times what is in use.
   setFlagsFromString("--heap-growing-percent=20");
@@ -32,7 +39,7 @@ export async function planCommand(flags: PlanFlags): Promise<number> {
   const { clusters, problems, unreadable } = await planClusters(flags, now, until, withProgress);
 
   unreadable.forEach(complain);
-  if (flags.output === "json") printJson({ version: 1, now: timestamp(now), clusters, problems, unreadable });
+  if (flags.output === "json") printPlans({ version: 1, now: timestamp(now), clusters, problems, unreadable });
   else if (clusters.length + problems.length > 0)
     print([
       ...problems.map(renderProblem),
