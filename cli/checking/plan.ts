@@ -23,9 +23,9 @@ function headingOf({ name }: ClusterOutline, { filename, cluster }: PlanFlags): 
   return `Cluster read from ${someOf(filename.map((path) => (path === "-" ? "standard input" : path)))}`;
 }
 
-/** A check at a time: they are four levels down. */
-function printPlans(plans: object): void {
-  for (const piece of jsonPieces(plans, 4)) process.stdout.write(plainInJson(piece));
+/** A check at a time: they are four levels down. It waits for a slow reader, or the text would pile up. */
+async function printPlans(plans: object): Promise<void> {
+  for (const piece of jsonPieces(plans, 4)) await new Promise((done) => process.stdout.write(plainInJson(piece), done));
   process.stdout.write("\n");
 }
 
@@ -39,7 +39,7 @@ export async function planCommand(flags: PlanFlags): Promise<number> {
   const { clusters, problems, unreadable } = await planClusters(flags, now, until, withProgress);
 
   unreadable.forEach(complain);
-  if (flags.output === "json") printPlans({ version: 1, now: timestamp(now), clusters, problems, unreadable });
+  if (flags.output === "json") await printPlans({ version: 1, now: timestamp(now), clusters, problems, unreadable });
   else if (clusters.length + problems.length > 0)
     print([
       ...problems.map(renderProblem),
