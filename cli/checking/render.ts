@@ -1,5 +1,6 @@
 import { describeRef } from "../../shared/objects/metadata.ts";
 import type { Problem } from "../../shared/parsing/parse.ts";
+import { heldBy } from "../../shared/reports/episodes.ts";
 import type { CheckOutline, ClusterOutline, TimelineStep, WriteOutline } from "../../shared/reports/outline.ts";
 import type { HoldReport, TargetReport } from "../../shared/reports/targets.ts";
 import { groupBy } from "../../shared/values/collections.ts";
@@ -36,15 +37,15 @@ type Obstacle = { title: string } & Pick<HoldReport, "why"> & Partial<HoldReport
 
 function obstaclesOf({ repair }: TargetReport): Obstacle[] {
   if (repair?.state === "blocked") return [{ title: "blocked", why: repair.detail }];
-  return (repair?.holds ?? []).map((hold) => ({ ...hold, title: `held by ${hold.name}` }));
+  return (repair?.holds ?? []).map((hold) => ({ ...hold, title: heldBy(hold.name) }));
 }
 
 const keyOf = ({ title, why, until }: Obstacle): string => JSON.stringify([title, why, until]);
 
 function renderLifts({ lifts, until }: Obstacle, now: number, whose: string = ""): string[] {
   return [
-    ...(lifts ? [plain(`${whose}lifted when ${lifts}`)] : []),
-    ...(until ? [`at the latest: ${when(until, now)}`] : []),
+    ...(lifts ? [plain(`${whose}the hold ends when ${lifts}`)] : []),
+    ...(until ? [`if nothing changes, it ends at ${when(until, now)}`] : []),
   ];
 }
 
@@ -73,8 +74,8 @@ function renderShared(held: { target: TargetReport; obstacle: Obstacle }[], now:
 function renderRepair(target: TargetReport, shared: ReadonlySet<string>, now: number): string[] {
   const [{ repair }, obstacles] = [target, obstaclesOf(target)];
   if (!repair) return [];
-  if (obstacles.length === 0)
-    return [`→ ${words(repair.state)}: ${plain(repair.detail)}`, ...renderLadder(target, now)];
+  const lead = repair.state === "starting" ? "would" : `${words(repair.state)}:`;
+  if (obstacles.length === 0) return [`→ ${lead} ${plain(repair.detail)}`, ...renderLadder(target, now)];
   const own = obstacles.filter((obstacle) => !shared.has(keyOf(obstacle)));
   const hasBegun = repair.ladder?.some(({ state }) => state !== "waiting");
   return [

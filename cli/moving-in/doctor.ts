@@ -8,9 +8,9 @@ import { colour, count, EXIT, printResult } from "../terminal.ts";
 /** JSON keeps the hops' own names. */
 const LABELS: Partial<Record<HopResult["hop"], string>> = { "way in": "access", rival: "other controllers" };
 
-function renderHop({ hop, server, state, message, fix }: HopResult): string[] {
+function renderHop({ hop, server, isOfLastPass, state, message, fix }: HopResult): string[] {
   const mark = { ok: colour.green("✓"), warning: colour.yellow("!"), failed: colour.red("✗") }[state];
-  const title = `  ${mark} ${server ? `${server} ` : ""}${LABELS[hop] ?? hop}${message && `: ${plain(message)}`}`;
+  const title = `  ${mark} ${server ? `${server} ` : ""}${isOfLastPass ? "last pass" : (LABELS[hop] ?? hop)}${message && `: ${plain(message)}`}`;
   return fix ? [title, `      fix: ${plain(fix)}`] : [title];
 }
 

@@ -89,7 +89,7 @@ export async function resumeCommand(cluster: string | undefined, flags: ControlF
   const { ended, others } = await endControl(ending, flags);
   const [own] = ended;
   printResult(flags, { resumed: own && outlineControl(own), stops: others.map(outlineControl) }, [
-    ...(own ? [] : [plain(`There is no stop on ${describeScope(ending.scope)} itself.`)]),
+    ...(own ? [] : [plain(`No stop names ${describeScope(ending.scope)}.`)]),
     ...ended.map(({ scope }) =>
       plain(`Resumed repairs for ${describeScope(scope)}. Held repairs start at the next sweep.`),
     ),
@@ -105,7 +105,7 @@ async function undoRelease(ending: Control, flags: ControlFlags): Promise<number
   const { ended, others } = await endControl(ending, flags);
   const [own] = ended;
   const lines = [
-    ...(own ? [] : [`There is no release of ${describeScope(ending.scope)} itself.`]),
+    ...(own ? [] : [`No release names ${describeScope(ending.scope)}.`]),
     ...ended.map(
       ({ scope }) =>
         `Undid the release of ${describeScope(scope)}. Repairs that have already started are not cancelled.`,
@@ -138,13 +138,15 @@ export async function releaseHoldCommand(cluster: string, flags: ControlFlags): 
     flags.node === undefined
       ? "Stopped, ClockSkew, NodeLeaving, TooManyInFlight and HourlyBudget"
       : "Stopped and ClockSkew";
+  const obstacles = [...new Set(checks?.flatMap((check) => check.obstacles ?? []))];
   const lines = [
     ...renderResolved(given, control),
     `Released ${describeScope(control.scope)} ${describeExpiry(control)}. From the next sweep, only these brakes can hold its repairs: ${brakes}.`,
     ...(checks?.flatMap(renderGate) ?? ["A release does not override a check's own limit, such as maxUnhealthy."]),
+    ...(obstacles.length > 0 ? ["A release does not lift these:", ...obstacles.map((each) => `  ${each}`)] : []),
     `To undo: ${undoLine(control, flags)}`,
   ];
   const closedGates = checks?.flatMap(({ check, closedGate }) => (closedGate ? { check, ...closedGate } : []));
-  printResult(flags, { release: outlineControl(control), closedGates }, lines.map(plain));
+  printResult(flags, { release: outlineControl(control), closedGates, obstacles }, lines.map(plain));
   return EXIT.ok;
 }

@@ -15,11 +15,32 @@ import { ENTRY_HEAD, entryCells, outlineEntry } from "./history.ts";
 const MOST_ENTRIES = 20;
 const MOST_CONSOLE_LINES = 40;
 
-function renderSelectingCheck(
-  { check, target, standing, enforced, verdict, evidence, messages = [], gate, brakes, repair, next }: SelectingCheck,
-  now: number,
-): string[] {
-  const when = (time: string | undefined): string => (time ? `, at ${time} (in ${span(Date.parse(time) - now)})` : "");
+function renderBrake({ name, why, lifts }: SelectingCheck["brakes"][number], isHeld: boolean): string {
+  if (!lifts) return `${colour.green("✓")} ${name}: ${plain(why)}`;
+  return isHeld
+    ? `${colour.magenta("‖")} ${name}: ${plain(why)}`
+    : `${colour.yellow("!")} ${name} (in force, but not holding this node now): ${plain(why)}`;
+}
+
+function describeRepair(repair: NonNullable<SelectingCheck["repair"]>, enforced: boolean, now: number): string {
+  const { state, detail, isUnderWay, drainEnds, lastBlockedBy } = repair;
+  if (state !== "starting") return `${state.replace("-", " ")}; ${detail}`;
+  if (!enforced) return `would ${detail}`;
+  if (lastBlockedBy !== undefined) return `blocked at the last pass; ${lastBlockedBy}`;
+  if (drainEnds === undefined) return isUnderWay ? `running; about to ${detail}` : `starting; ${detail}`;
+  return `running; ${Date.parse(drainEnds) < now ? "the drain timed out at" : "draining until"} ${drainEnds}`;
+}
+
+/** The words may have the time in them already. */
+function describeNext({ what, at }: SelectingCheck["next"], now: number): string {
+  if (at === undefined) return what;
+  const when = `${at} (in ${span(Date.parse(at) - now)})`;
+  return what.includes(at) ? what.replaceAll(at, when) : `${what}, at ${when}`;
+}
+
+export function renderSelectingCheck(selecting: SelectingCheck, now: number): string[] {
+  const { check, target, standing, enforced, verdict, evidence, messages = [], unmatched = [] } = selecting;
+  const { gate, brakes, repair, next } = selecting;
   const runner = enforced
     ? "enforced"
     : standing.why
@@ -31,15 +52,12 @@ function renderSelectingCheck(
     `  Verdict: ${plain(`${target} is ${verdict.replace("-", " ")}`)}`,
     ...evidence.map((line) => `    ${plain(line)}`),
     ...messages.map((line) => `    message: ${plain(line)}`),
+    ...unmatched.map((condition) => `    ${plain(`It has ${condition}, but no rule of this policy repairs that.`)}`),
     ...(gate ? [`  Gate: ${gate.open ? "open" : colour.red("closed")}; ${plain(gate.arithmetic)}`] : []),
     ...(brakes.length > 0 ? ["  Brakes:"] : []),
-    ...brakes.map(
-      ({ name, why, lifts }) => `    ${lifts ? colour.magenta("‖") : colour.green("✓")} ${name}: ${plain(why)}`,
-    ),
-    ...(repair && repair.state !== "held"
-      ? [`  Repair: ${repair.state.replace("-", " ")}; ${plain(repair.detail)}`]
-      : []),
-    `  Next: ${plain(next.what)}${when(next.at)}`,
+    ...brakes.map((brake) => `    ${renderBrake(brake, repair?.state === "held")}`),
+    ...(repair && repair.state !== "held" ? [`  Repair: ${plain(describeRepair(repair, enforced, now))}`] : []),
+    `  Next: ${plain(describeNext(next, now))}`,
   ];
 }
 
@@ -52,11 +70,14 @@ const renderTransitions = (transitions: NonNullable<Explanation["transitions"]>)
   ),
 ];
 
-function renderNow({ at, exists, checks, transitions }: Explanation): string[] {
+function renderNow({ at, exists, checks, whyUnselected = [], transitions }: Explanation): string[] {
   return [
     ...(exists === false ? ["The cluster has no such Node now."] : []),
     ...(checks.length === 0 && exists !== false
-      ? ["No working policy or health check selects it, so it is not repaired."]
+      ? [
+          "No policy or health check selects it, so it is not repaired.",
+          ...whyUnselected.map((why) => `  ${plain(why)}`),
+        ]
       : []),
     ...checks.flatMap((cover) => renderSelectingCheck(cover, Date.parse(at))),
     ...(transitions?.length ? renderTransitions(transitions) : []),
@@ -95,7 +116,7 @@ export async function explainCommand(first: string, second: string | undefined, 
   printResult(flags, { cluster, node, ...live, history: history.map(outlineEntry), savedEvidence: saved }, [
     colour.bold(plain(`${node} in ${cluster}`)),
     ...("failure" in live
-      ? [`${colour.red("error:")} the cluster cannot be read now, so nothing is judged: ${plain(live.failure)}`]
+      ? [`${colour.red("error:")} the cluster cannot be read now: ${plain(live.failure)}`]
       : renderNow(live)),
     "",
     ...(history.length > 0

@@ -17,12 +17,13 @@ function section<Row extends Tally>(head: string[], rows: Row[], labelsOf: (row:
 
 export const renderSummary = ({ total, byRuleAndStep, worstInstances, worstPools }: RepairSummary): string[] => [
   `Repairs: ${total.repairs}. Cured: ${total.cured}, of which ${total.failedAgain} failed again within a day.`,
+  "The table by rule counts each step, so a repair with two steps is in two of its rows.",
   "MEDIAN and LONGEST show how long the cured nodes took to recover.",
   ...section(["RULE", "STEP"], byRuleAndStep, ({ rule = "not recorded", step }) => [rule, step]),
-  ...section(["WORST INSTANCES", "TARGET", "CLUSTER"], worstInstances, ({ instance = "-", target = "", cluster }) => [
-    instance,
-    target,
-    cluster,
-  ]),
-  ...section(["WORST POOLS", "CLUSTER"], worstPools, ({ pool = "", cluster }) => [pool, cluster]),
+  ...section(
+    ["MOST REPAIRED INSTANCES", "TARGET", "CLUSTER"],
+    worstInstances,
+    ({ instance = "-", target = "", cluster }) => [instance, target, cluster],
+  ),
+  ...section(["MOST REPAIRED POOLS", "CLUSTER"], worstPools, ({ pool = "", cluster }) => [pool, cluster]),
 ];

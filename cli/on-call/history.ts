@@ -1,7 +1,7 @@
-import { withMessage } from "../../shared/health/evaluator.ts";
 import { type Entry, historyBetween, isAbout } from "../../shared/operations/on-call/history.ts";
 import { UsageError } from "../../shared/operations/usage-error.ts";
 import { didYouMean } from "../../shared/parsing/issues.ts";
+import { reasonWithMessage } from "../../shared/reports/episodes.ts";
 import { FAILS_AGAIN_WITHIN, summarizeRepairs } from "../../shared/reports/repair-summary.ts";
 import { plain } from "../../shared/values/text.ts";
 import { span, timestamp } from "../../shared/values/time.ts";
@@ -36,11 +36,11 @@ export function describeEntry({ type, name, would, action, isGivenUp }: Entry): 
 export const ENTRY_HEAD = ["BEGAN", "LASTED", "CLUSTER", "TARGET", "WHAT", "ENDED", "REASON"];
 
 export function entryCells(entry: Entry): string[] {
-  const { since, until, cluster, target = "", result, reason, message, by, endedBy } = entry;
+  const { since, until, cluster, target = "", result, by, endedBy } = entry;
   const ended = `${result ?? "ongoing"}${endedBy ? `, by ${endedBy}` : ""}`;
   const what = `${describeEntry(entry)}${by ? `, by ${by}` : ""}`;
   const lasted = span((until ?? Date.now()) - since);
-  return [timestamp(since), lasted, cluster, target, what, ended, withMessage(reason, message)].map(plain);
+  return [timestamp(since), lasted, cluster, target, what, ended, reasonWithMessage(entry)].map(plain);
 }
 
 export async function historyCommand(cluster: string | undefined, flags: HistoryFlags): Promise<number> {

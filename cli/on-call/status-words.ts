@@ -38,8 +38,8 @@ export const isOutOfDate = ({ state }: StatusRow): boolean => state === "unseen"
 
 export const describePlace = ({ cluster, where }: NeedStatus): string => [cluster, where].filter(Boolean).join(", ");
 
-export const describeNeed = ({ name, since }: NeedStatus, now: number): string =>
-  `${name}${since ? ` since ${since} (${ago(since, now)})` : ""}`;
+export const describeNeed = ({ name, names, since }: NeedStatus, now: number): string =>
+  `${names?.join(", ") ?? name}${since ? `${names ? "; the first" : ""} since ${since} (${ago(since, now)})` : ""}`;
 
 export const describeZone = ({ name, nodes, down }: StatusRow["zones"][number]): string =>
   `${name || "no zone"}: ${nodes - down} of ${nodes} up`;
@@ -51,10 +51,12 @@ export const describeVerdict = ({ verdict, check, enforced }: NodeStatus): strin
   `${verdict.replace("-", " ")} under ${check}${enforced ? "" : ", which fleet-medic only observes"}`;
 
 /** Why it is held, or else what its repair is doing, or else what is wrong with it. */
-export const describeProgress = ({ holds, repair, detail }: NodeStatus, now: number): string[] =>
-  holds.length > 0
-    ? holds.map(({ name, reason, since }) => `${heldBy(name)} for ${span(now - Date.parse(since))}: ${reason}`)
-    : [repair ? `${repair.replace("-", " ")}: ${detail}` : detail];
+export function describeProgress({ holds, repair, detail, enforced }: NodeStatus, now: number): string[] {
+  if (holds.length > 0)
+    return holds.map(({ name, reason, since }) => `${heldBy(name)} for ${span(now - Date.parse(since))}: ${reason}`);
+  if (repair === "starting" && !enforced) return [`would ${detail}`];
+  return [repair ? `${repair.replace("-", " ")}: ${detail}` : detail];
+}
 
 export function describeControl({ action, scope, at, until, by, reason, repair }: Control): string {
   const what = {

@@ -44,7 +44,12 @@ export function applyBrakes(view: ClusterView, unsure: Proposal[]): AppliedBrake
         return { brake, reading: clear("does not apply: this repair has already started") };
       const reading = run?.read(proposal) ?? SWITCHED_OFF;
       const isReleased = release && reading.lifts !== undefined && brake.releasedBy.includes(release.of);
-      return { brake, reading: isReleased ? clear(`${reading.why}, but ${release.why}`) : reading };
+      return {
+        brake,
+        reading: isReleased
+          ? clear(`skipped, because ${release.why}. Otherwise it would hold: ${reading.why}`)
+          : reading,
+      };
     });
   }
   const named = (found: ReturnType<typeof read>): NamedReading[] =>

@@ -64,7 +64,7 @@ export async function runPass(request: PassRequest): Promise<PassResult> {
     reading.snapshot = await withOneEnforcer(reading.snapshot, store, settings, now);
     reading.snapshot.controls = await controls;
   } catch (error) {
-    const failure = `${suspension ? `is ${suspension} and ` : ""}cannot be read, so nothing is judged: ${messageOf(error)}`;
+    const failure = `the cluster ${suspension ? `is ${suspension} and ` : ""}cannot be read: ${messageOf(error)}`;
     return { ...result, failure, memory: rememberFailure(memory, messageOf(error), now, suspension !== undefined) };
   }
 

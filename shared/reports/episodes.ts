@@ -3,7 +3,7 @@ import * as z from "zod";
 import { readableProgress } from "../checks/policy/progress.ts";
 import { type Cause, causeOf } from "../checks/proposal.ts";
 import { isActive, type Target } from "../checks/target.ts";
-import { evidenceOf, shownMessage, type Symptom } from "../health/evaluator.ts";
+import { evidenceOf, shownMessage, type Symptom, withMessage } from "../health/evaluator.ts";
 import { describeObject, describeRef } from "../objects/metadata.ts";
 import { type CheckPlan, isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
@@ -65,6 +65,10 @@ export const keyOf = ({ type, check, target, name, would }: SeenEpisode): string
 const LONGEST_REASON = 500;
 export const brief = (text: string): string => cut(text, LONGEST_REASON);
 
+/** A hold's reason is not about the condition, so there the message needs a sentence of its own. */
+export const reasonWithMessage = ({ type, reason, message }: Pick<Episode, "type" | "reason" | "message">): string =>
+  type === "hold" && message ? `${reason}. The node's condition says: ${message}` : withMessage(reason, message);
+
 type About = Pick<Episode, "check" | "target" | "node" | "instance" | "pool" | "zone" | "message" | "would">;
 
 /** The one step of a Machine that is left to its owner or to one remediator. */
@@ -125,12 +129,14 @@ const NAMES_OF_CAUSES: Partial<Record<Cause["is"], string>> = {
 /** The name of every other cause. */
 const BLOCKED = "Blocked";
 
-export const heldBy = (name: string | undefined): string => (name === BLOCKED ? "blocked" : `held by ${name}`);
+/** These names are ordinary words, and "held by Blocked" would send a reader looking for a brake. */
+export const isPlainHold = (name: string | undefined): boolean => name === BLOCKED || name === "Stopped";
+export const heldBy = (name: string = BLOCKED): string => (isPlainHold(name) ? name.toLowerCase() : `held by ${name}`);
 
 function holdsOf({ decision }: TargetPlan, { gate }: CheckPlan, about: About): SeenEpisode[] {
   if (decision?.is === "held")
     return decision.by.map(({ name, why, lifts, place, needsPerson }) => {
-      return { type: "hold", ...about, name, place, reason: brief(`${why}. Lifted when ${lifts}`), needsPerson };
+      return { type: "hold", ...about, name, place, reason: brief(`${why}. The hold ends when ${lifts}`), needsPerson };
     });
   const cause = causeOf(decision);
   if (!cause || cause.is === "left-to") return [];

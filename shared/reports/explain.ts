@@ -1,15 +1,22 @@
 // Why one node is, or is not, being repaired. `explain -o json` prints this.
 import * as z from "zod";
+import { readableProgress } from "../checks/policy/progress.ts";
+import { isUnderWay } from "../checks/proposal.ts";
 import { isActive } from "../checks/target.ts";
 import { transitionsOf } from "../health/transitions.ts";
 import { instanceIdOf } from "../objects/cloud.ts";
 import { describeRef } from "../objects/metadata.ts";
+import { POLICY, type Policy } from "../objects/policy.ts";
 import { nearest } from "../parsing/issues.ts";
-import { type CheckPlan, isEnforced } from "../planner/check-plan.ts";
+import { type CheckPlan, isEnforced, type TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { timestamp } from "../values/time.ts";
-import { instanceOfTarget, optionalTimestamp, reportTarget, type TargetReport } from "./targets.ts";
+import type { ClusterState } from "../store/store.ts";
+import { commandLine } from "../values/command-line.ts";
+import { duration } from "../values/duration.ts";
+import { timeOf, timestamp } from "../values/time.ts";
+import { type HoldReport, instanceOfTarget, optionalTimestamp, reportTarget, type TargetReport } from "./targets.ts";
+import { unmatchedConditions, whyUnselected } from "./uncovered.ts";
 
 const text = z.string().optional();
 
@@ -21,10 +28,22 @@ const selectingCheckSchema = z.object({
   verdict: z.string(),
   evidence: z.array(z.string()),
   messages: z.array(z.string()).optional(),
+  /** Of a healthy node: conditions that look bad, but for which its policy repairs nothing. */
+  unmatched: z.array(z.string()).optional(),
   gate: z.object({ open: z.boolean(), arithmetic: z.string() }).optional(),
-  /** A brake holds if it says what lifts it. */
+  /** A brake is in force if it says what lifts it. */
   brakes: z.array(z.object({ name: z.string(), why: z.string(), lifts: text, until: text })),
-  repair: z.object({ state: z.string(), detail: z.string() }).optional(),
+  repair: z
+    .object({
+      /** `starting` means that a write is due, even if the repair began earlier. */
+      state: z.string(),
+      detail: z.string(),
+      /** Of one that is `starting`: whether it began earlier, when its drain times out, and what blocked the last pass. */
+      isUnderWay: z.boolean().optional(),
+      drainEnds: text,
+      lastBlockedBy: text,
+    })
+    .optional(),
   next: z.object({ what: z.string(), at: text }),
 });
 export type SelectingCheck = z.infer<typeof selectingCheckSchema>;
@@ -38,6 +57,8 @@ export const explanationSchema = z.object({
   isKnown: z.boolean(),
   instance: text,
   checks: z.array(selectingCheckSchema),
+  /** Of a Node that no check selects. */
+  whyUnselected: z.array(z.string()).optional(),
   /** When each watched condition changed within the last hour, oldest first. */
   transitions: z
     .array(z.object({ condition: z.string(), times: z.array(z.string()), isFlapping: z.boolean() }))
@@ -45,9 +66,42 @@ export const explanationSchema = z.object({
 });
 export type Explanation = z.infer<typeof explanationSchema>;
 
-function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan): SelectingCheck["next"] {
+type Repair = NonNullable<SelectingCheck["repair"]>;
+
+/** This plan makes no write, so only the passes know whether theirs get through. */
+type LastPass = Pick<ClusterState, "summary" | "failure" | "memory">;
+
+function lastBlockOf({ kind, name }: TargetReport, check: CheckPlan, last: LastPass | undefined): string | undefined {
+  // The summary is then an earlier pass's.
+  if (last?.memory.unreachable) return undefined;
+  const fault = last?.summary?.faults.find(
+    (each) => each.check === describeRef(check.ref) && each.kind === kind && each.name === name,
+  );
+  return fault?.enforced && fault.repair === "blocked" ? fault.detail : undefined;
+}
+
+function drainEndOf({ target: { node }, decision }: TargetPlan, policy: Policy | undefined): string | undefined {
+  const since = node && readableProgress(node)?.drainSince;
+  const evicts = decision?.is === "start" && decision.start.writes().some(({ verb }) => verb === "evict");
+  return since && policy && evicts ? timestamp(timeOf(since) + duration(policy.timeouts.drain).ms) : undefined;
+}
+
+function describeStart({ detail, isUnderWay: hasBegun, lastBlockedBy }: Repair, plan: Plan, last?: LastPass): string {
+  const doctor = `"${commandLine(["doctor", plan.cluster, "--remote"], plan.view.stack)}"`;
+  if (lastBlockedBy !== undefined)
+    return `the next pass tries again to ${detail}. If a call keeps failing, run ${doctor}`;
+  if (last?.failure !== undefined)
+    return `the next pass tries to ${detail}. But the last pass failed (${last.failure}), so run ${doctor}`;
+  return `the next pass ${hasBegun ? "continues" : "starts"} the repair: ${detail}`;
+}
+
+const describeHold = ({ name, lifts, until }: HoldReport): string =>
+  `${name} holds the repair until ${lifts}.${until ? ` If nothing changes, that is at ${until}.` : ""}`;
+
+function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan, start: string): SelectingCheck["next"] {
   if (!isActive(check)) return { what: `nothing, while the check is ${check.standing.state}` };
-  if (verdict === "pending") return { what: "it turns unhealthy, unless it recovers first", at: deadline };
+  if (verdict === "pending")
+    return { what: `the node becomes unhealthy at ${deadline}, unless it recovers first`, at: deadline };
   if (!repair) return { what: verdict === "healthy" ? "nothing; it is healthy" : "nothing, until it can be judged" };
   const { state, detail, holds = [], ladder = [] } = repair;
   const ends = holds.map(({ until }) => until);
@@ -57,7 +111,10 @@ function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan):
     const at = ends.includes(undefined)
       ? undefined
       : ends.toSorted((a = "", b = "") => Date.parse(a) - Date.parse(b)).at(-1);
-    return { what: `the repair starts when ${holds.map(({ lifts }) => lifts).join("; and when ")}`, at };
+    return {
+      what: `${holds.map(describeHold).join(" ")} It can go ahead after that, if the node is still unhealthy and nothing else is in the way`,
+      at,
+    };
   }
   if (state === "running" && repair.step)
     return { what: `${detail}${running?.ends ? ", at the latest" : ""}`, at: running?.ends };
@@ -67,7 +124,7 @@ function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan):
       at: running.ends,
     };
   const words = {
-    starting: `the next pass starts the repair: ${detail}`,
+    starting: start,
     running:
       "the remediator or the Machine's owner does the repair, and fleet-medic waits for the node to recover or be removed",
     blocked: `nothing, since ${detail}`,
@@ -77,43 +134,60 @@ function nextFor({ verdict, deadline, repair }: TargetReport, check: CheckPlan):
   return { what: words[state] };
 }
 
+function asObserved(what: string, { verdict, repair }: TargetReport): string {
+  const why = "fleet-medic only observes this check";
+  if (verdict === "pending") return `${what}. Even then ${why}, and does not repair it`;
+  const otherwise = repair?.state === "starting" ? `, fleet-medic would ${repair.detail}` : `: ${what}`;
+  return `nothing, since ${why}. If the check were enforced${otherwise}`;
+}
+
+function selectingCheck(planned: TargetPlan, check: CheckPlan, plan: Plan, last: LastPass | undefined): SelectingCheck {
+  const target = reportTarget(planned);
+  const { kind, verdict, evidence, messages } = target;
+  const proposal = plan.view.proposals.find((each) => each.target === planned.target);
+  const enforced = isActive(check) && isEnforced(check, plan.mode);
+  const policies = check.ref.kind === POLICY.kind ? plan.view.snapshot.policy?.policies : undefined;
+  const [policy, { node }] = [policies?.find(({ name }) => name === check.ref.name), planned.target];
+  const repair: Repair | undefined = target.repair && {
+    state: target.repair.state,
+    detail: target.repair.detail,
+    ...(target.repair.state === "starting" && {
+      isUnderWay: proposal && isUnderWay(proposal),
+      drainEnds: drainEndOf(planned, policy),
+      lastBlockedBy: enforced ? lastBlockOf(target, check, last) : undefined,
+    }),
+  };
+  const next = nextFor(target, check, repair ? describeStart(repair, plan, last) : "");
+  return {
+    check: describeRef(check.ref),
+    target: `${kind} ${target.name}`,
+    standing: check.standing,
+    enforced,
+    verdict,
+    evidence,
+    messages,
+    unmatched: verdict === "healthy" && !repair && node && policy ? unmatchedConditions(node, policy) : undefined,
+    gate: check.gate && { open: check.gate.open, arithmetic: check.gate.arithmetic },
+    brakes: plan.ruling.readingsOf(proposal ?? planned).map(({ name, why, lifts, until }) => ({
+      name,
+      why,
+      lifts,
+      until: optionalTimestamp(until),
+    })),
+    repair,
+    next:
+      enforced || verdict === "healthy" || !isActive(check) ? next : { ...next, what: asObserved(next.what, target) },
+  };
+}
+
 /** The name is a Node's, a Machine's or an instance's. */
-export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: string): Explanation {
+export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: string, last?: LastPass): Explanation {
   const checks = plan.checks.flatMap((check) =>
     check.targets
       .filter(({ target }) =>
         [target.object.metadata.name, target.nodeName, instanceOfTarget(target, plan)].includes(name),
       )
-      .map((planned): SelectingCheck => {
-        const target = reportTarget(planned);
-        const { kind, verdict, evidence, messages, repair } = target;
-        const proposal = plan.view.proposals.find((each) => each.target === planned.target) ?? planned;
-        const [enforced, next] = [isActive(check) && isEnforced(check, plan.mode), nextFor(target, check)];
-        return {
-          check: describeRef(check.ref),
-          target: `${kind} ${target.name}`,
-          standing: check.standing,
-          enforced,
-          verdict,
-          evidence,
-          messages,
-          gate: check.gate && { open: check.gate.open, arithmetic: check.gate.arithmetic },
-          brakes: plan.ruling.readingsOf(proposal).map(({ name: brake, why, lifts, until }) => ({
-            name: brake,
-            why,
-            lifts,
-            until: optionalTimestamp(until),
-          })),
-          repair: repair && { state: repair.state, detail: repair.detail },
-          next:
-            enforced || verdict === "healthy" || !isActive(check)
-              ? next
-              : {
-                  ...next,
-                  what: `nothing, since fleet-medic only observes this check. If it were enforced: ${next.what}`,
-                },
-        };
-      }),
+      .map((planned) => selectingCheck(planned, check, plan, last)),
   );
   const machines = clusterApi?.machines ?? [];
   const nodeNames = nodes?.map(({ metadata }) => metadata.name);
@@ -131,6 +205,7 @@ export function explain({ nodes, clusterApi }: Snapshot, plan: Plan, name: strin
     instance: node && instanceIdOf(node),
     nearest: isKnown ? undefined : nearest(name, names),
     checks,
+    whyUnselected: node && checks.length === 0 ? whyUnselected(plan) : undefined,
     transitions:
       node &&
       transitionsOf(node, plan.memory.brakes.transitions).map(({ type, times, isFlapping = false }) => ({

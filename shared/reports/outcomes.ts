@@ -1,10 +1,9 @@
 // The events that go on the bus. Fields may be added, but none may change or go.
-import { withMessage } from "../health/evaluator.ts";
 import { groupBy } from "../values/collections.ts";
 import { plain, someOf } from "../values/text.ts";
 import { span, timestamp } from "../values/time.ts";
 import type { Change } from "./changes.ts";
-import type { Episode } from "./episodes.ts";
+import { type Episode, heldBy, isPlainHold, reasonWithMessage } from "./episodes.ts";
 
 const TYPES = {
   "repair began": "RepairStarted",
@@ -52,15 +51,19 @@ const typeOf = ({ what, episode }: Change): OutcomeType | undefined =>
 
 function describeFinding(type: OutcomeType, episode: Episode, who: string, now: number): string {
   const { would, check, name, action, result, since } = episode;
-  const reason = withMessage(episode.reason, episode.message);
+  const reason = reasonWithMessage(episode);
   const either = (done: string, observed: string): string => (would ? `would ${observed}` : done);
   const words: Record<OutcomeType, string> = {
     RepairStarted: `${either("started", "start")} the repair of ${who}: ${action}. Why: ${reason}`,
     RepairEscalated: `${either("escalated", "escalate")} the repair of ${who} to ${action}`,
     RepairGivenUp: `${either("gave up", "give up")} the repair of ${who}: ${episode.failure ?? "every step has failed"}. Why: ${reason}`,
     RepairFinished: `${either("finished", "have finished")} the repair of ${who} after ${span(now - since)}: ${result}`,
-    RepairHeld: `${name} ${either("holds", "hold")} the repair of ${who}: ${reason}`,
-    HoldEnded: `${name} no longer holds the repair of ${who}: ${result}`,
+    RepairHeld: isPlainHold(name)
+      ? `the repair of ${who} ${either("is", "be")} ${heldBy(name)}: ${reason}`
+      : `${name} ${either("holds", "hold")} the repair of ${who}: ${reason}`,
+    HoldEnded: isPlainHold(name)
+      ? `the repair of ${who} is no longer ${heldBy(name)}: ${result}`
+      : `${name} no longer holds the repair of ${who}: ${result}`,
     CheckInvalid: `${check} cannot act: ${reason}`,
     AttentionNeeded: `${would ? "would need" : "needs"} attention (${name}${check ? `, ${check}` : ""}): ${reason}`,
     ClusterUnreachable: `cannot be read since ${timestamp(since)}, so nothing is repaired: ${reason}`,

@@ -1,20 +1,25 @@
 // What a name that a person has typed stands for in a cluster.
 import * as z from "zod";
 import { covers } from "../arbiter/controls.ts";
+import { stopped } from "../arbiter/brakes/stopped.ts";
+import { causeOf } from "../checks/proposal.ts";
 import { isActive } from "../checks/target.ts";
 import { instanceIdOf } from "../objects/cloud.ts";
 import { describeRef } from "../objects/metadata.ts";
 import { nearest } from "../parsing/issues.ts";
+import type { TargetPlan } from "../planner/check-plan.ts";
 import type { Plan } from "../planner/plan.ts";
 import { firstLabel, type Part } from "../snapshot/controls.ts";
 import { groupBy } from "../values/collections.ts";
-import { instanceOfTarget } from "./targets.ts";
+import { describeCause, instanceOfTarget, shortNameOf } from "./targets.ts";
 
 const coveringCheckSchema = z.object({
   check: z.string(),
   /** Somebody else acts on it, so our controls do not bind it. */
   isOthers: z.boolean(),
   closedGate: z.object({ arithmetic: z.string(), setting: z.string(), excess: z.number() }).optional(),
+  /** The guards and stops that are in the way of its repairs, which no release lifts. */
+  obstacles: z.array(z.string()).optional(),
 });
 export type CoveringCheck = z.infer<typeof coveringCheckSchema>;
 
@@ -61,20 +66,41 @@ function aliasesIn(plan: Plan, of: Part["of"]): Alias[] {
   }
 }
 
-function checksOver({ of, name }: Part, { checks }: Plan): CoveringCheck[] {
+const MOST_OBSTACLES = 10;
+
+function obstaclesTo(planned: TargetPlan, { view, ruling }: Plan): string[] {
+  const proposal = view.proposals.find(({ target }) => target === planned.target);
+  // A hold may hide a guard.
+  const cause = causeOf(planned.decision) ?? proposal?.blockedBy;
+  const stop = ruling.readingsOf(proposal ?? planned).find(({ name, lifts }) => name === stopped.name && lifts);
+  return [
+    ...(stop ? [`Repairs are still stopped: ${stop.why}. That ends when ${stop.lifts}.`] : []),
+    ...(cause && cause.is !== "gate-closed" && cause.is !== "left-to"
+      ? [`The repair of ${shortNameOf(planned.target)} is still blocked: ${describeCause(cause)}.`]
+      : []),
+  ];
+}
+
+function checksOver({ of, name }: Part, plan: Plan): CoveringCheck[] {
   const control = { action: "stop" as const, scope: { [of]: name }, nodeNames: [name] };
-  return checks
+  function obstaclesAmong(targets: TargetPlan[]): string[] | undefined {
+    const wanted = targets.filter(({ target, decision }) => (of === "node" || decision) && covers(control, target));
+    const found = [...new Set(wanted.flatMap((each) => obstaclesTo(each, plan)))];
+    return found.length > 0 ? found.slice(0, MOST_OBSTACLES) : undefined;
+  }
+  return plan.checks
     .filter((check) => isActive(check))
     .filter(({ ref, targets }) =>
       of === "check" ? ref.name === name : targets.some(({ target }) => covers(control, target)),
     )
-    .map(({ ref, standing, gate }) => ({
+    .map(({ ref, standing, gate, targets }) => ({
       check: describeRef(ref),
       isOthers: standing.state === "observed",
       closedGate:
         gate && !gate.open
           ? { arithmetic: gate.arithmetic, setting: gate.setting, excess: gate.notHealthy - gate.limit }
           : undefined,
+      obstacles: obstaclesAmong(targets),
     }));
 }
 

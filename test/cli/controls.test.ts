@@ -57,7 +57,7 @@ describeLive("the commands that use the deployed table", () => {
     const pool = await createPool(server, { nodes: ["False", "True", "True"] });
     const [cluster, place] = [`hub/${pool.namespace}/shop`, `--cluster hub -n ${pool.namespace}`];
     expect((await run("stop hub --reason drill")).stdout).toContain("Stopped repairs for cluster hub until resumed");
-    expect((await run(`plan ${place}`)).stdout).toMatch(/Stopped.*drill/);
+    expect((await run(`plan ${place}`)).stdout).toMatch(/→ stopped: .*drill/);
     expect((await run(`reconcile --enforce --no-brakes ${place}`)).code).toBe(0);
     expect(await pool.requests()).toEqual([]);
 

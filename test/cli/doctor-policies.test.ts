@@ -127,7 +127,7 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
   it("tries a reboot as a dry run from here, and says that it cannot try a termination", async () => {
     const { server, faults } = await setUp();
     expect(await faults("here")).toEqual([
-      like(/^warning: could not check autoscaling:Terminate.*no dry run -> .*--remote/),
+      like(/^warning: could not check 1 right: it has no dry run.*autoscaling:Terminate.* -> .*--remote/),
     ]);
     server.faults.push({ action: "RebootInstances", is: "denied" });
     expect(await faults("here")).toContainEqual(like(/^failed: denied: ec2:RebootInstances.*dry run/));
@@ -173,7 +173,7 @@ describeLive("doctor, on a cluster with a policy and no CRD", () => {
     const { aws, faults } = await setUp();
     aws.refuses = "SimulatePrincipalPolicy";
     expect(await faults("stack")).toEqual([
-      like(/^warning: could not check .*RebootInstances.*Terminate.*AccessDenied/),
+      like(/^warning: could not check \d+ rights: IAM's simulator failed: AccessDenied.*RebootInstances.*Terminate/),
     ]);
   });
 

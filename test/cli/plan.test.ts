@@ -122,7 +122,7 @@ it("says a hold once though each node has its own command to lift it", () => {
   const down = ["a", "b", "c"].flatMap((name) => [machine(name), node(name, "False", 600)]);
   const { stdout } = plan([cluster(), machineCheck(), ...down]);
   expect(stdout.match(/held by ClusterBlackout.*/g)).toEqual(["held by ClusterBlackout: a, b, c"]);
-  expect(stdout).toMatch(/for a, and likewise for the others: lifted when .* --node a"/);
+  expect(stdout).toMatch(/for a, and likewise for the others: the hold ends when .* --node a"/);
 });
 
 it("makes up no name for a cluster that its files do not name, except in JSON", () => {

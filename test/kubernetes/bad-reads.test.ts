@@ -143,7 +143,7 @@ describeLive("a pass whose reads go wrong", () => {
     const { code, stderr } = await fleetMedic(["reconcile", "--enforce", "--kubeconfig", server.kubeconfigFile()]);
     expect(code).toBe(1);
     expect(stderr.split("\n").filter((line) => line.includes(lost.namespace))).toEqual([
-      expect.stringMatching(/cannot be read, so nothing is judged: .*ECONNREFUSED/),
+      expect.stringMatching(/the cluster cannot be read: .*ECONNREFUSED/),
     ]);
     expect(server.writes().filter(({ uri }) => uri.includes(lost.namespace))).toEqual([]);
     expect(await other.requests()).toEqual([other.name(0)]);

@@ -62,7 +62,9 @@ it("promises no repair in observe mode", () => {
   expect(explained(checked(...zone("a", 5, [600])), "a-0", 0, "observe").checks).toMatchObject([
     {
       enforced: false,
-      next: { what: expect.stringMatching(/^nothing, since fleet-medic only observes.*starts the repair/) },
+      next: {
+        what: expect.stringMatching(/^nothing, since fleet-medic only observes.*enforced, fleet-medic would \w+/),
+      },
     },
   ]);
 });

@@ -38,6 +38,7 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
 
   return {
     read(proposal) {
+      if (!view.snapshot.clusterApi) return clear("does not apply: the cluster is not read through Cluster API");
       const isKnown = controlPlane && !controlPlane.problem;
       if (!change) return clear(isKnown ? "the control plane is not changing" : "no control-plane object is known");
       if (proposal.target.isControlPlane) return clear(`${change}, but only workers are held`);

@@ -29,7 +29,7 @@ function hourOf({ memory, now }: ClusterView, stored: Ledger | undefined, whose:
       if (ids.has(id)) return clear(`${used}, including this one`);
       if (blocking === undefined) return clear(used);
       const why = `${whose}'s hourly limit of ${limit} ${limit === 1 ? "repair" : "repairs"} is used up${working}`;
-      return { why, lifts: "the oldest of those repairs is an hour old", until: blocking + HOUR };
+      return { why, lifts: `${whose}'s hourly budget has room again`, until: blocking + HOUR };
     },
     count(id: string): void {
       if (!ids.has(id)) starts.push(now);

@@ -42,7 +42,7 @@ function readOutage(count: NodeCount, share: Share, place: string, command: stri
   const ageing = end === undefined ? "" : " or no longer count (after 24h down, or 15m after their Node is deleted)";
   return {
     why,
-    lifts: `enough of those nodes are Ready again${ageing}, or you run "${command}"`,
+    lifts: `enough nodes of ${place} are Ready again${ageing}, or you run "${command}"`,
     until: end && justAfter(end),
   };
 }

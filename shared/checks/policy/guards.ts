@@ -228,7 +228,7 @@ export function notChecked(node: Node, { state }: GuardContext): string[] {
   if (!instance) return ["the instance's tags, state and group"];
   const [group, managed] = [instance.tags[GROUP_TAG], managedGroupOf(node, instance)];
   return [
-    state.cluster === undefined && "its cluster tag",
+    state.cluster === undefined && "that EC2 tags it as this cluster's",
     instance.hostStatus === undefined && "its host's status",
     group !== undefined && !state.cloud?.groups.has(group) && "its group",
     managed !== undefined && !state.cloud?.managedGroups.has(managed) && "EKS node auto repair",

@@ -55,7 +55,7 @@ export async function planClusters(
     withRecall({ ...ownCluster(request)(), policies, ec2 }, store),
     eachCluster,
     async (read) => outline(await withOneEnforcer(read, enforcers, { mode: "enforce", sweep: MINUTE }, Date.now())),
-    (name, why) => ({ name, failure: `cannot be read, so nothing is judged: ${why}`, checks: [], problems: [] }),
+    (name, why) => ({ name, failure: `the cluster cannot be read: ${why}`, checks: [], problems: [] }),
   );
   return { clusters, problems: [], unreadable: [] };
 }

@@ -8,6 +8,7 @@ import { CLUSTER_NAME_TAGS, type CloudFacts, clusterTagKey, hasClusterTag } from
 import type { PolicyStep } from "../../objects/policy.ts";
 import type { CloudQuestion } from "../../read/cloud.ts";
 import { groupBy } from "../../values/collections.ts";
+import { cut } from "../../values/cut.ts";
 import { messageOf, someOf } from "../../values/text.ts";
 import { failed, type HopResult, ok, warning } from "./diagnosis.ts";
 import type { Suggested } from "./suggested.ts";
@@ -40,6 +41,7 @@ interface Checked {
 
 /** IAM's rate limit is low. */
 const PARALLEL_CHECKS = 3;
+const LONGEST_CAUSE = 300;
 const REDEPLOY = "deploy again, and look for a permissions boundary or another policy that denies it";
 
 const checkedAs = (right: string, by: string, permission: Permission, ifDenied: string): Checked => ({
@@ -153,7 +155,11 @@ function findingsOf(checked: Checked[]): HopResult[] {
       if (permission.is === "allowed") return ok("rights", `allowed: ${rights} (${by})`);
       return permission.is === "denied"
         ? failed("rights", `denied: ${rights} (${by}): ${permission.why}`, fix)
-        : warning("rights", `could not check ${rights} (${by}): ${permission.why}`, fix);
+        : warning(
+            "rights",
+            `could not check ${alike.length === 1 ? "1 right" : `${alike.length} rights`}: ${cut(permission.why.replace(/\n.*/s, ""), LONGEST_CAUSE)}. Unchecked (${by}): ${rights}`,
+            fix,
+          );
     }),
   );
 }

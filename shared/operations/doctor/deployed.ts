@@ -2,17 +2,23 @@
 import { type FleetAccess, memberOf } from "../../read/members.ts";
 import type { ClusterState, Store } from "../../store/store.ts";
 import { messageOf } from "../../values/text.ts";
-import { type Diagnosis, failed, type HopResult, ok, warning } from "./diagnosis.ts";
+import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";
 import { diagnoseMember } from "./doctor.ts";
 
+/** A pass that could read the cluster has its access entry, so something else is wrong. */
+function fixForPass({ memory }: ClusterState, live: HopResult[], ifRefused: string): string {
+  const first = hasFailed(live)
+    ? "fix the failures above, wait for a sweep, and run doctor again"
+    : "the tests above pass now, so wait for a sweep and run doctor again";
+  return memory.unreachable
+    ? `${first}. If only the pass is still denied access, ${ifRefused}`
+    : `${first}. If the pass still fails, the reconcile function's log says why`;
+}
+
 /** Only a pass can try the access entry of `reconcile`'s role. */
-function checkLastPass(state: ClusterState | undefined, ifRefused: string): HopResult {
+export function checkLastPass(state: ClusterState | undefined, live: HopResult[], ifRefused: string): HopResult {
   if (state?.failure !== undefined)
-    return failed(
-      "credentials",
-      `the stack's last pass failed: ${state.failure}`,
-      `if access was denied, ${ifRefused}; then wait for a sweep`,
-    );
+    return failed("credentials", `the stack's last pass failed: ${state.failure}`, fixForPass(state, live, ifRefused));
   return state?.goodAt === undefined
     ? warning(
         "credentials",
@@ -48,7 +54,7 @@ export async function diagnoseDeployed(
     ? `have ${eks.roleArn} trust ${reconcileRole}`
     : `give ${reconcileRole} an access entry with the Kubernetes group fleet-medic`;
   const lastPass = await store.cluster(cluster).then(
-    (state) => checkLastPass(state, ifRefused),
+    (state) => checkLastPass(state, diagnosis.findings, ifRefused),
     (error: unknown) =>
       warning(
         "credentials",
@@ -56,5 +62,5 @@ export async function diagnoseDeployed(
         "fix that, and run doctor again",
       ),
   );
-  return { ...diagnosis, findings: [...diagnosis.findings, lastPass] };
+  return { ...diagnosis, findings: [...diagnosis.findings, { ...lastPass, isOfLastPass: true }] };
 }

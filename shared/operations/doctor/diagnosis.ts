@@ -4,6 +4,8 @@ const hopResultSchema = z.object({
   hop: z.enum(["way in", "DNS", "TCP", "TLS", "credentials", "clock", "CRDs", "rights", "rival", "tags"]),
   /** Set for a hop to a workload cluster's management cluster. */
   server: z.literal("management").optional(),
+  /** It tells of the stack's last pass, and is no test made now. */
+  isOfLastPass: z.boolean().optional(),
   state: z.enum(["ok", "warning", "failed"]),
   message: z.string(),
   fix: z.string().optional(),

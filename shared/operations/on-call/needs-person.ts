@@ -5,7 +5,7 @@ import { type Incident, SEVERITIES } from "../../reports/incidents/incident.ts";
 import type { Member } from "../../store/roster.ts";
 import { someOf } from "../../values/text.ts";
 
-export interface Need extends Pick<Incident, "name" | "severity" | "where" | "what" | "command"> {
+export interface Need extends Pick<Incident, "name" | "names" | "severity" | "where" | "what" | "command"> {
   /** Absent if it is about many. */
   cluster?: string;
   since?: number | undefined;
@@ -41,9 +41,10 @@ function silentNeed(silent: Member[]): Need {
 }
 
 export const incidentsOf = ({ cluster, state }: Member): Need[] =>
-  (state ? incidentsIn(cluster, state) : []).map(({ name, severity, where, what, since, command }) => ({
+  (state ? incidentsIn(cluster, state) : []).map(({ name, names, severity, where, what, since, command }) => ({
     cluster,
     name,
+    names,
     severity,
     where,
     what,

@@ -37,5 +37,6 @@ export async function inspect(
   if (question.ask === "repair") return previewOrder(question, access, store);
   const { snapshot, plan } = await planNow(cluster, access, store);
   if (question.ask === "resolve") return resolvePart(plan, question);
-  return question.ask === "compare" ? compare(snapshot, plan) : explain(snapshot, plan, question.node);
+  if (question.ask === "compare") return compare(snapshot, plan);
+  return explain(snapshot, plan, question.node, await store.cluster(cluster));
 }

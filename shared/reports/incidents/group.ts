@@ -87,6 +87,22 @@ function describeEpisode(episode: Episode): string {
   return type === "unreachable" ? `it cannot be read, so nothing is repaired: ${reason}` : reason;
 }
 
+/** Leaves room for the count of the rest. */
+const LONGEST_LIST = 800;
+
+/** Says what is true of each machine, in as many whole sentences as fit. */
+function describeEach(leading: Episode[]): string {
+  const alike = [...groupBy(leading, describeEpisode)];
+  let [text, told] = ["", 0];
+  for (const [what, episodes] of alike) {
+    const names = episodes.flatMap((episode) => machineOf(episode) ?? []);
+    const sentence = alike.length > 1 && names.length > 0 ? `${someOf(names)}: ${what}` : what;
+    if (told > 0 && text.length + sentence.length > LONGEST_LIST) return `${text}. And ${leading.length - told} more`;
+    [text, told] = [told > 0 ? `${text.replace(/\.$/, "")}. ${sentence}` : sentence, told + episodes.length];
+  }
+  return text;
+}
+
 function commandFor(cluster: string, episode: Episode, isOfMany: boolean): string[] {
   if (episode.type === "unreachable" || episode.type === "invalid") return ["doctor", cluster, "--remote"];
   const machine = isOfMany ? undefined : machineOf(episode);
@@ -97,13 +113,17 @@ function incidentOf(cluster: string, cause: string, group: Group, sources: Sourc
   const [first] = group;
   const [name, { would }] = [nameOf(first), first];
   const machines = [...new Set(group.flatMap((episode) => machineOf(episode) ?? []))];
-  const { where, what } = (cause === "outage" && describeOutage(group, sources)) || {
+  // The worst episode of each machine.
+  const leading = [...groupBy(group, machineOf).values()].flatMap((own) => own.slice(0, 1));
+  const outage = cause === "outage" ? describeOutage(group, sources) : undefined;
+  const { where, what } = outage ?? {
     where: machines.length > 0 ? `${machines.length > 1 ? "nodes" : "node"} ${someOf(machines)}` : undefined,
-    what: describeEpisode(first),
+    what: describeEach(leading),
   };
   return {
     key: digest(32, cluster, cause, would),
     name,
+    ...(!outage && leading.length > 1 && { names: [...new Set(leading.map(nameOf))] }),
     severity: would || WARNINGS.includes(name) ? "warning" : CRITICAL.includes(name) ? "critical" : "error",
     where,
     what: cut(would ? `only observed: ${what}` : what, 900),

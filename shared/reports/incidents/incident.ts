@@ -10,6 +10,8 @@ export const incidentSchema = z.object({
   key: z.string(),
   /** Such as `ZoneOutage` or `RepairGivenUp`. */
   name: z.string(),
+  /** Set if it is about several nodes, each with a cause and a time of its own: the names of their causes. */
+  names: z.array(z.string()).optional(),
   severity: z.enum(SEVERITIES),
   /** Within the cluster, such as `zone eu-west-1a` or `Node web-1`. Absent if it is about all of it. */
   where: z.string().optional(),

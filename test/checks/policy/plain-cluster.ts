@@ -162,6 +162,7 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
     state.memory = last.memory;
     const targets = last.checks.flatMap((check) => check.targets.map(reportTarget));
     return {
+      plan: last,
       left: step.value.left,
       repair: (name: string) => targets.findLast((target) => target.name === name)?.repair,
       alerts: episodesIn(last).filter(({ type }) => type === "attention"),
