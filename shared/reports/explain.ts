@@ -9,12 +9,13 @@ import { describeRef } from "../objects/metadata.ts";
 import { POLICY, type Policy } from "../objects/policy.ts";
 import { nearest } from "../parsing/issues.ts";
 import { type CheckPlan, isEnforced, type TargetPlan } from "../planner/check-plan.ts";
+import type { Memory } from "../planner/memory.ts";
 import type { Plan } from "../planner/plan.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import type { ClusterState } from "../store/store.ts";
 import { commandLine } from "../values/command-line.ts";
 import { duration } from "../values/duration.ts";
 import { timeOf, timestamp } from "../values/time.ts";
+import type { Summary } from "./summary.ts";
 import { type HoldReport, instanceOfTarget, optionalTimestamp, reportTarget, type TargetReport } from "./targets.ts";
 import { unmatchedConditions, whyUnselected } from "./uncovered.ts";
 
@@ -69,7 +70,11 @@ export type Explanation = z.infer<typeof explanationSchema>;
 type Repair = NonNullable<SelectingCheck["repair"]>;
 
 /** This plan makes no write, so only the passes know whether theirs get through. */
-type LastPass = Pick<ClusterState, "summary" | "failure" | "memory">;
+interface LastPass {
+  summary?: Summary | undefined;
+  failure?: string | undefined;
+  memory: Memory;
+}
 
 function lastBlockOf({ kind, name }: TargetReport, check: CheckPlan, last: LastPass | undefined): string | undefined {
   // The summary is then an earlier pass's.
