@@ -25,7 +25,7 @@ const node = (state: object) => ({
 const broken = (history: Partial<PolicyHistory>) =>
   judgePolicy(
     { breakdowns: [down(0, 60)], calls: [], nodes: [], ...history },
-    { unreadyFor: 5 * MINUTE, rebootFor: 10 * MINUTE },
+    { unreadyFor: 5 * MINUTE, rebootFor: 10 * MINUTE, skipRebootWithin: 60 * MINUTE },
   ).map((violation) => violation.broken);
 
 describe("the oracle of a policy's fault run", () => {
@@ -33,6 +33,12 @@ describe("the oracle of a policy's fault run", () => {
     const calls = [call("reboot", 6), call("reboot", 26), call("terminate", 37)];
     const nodes = [node({ isCordoned: true, wasCordonedByPerson: true })];
     expect(broken({ breakdowns: [down(0, 8), down(20, 40)], calls, nodes })).toEqual([]);
+  });
+
+  it("accepts a termination without a reboot only soon after an earlier one", () => {
+    const relapse = (at: number) =>
+      broken({ breakdowns: [down(0, 8), down(at, at + 10)], calls: [call("reboot", 6), call("terminate", at + 6)] });
+    expect([relapse(20), relapse(90)]).toEqual([[], ["early"]]);
   });
 
   it.each<[string, Partial<PolicyHistory>]>([

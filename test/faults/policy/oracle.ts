@@ -19,6 +19,7 @@ export interface PolicyHistory {
 export interface PolicyLimits {
   unreadyFor: number;
   rebootFor: number;
+  skipRebootWithin: number;
 }
 
 export interface PolicyViolation {
@@ -49,12 +50,13 @@ function judgeCall(call: Call, earlier: Call[], history: PolicyHistory, limits: 
   const reboot = own.find((each) => each.action === "reboot" && each.at >= (breakdown?.from ?? 0));
   // A reboot that was recorded but never sent still has its time, which cannot have begun before the node was due.
   const rebootBegan = reboot ? reboot.at - INTENT_TO_CALL : (breakdown?.from ?? 0) + limits.unreadyFor;
+  const skipsReboot = !reboot && own.some((each) => each.action === "reboot" && at < each.at + limits.skipRebootWithin);
   return found(`${action} of ${node} at ${time(at)}`, [
     ["healthy", !isDue],
     ["notCordoned", !isCordoned],
     ["secondReboot", action === "reboot" && reboot],
     ["secondTermination", action === "terminate" && own.some((each) => each.action === "terminate")],
-    ["early", action === "terminate" && at < rebootBegan + limits.rebootFor],
+    ["early", action === "terminate" && !skipsReboot && at < rebootBegan + limits.rebootFor],
   ]);
 }
 

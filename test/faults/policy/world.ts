@@ -13,7 +13,11 @@ import type { PolicyHistory, PolicyLimits } from "./oracle.ts";
 
 export const CLUSTERS = ["east", "west", "north"];
 /** Those of the policy `standard`. */
-export const POLICY_LIMITS: PolicyLimits = { unreadyFor: 5 * MINUTE, rebootFor: 10 * MINUTE };
+export const POLICY_LIMITS: PolicyLimits = {
+  unreadyFor: 5 * MINUTE,
+  rebootFor: 10 * MINUTE,
+  skipRebootWithin: 24 * HOUR,
+};
 const MOST_DOWN = 4;
 /** `RepairLoop` waits for a person, so a node with this many recent breakdowns is left in peace. */
 const LOOP = { times: 2, within: 9 * HOUR };
