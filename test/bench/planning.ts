@@ -71,6 +71,8 @@ async function benchOverlap(folder: string, kind: ClusterShape["kind"]): Promise
   assert.match(many.stdout, /check-99: 2500 healthy, 2500 unhealthy/);
   const note = `${alone.peakMb.toFixed(0)} MB with one check; ${many.seconds.toFixed(1)} s`;
   report(`${kind}: plan, 100 checks on 5,000 nodes, peak memory`, many.peakMb, "MB", 512, note);
+  const unlike = await run(planOf(folder, { ...halfDown(5000, 100), timeoutsDiffer: true }));
+  report(`${kind}: the same, if no two have the same timeout`, unlike.peakMb, "MB", 512);
 
   const { files } = writeCluster(folder, halfDown(5000, 100));
   const lints = await repeated(RUNS, () => run(["lint", ...files, "-o", "json"]));
