@@ -115,6 +115,12 @@ describe("Helm's and kustomize's files", () => {
       }),
     ).toEqual({ checked: 1, said: [] }));
 
+  it("do not include our own kinds in the wrong letter case", async () => {
+    const ours = [object("v1", "node", {}), object(V1, "machine", {}), { ...good, kind: "Nodehealthcheck" }];
+    for (const each of ours) expect(await plan({ "a.yaml": each })).toContain("kind is in the wrong letter case");
+    expect((await lint({ "check.yaml": good, "a.yaml": object("k3d.io/v1", "cluster", {}) })).said).toEqual([]);
+  });
+
   it.each(["loose.yaml", "chart/templates/check.yaml"])("do not include %s, which lacks its kind", async (name) =>
     expect((await lint({ "chart/Chart.yaml": { name: "shop" }, [name]: { spec: {} } })).said).toEqual(
       only(/has no kind/),

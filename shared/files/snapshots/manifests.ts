@@ -65,6 +65,13 @@ function parseClusterScoped(raw: unknown): Parsed<NodeHealthCheck> {
   return { faults, object: object && { ...object, metadata: { ...object.metadata, namespace: undefined } } };
 }
 
+/** The kinds that are read, if their letter case is right. Other tools' files use the short names too. */
+function kindsReadIn(apiVersion: string): string[] {
+  const checks = ["MachineHealthCheck", "NodeHealthCheck"];
+  if (apiVersion === "v1") return [...checks, "Node", "Pod"];
+  return groupOf(apiVersion) === CLUSTER_API ? [...checks, "Cluster", "Machine"] : checks;
+}
+
 export function sortManifests(documents: readonly SourceDocument[]): Manifests {
   const found: Manifests = {
     clusters: [],
@@ -103,7 +110,9 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
         );
     };
 
-    const [kind, group] = [digText(value, "kind"), groupOf(digText(value, "apiVersion") ?? "")];
+    const [kind, apiVersion = ""] = [digText(value, "kind"), digText(value, "apiVersion")];
+    const group = groupOf(apiVersion);
+    const meant = kindsReadIn(apiVersion).find((each) => each.toLowerCase() === kind?.toLowerCase());
     if (kind === "MachineHealthCheck" && group === "machine.openshift.io")
       report(
         warning(
@@ -143,8 +152,7 @@ export function sortManifests(documents: readonly SourceDocument[]): Manifests {
       );
     else if (kind === undefined)
       report(warning("unsupported", [], "has no kind, so it is left out", "add apiVersion and kind"));
-    else if (/^(machine|node)healthcheck$/i.test(kind))
-      report(refusal("schema", ["kind"], "is in the wrong letter case", "write MachineHealthCheck or NodeHealthCheck"));
+    else if (meant) report(refusal("schema", ["kind"], "is in the wrong letter case", `write ${meant}`));
     else {
       const { data } = remediationObjectSchema.safeParse(value);
       if (!data) continue;
