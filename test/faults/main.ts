@@ -43,11 +43,12 @@ function summarize({ history, struck }: { history: { breakdowns: unknown[] }; st
 }
 
 async function overChecks() {
-  const { history, struck } = await runFaults({ seed, faults, onLog: record });
+  const { history, struck, toldOfUnrepaired } = await runFaults({ seed, faults, onLog: record });
   summarize({ history, struck });
   for (const step of ["reboot", "reprovision", "replace"])
     row(history.asks.filter((ask) => ask.step === step).length, `asks to ${step}`);
   for (const [limit, times] of timesReached(history, LIMITS)) row(times, `starts reached ${limit}`);
+  for (const text of toldOfUnrepaired) console.log(`The stack said: ${text}`);
   return judge(history, LIMITS);
 }
 

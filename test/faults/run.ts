@@ -17,6 +17,7 @@ import { worldOf } from "./world.ts";
 export interface Run {
   history: History;
   struck: Kind[];
+  toldOfUnrepaired: string[];
 }
 
 interface Rig {
@@ -36,7 +37,16 @@ async function play({ server, stack, deck, witness }: Rig, options: RunOptions):
   if (unseen !== 0)
     throw new Error(`the API server's audit log differs by ${unseen} writes from those that were judged`);
   const history = { breakdowns: world.breakdowns, asks: witness.asks, leftOpen: await leftOpen() };
-  return { history, struck: deck.struck };
+  // Why a node is still down is only in what the stack has told.
+  const stillDown = world.breakdowns.flatMap(({ node, until }) =>
+    until === undefined ? new RegExp(`\\b${node}\\b`) : [],
+  );
+  const told = stillDown.length > 0 ? await stack.notifications() : [];
+  return {
+    history,
+    struck: deck.struck,
+    toldOfUnrepaired: told.filter((text) => stillDown.some((node) => node.test(text))),
+  };
 }
 
 export async function runFaults(options: RunOptions): Promise<Run> {
