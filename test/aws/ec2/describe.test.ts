@@ -143,7 +143,9 @@ describe("instances", () => {
     const asked = server.addGroup({ name: "web", zones: ZONES, size: 5000 });
     // The time limit has a test of its own, and must not fail this one on a busy machine.
     vi.useFakeTimers({ toFake: ["setTimeout"] });
-    const { instances } = await ask(asked, true).finally(() => vi.useRealTimers());
+    // The clock still moves, at a tenth of its speed, or a wait before a retry would never end.
+    const ticking = setInterval(() => vi.advanceTimersByTime(10), 100);
+    const { instances } = await ask(asked, true).finally(() => (clearInterval(ticking), vi.useRealTimers()));
     const read = asked.map(({ id }) => foundIn(instances.get(id)));
     expect(read.filter((each) => each?.hostStatus === "ok")).toHaveLength(5000);
     expect(read[99]?.protection).toEqual({ is: "found", value: false });
