@@ -33,13 +33,10 @@ const settings = [...BRAKES.flatMap((brake: Brake) => brake.setting ?? []), flap
 export const brakesSchema = z.strictObject({
   ...Object.fromEntries(settings.map(({ key, schema }) => [key, schema])),
 
-  timeFromFirstSeen: z
-    .boolean()
-    .optional()
-    .meta({
-      default: false,
-      description: "Times a bad condition from when it was first seen, even if its timestamp keeps changing.",
-    }),
+  timeFromFirstSeen: z.boolean().optional().meta({
+    default: false,
+    description: "Times a bad condition from when it was first seen, even if its timestamp keeps changing.",
+  }),
 });
 
 type AnySetting = Extract<(typeof BRAKES)[number], { setting: unknown }>["setting"] | typeof flapping;
