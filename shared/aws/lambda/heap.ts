@@ -9,7 +9,7 @@ const LARGEST_YOUNG_GENERATION = 16 * 2 ** 20;
  * more room between collections. V8 shrinks it between passes, so it must stay free to grow back.
  */
 export function tuneHeapForSnapshots(): void {
-  setFlagsFromString("--heap-growing-percent=50");
+  setFlagsFromString("--heap-growing-percent=35");
   let wasFull = false;
   new PerformanceObserver(() => {
     const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
