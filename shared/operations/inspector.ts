@@ -14,11 +14,14 @@ const requestHandler = { ...CLIENT_OPTIONS.requestHandler, requestTimeout: 100 *
 
 const LONGEST_ACTIVATION = 5 * MINUTE;
 
-/** Lambda takes the network from an idle function in a VPC. A call starts to restore it, and calls fail until it is back. */
+/** Lambda deactivates an idle function. A call starts to restore it, and calls fail until it is back. */
 const isInactive = (error: unknown): boolean =>
-  ["ResourceNotReadyException", "ENINotReadyException", "ResourceConflictException"].some((name) =>
-    isNamed(error, name),
-  );
+  [
+    "ResourceNotReadyException",
+    "ENINotReadyException",
+    "CodeArtifactUserPendingException",
+    "ResourceConflictException",
+  ].some((name) => isNamed(error, name));
 
 function onceActive<T>(invoke: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   return pRetry(invoke, {

@@ -19,6 +19,16 @@ it("waits for an inactive function, and says so once", async () => {
   expect(said.mock.calls).toEqual([[expect.stringContaining("not active yet")]]);
 }, 60_000);
 
+it("waits for an idle function outside a VPC", async () => {
+  const said = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => said.mockRestore());
+  await standInForAws((_, response, nth) => {
+    if (nth === 1) refuse(response, 409, "CodeArtifactUserPendingException");
+    else response.end('"answer"');
+  });
+  expect(await ask()).toBe("answer");
+});
+
 it("does not wait for a function that does not exist", async () => {
   const calls = await standInForAws((_, response) => refuse(response, 404, "ResourceNotFoundException"));
   await expect(ask()).rejects.toMatchObject({ name: "ResourceNotFoundException" });
