@@ -9,8 +9,9 @@ import type { StackWords } from "../values/command-line.ts";
 import type { Destination } from "./snapshot.ts";
 
 export interface FleetAccess {
-  /** For the commands that messages suggest. */
+  /** These two are for the commands that messages suggest. */
   stack?: StackWords | undefined;
+  fleetFile?: string | undefined;
   fleet: Fleet;
   open(this: void, entry: FleetCluster): Promise<KubeApi>;
   authenticationModeOf?(this: void, eks: Eks): Promise<string | undefined>;

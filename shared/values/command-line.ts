@@ -13,3 +13,7 @@ export const commandLine = (words: readonly string[], { stage, region }: StackWo
   ["fleet-medic", ...words, ...(stage ? ["--stage", stage] : []), ...(region ? ["--region", region] : [])]
     .map(quoted)
     .join(" ");
+
+/** For a command that reads the fleet file. */
+export const fleetFlag = (file: string | undefined): string[] =>
+  file === undefined || file === "fleet.yaml" ? [] : ["--fleet", file];

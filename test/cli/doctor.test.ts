@@ -26,7 +26,7 @@ import { type Endpoint, tokenKubeconfig } from "../../shared/kubernetes/kubeconf
 import { nodeHealthCheckCrd } from "../../shared/manifests/crd.ts";
 import { OPERATOR_LEASE } from "../../shared/objects/lease.ts";
 import { diagnose } from "../../shared/operations/doctor/doctor.ts";
-import { fleetMedic } from "../support/command.ts";
+import { fleetMedic, runSuggested } from "../support/command.ts";
 import { folderWith } from "../support/folder.ts";
 import { describeLive } from "../support/programs.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -87,6 +87,8 @@ describeLive("connect and doctor", () => {
 
   const run = (args: string) =>
     fleetMedic(args.split(" "), { env: { ...stack.env, KUBECONFIG: server.kubeconfigFile("admin") } });
+  const paste = (text: string, command: string) =>
+    runSuggested(text, command, { env: { ...stack.env, KUBECONFIG: server.kubeconfigFile("admin") } });
   const kubectl = (args: string, input = "") =>
     execa(program("kubectl"), ["--kubeconfig", server.kubeconfigFile("admin"), "--cache-dir=", ...args.split(" ")], {
       input,
@@ -199,6 +201,27 @@ describeLive("connect and doctor", () => {
     expect(await run(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(`${server.url} as hub`) });
     expect((await run(`${line} --same-server`)).stdout).toContain("in secret edge");
   });
+
+  it("suggests a way to store credentials that works when pasted, with a fleet file of another name", async () => {
+    const clusters = [{ ...hub, name: "spare", kubeconfigSecret: "spare", webhookSecret: undefined }];
+    const file = join(folderWith({ "my fleet.yaml": JSON.stringify({ clusters }) }), "my fleet.yaml");
+    const doctor = () => fleetMedic(["doctor", "spare", "--fleet", file], { env: stack.env });
+    expect((await paste((await doctor()).stdout, "connect")).stdout).toContain("in secret spare");
+    expect(await doctor()).toMatchObject({ code: 0 });
+  });
+
+  it.each(["doctor hub", "doctor hub --remote"])(
+    "restores a right, and loses none, with the command that %s suggests",
+    async (line) => {
+      await stack.sweep();
+      const role = (await printed()).find(({ rules }) => rules?.some(({ resources }) => resources.includes("nodes")))!;
+      await server.patch(role, { rules: role.rules!.filter(({ resources }) => !resources.includes("nodes")) });
+      await eventually(async () => expect(await may("list nodes")).toBe(false));
+      const { stdout } = await paste((await run(line)).stdout, "connect");
+      expect(await kubectl("apply -f -", stdout)).toMatchObject({ exitCode: 0 });
+      await eventually(async () => expect(await accountFaults()).toEqual([]));
+    },
+  );
 
   it("looks from inside the deployed function with --remote", async () => {
     await stack.sweep();

@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import type { ApiServer } from "../../infra/sandbox/api-server.ts";
 import { freePort } from "../../infra/sandbox/daemon.ts";
@@ -14,7 +13,7 @@ import { type Stack, startStack } from "../../infra/sandbox/stack.ts";
 import { TableStore } from "../../shared/aws/table/store.ts";
 import { Table } from "../../shared/aws/table/table.ts";
 import { SECOND } from "../../shared/values/time.ts";
-import { fleetMedic } from "../support/command.ts";
+import { fleetMedic, runSuggested } from "../support/command.ts";
 import { describeLive } from "../support/programs.ts";
 import { borrowApiServer, borrowMoto } from "../support/servers.ts";
 
@@ -67,13 +66,9 @@ describeLive("stops, releases and the commands that messages suggest, with the p
     await stack.drain();
   }
 
-  /** Runs the command that a text suggests, as a shell splits it, where nothing else names the stage. */
-  async function paste(text: string, command: string) {
-    const words = new RegExp(`fleet-medic (${command}[^"\\n]*)`).exec(text)?.[1];
-    expect(words, text).toBeDefined();
-    const { stdout } = await execa("sh", ["-c", `printf '%s\\n' ${words}`]);
-    return fleetMedic(stdout.split("\n"), { env: { ...env, FLEET_MEDIC_STAGE: "elsewhere" } });
-  }
+  /** Nothing but the command names the stage. */
+  const paste = (text: string, command: string) =>
+    runSuggested(text, command, { env: { ...env, FLEET_MEDIC_STAGE: "elsewhere" } });
 
   it("holds a node that is stopped by its short name, and says who stopped it", async () => {
     expect((await run(`stop ${SHOP} --node ${SHORT} --reason drill`)).stdout).toContain(`${SHORT} is node ${FULL}.`);

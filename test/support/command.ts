@@ -25,3 +25,11 @@ export async function fleetMedic(args: string[], setting?: Setting): Promise<Out
   const { exitCode, stdout, stderr } = await startFleetMedic(args, setting);
   return { code: exitCode, stdout, stderr };
 }
+
+/** Runs the first `command` that a text suggests, as a shell splits it. */
+export async function runSuggested(text: string, command: string, setting?: Setting): Promise<Outcome> {
+  const words = new RegExp(`fleet-medic (${command}[^"\\n]*)`).exec(text)?.[1];
+  if (words === undefined) throw new Error(`no "fleet-medic ${command}" in: ${text}`);
+  const { stdout } = await execa("sh", ["-c", `printf '%s\\n' ${words}`]);
+  return fleetMedic(stdout.split("\n"), setting);
+}

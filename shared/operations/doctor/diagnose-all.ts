@@ -37,10 +37,11 @@ async function fromHere(cluster: string, { fleet: file, stage, region }: DoctorR
     await loadFleet(file),
     clusterAccess(new Secrets({ region }), region),
   ];
-  memberOf(fleet, cluster);
+  memberOf(fleet, cluster, file);
   const access: FleetAccess = {
     fleet,
     stack: { stage, region },
+    fleetFile: file,
     authenticationModeOf,
     open: (entry) => open(entry).catch(rethrowExplained({ stage: "", region })),
   };

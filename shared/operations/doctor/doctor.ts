@@ -36,7 +36,7 @@ import { checkConnection } from "./connection.ts";
 import { type Diagnosis, failed, hasFailed, type HopResult, ok, warning } from "./diagnosis.ts";
 import { type AwsCaller, checkPolicies } from "./policies.ts";
 import { checkRemediators, checkRights } from "./rights.ts";
-import { type Suggested, suggestedFor } from "./suggested.ts";
+import { onOpenShift, type Suggested, suggestedFor } from "./suggested.ts";
 
 import { checkAuthenticationMode, entryFixes, type Fixes, KUBECONFIG_FIXES, secretFixes } from "./way-in.ts";
 
@@ -86,6 +86,8 @@ const adoptedButUnwatched = (cluster: ListedCluster): HopResult =>
     `list ${cluster.namespace} under the cluster's namespaces in fleet.yaml and enforce it, or hand the checks back`,
   );
 
+const isOpenShift = async (api: KubeApi): Promise<boolean> => Boolean(await api.served("config.openshift.io/v1"));
+
 /** What is read of the cluster that has the Nodes. */
 async function* checkNodeAccess(api: KubeApi, mode: Mode, suggested: Suggested): AsyncGenerator<HopResult> {
   if (!(await api.served(NODE_HEALTH_CHECK.apiVersion)))
@@ -96,8 +98,7 @@ async function* checkNodeAccess(api: KubeApi, mode: Mode, suggested: Suggested):
     `Nodes and NodeHealthChecks in ${mode} mode`,
     suggested.reconnect(),
   );
-  if (await api.served("config.openshift.io/v1"))
-    yield* await checkRights(api, OPENSHIFT_RIGHTS, "OpenShift", suggested.reconnect("--openshift"));
+  if (await isOpenShift(api)) yield* await checkRights(api, OPENSHIFT_RIGHTS, "OpenShift", suggested.reconnect());
   const state = await readMedik8s(api, []);
   if (!state) {
     yield warning(
@@ -209,6 +210,18 @@ async function collected(steps: AsyncGenerator<HopResult>): Promise<HopResult[]>
   return findings;
 }
 
+/** Runs checks with the commands that fit this server. */
+function checkedOn(
+  api: KubeApi,
+  suggested: Suggested,
+  check: (fitting: Suggested) => AsyncGenerator<HopResult>,
+): Promise<HopResult[]> {
+  async function* steps(): AsyncGenerator<HopResult> {
+    yield* check((await isOpenShift(api)) ? onOpenShift(suggested) : suggested);
+  }
+  return collected(steps());
+}
+
 /** Only reads, and asks the server what it would allow. */
 export async function diagnose(
   destination: Destination,
@@ -234,16 +247,23 @@ export async function diagnose(
   if (!workload) {
     const note = (found: Workload[]): void =>
       void (diagnosis.workloads = found.map((each) => `${name}/${pathOf(each)}`));
-    if (api) findings.push(...(await collected(checkServedKinds(api, mode, suggested, destination, note))));
+    if (api)
+      findings.push(
+        ...(await checkedOn(api, suggested, (fitting) => checkServedKinds(api, mode, fitting, destination, note))),
+      );
     if (api && policies.length > 0)
-      findings.push(...(await collected(checkPolicies(api, destination, mode, caller, suggested))));
+      findings.push(
+        ...(await checkedOn(api, suggested, (fitting) => checkPolicies(api, destination, mode, caller, fitting))),
+      );
     return diagnosis;
   }
 
   let state: ClusterApiState | undefined;
   if (api)
     findings.push(
-      ...(await collected(checkMachineAccess(api, workload, mode, suggested, !openWorkload, (read) => (state = read)))),
+      ...(await checkedOn(api, suggested, (fitting) =>
+        checkMachineAccess(api, workload, mode, fitting, !openWorkload, (read) => (state = read)),
+      )),
     );
   for (const finding of findings) finding.server = "management";
   if (!api || !state) return diagnosis;
@@ -253,19 +273,22 @@ export async function diagnose(
     ownEntry,
     ownEntry ? entryFixes(ownEntry, inWorkload) : secretFixes(workload, entry),
   );
-  findings.push(...own.findings, ...(own.api ? await collected(checkNodeAccess(own.api, mode, inWorkload)) : []));
-  if (own.api && ownEntry && !hasFailed(findings))
-    findings.push(...(await collected(checkSameCluster(own.api, state))));
+  findings.push(...own.findings);
+  const ownApi = own.api;
+  if (!ownApi) return diagnosis;
+  findings.push(...(await checkedOn(ownApi, inWorkload, (fitting) => checkNodeAccess(ownApi, mode, fitting))));
+  if (ownEntry && !hasFailed(findings)) findings.push(...(await collected(checkSameCluster(ownApi, state))));
   return diagnosis;
 }
 
 export async function diagnoseMember(
   cluster: string,
-  { fleet, open, stack, authenticationModeOf }: FleetAccess,
+  { fleet, open, stack, fleetFile, authenticationModeOf }: FleetAccess,
   caller: AwsCaller,
 ): Promise<Diagnosis> {
   const member = memberOf(fleet, cluster);
-  const diagnosis = await diagnose(destinationOf(member, open), member.mode, caller, suggestedFor(cluster, stack), {
+  const suggested = suggestedFor(cluster, stack, fleetFile);
+  const diagnosis = await diagnose(destinationOf(member, open), member.mode, caller, suggested, {
     ...member,
     authenticationModeOf,
   });

@@ -13,7 +13,7 @@ import { ownKubeconfig, storedKubeconfig, tokenKubeconfig, withProxy } from "../
 import { openTransport } from "../../kubernetes/transport.ts";
 import { TOKEN_SECRET } from "../../manifests/rbac.ts";
 import { digText } from "../../parsing/parse.ts";
-import { commandLine } from "../../values/command-line.ts";
+import { commandLine, fleetFlag } from "../../values/command-line.ts";
 import { messageOf, someOf } from "../../values/text.ts";
 import { UsageError } from "../usage-error.ts";
 
@@ -43,9 +43,9 @@ async function tokenIn(id: string, secrets: Secrets, place: StackLocation): Prom
 
 function connectLine(cluster: string, options: ConnectOptions, ...more: string[]): string {
   const { fleet, kubeconfig, context, region } = options;
-  const flags = Object.entries({ fleet: fleet === "fleet.yaml" ? undefined : fleet, kubeconfig, context });
+  const flags = Object.entries({ kubeconfig, context });
   const given = flags.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, value]));
-  return commandLine(["connect", cluster, ...more, ...given], { region });
+  return commandLine(["connect", cluster, ...more, ...fleetFlag(fleet), ...given], { region });
 }
 
 export async function storedToken(
