@@ -9,7 +9,7 @@ import type { Ask, Breakdown, Step } from "./history.ts";
 
 /** Any more would close a gate for good, since nothing is mended while it is closed. */
 const MOST_DOWN = 4;
-/** `RepairLoop` waits for a person, so a node with this many recent repairs is left in peace. */
+/** `RepairLoop` waits for a person, so a node that may have had this many recent repairs is not broken again. */
 const LOOP = { times: 3, within: 7 * HOUR };
 const MACHINES = { apiVersion: "cluster.x-k8s.io/v1beta2", kind: "Machine" };
 
@@ -78,14 +78,18 @@ export function worldOf(server: ApiServer, dice: Dice, asks: readonly Ask[]): Wo
 
   async function breakSome(now: number): Promise<void> {
     const asked = new Set((await openAsks()).map(({ node }) => node));
-    const repairsOf = (name: string): Ask[] =>
-      asks.filter(({ node, step, at }) => node === name && step !== "reprovision" && now < at + LOOP.within);
-    const lastRepair = (name: string): number => repairsOf(name).at(-1)?.at ?? 0;
+    // A repair counts even if its request was lost, so every breakdown that reached its timeout may have counted.
+    const due = breakdowns.filter(
+      ({ from, until = now }) => until - from >= LIMITS.unreadyFor && now < until + LOOP.within,
+    );
+    const mayLoop = (name: string): boolean => due.filter(({ node }) => node === name).length >= LOOP.times;
+    const lastRepair = (name: string): number =>
+      asks.findLast(({ node, step }) => node === name && step !== "reprovision")?.at ?? 0;
     for (const [cluster, names] of nodes) {
       const room = MOST_DOWN - [...names].filter((name) => ailments.has(name)).length;
       const sound = dice
         .shuffled([...names])
-        .filter((name) => !ailments.has(name) && !asked.has(name) && repairsOf(name).length < LOOP.times);
+        .filter((name) => !ailments.has(name) && !asked.has(name) && !mayLoop(name));
       // A node that has just been repaired is the likeliest to fail again.
       if (dice.chance(0.5)) sound.sort((a, b) => lastRepair(b) - lastRepair(a));
       const count = dice.chance(0.25) ? dice.between(1, MOST_DOWN + 1) : 0;
