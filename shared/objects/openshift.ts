@@ -5,6 +5,7 @@ import { metadataSchema } from "./metadata.ts";
 import { selectorSchema } from "./selector.ts";
 
 export const MACHINE_API = "machine.openshift.io/v1beta1";
+export const CONFIG_API = "config.openshift.io/v1";
 export const ETCD_NAMESPACE = "openshift-etcd";
 
 const withConditions = z.object({ conditions: conditionsSchema }).nullish();

@@ -11,7 +11,7 @@ import { listAttempt, readListings } from "./listings.ts";
 import * as openShift from "../objects/openshift.ts";
 
 async function readPlatform(api: KubeApi): Promise<openShift.OpenShiftState["platform"]> {
-  const apiVersion = await api.served("config.openshift.io/v1");
+  const apiVersion = await api.served(openShift.CONFIG_API);
   if (!apiVersion) return undefined;
   const etcd = { namespace: openShift.ETCD_NAMESPACE };
   const [versions, etcdBudgets, etcdPods] = await Promise.all([

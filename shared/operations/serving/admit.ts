@@ -2,6 +2,7 @@ import pTimeout from "p-timeout";
 import { nodeCheckSettings } from "../../checks/node-health-check/settings.ts";
 import type { KubeApi } from "../../kubernetes/api.ts";
 import { NODE_HEALTH_CHECK, type NodeHealthCheck } from "../../objects/node-health-check.ts";
+import { CONFIG_API } from "../../objects/openshift.ts";
 import { parseNodeCheck } from "../../objects/parse.ts";
 import { digText } from "../../parsing/parse.ts";
 import { readListings } from "../../read/listings.ts";
@@ -27,7 +28,7 @@ const READ_LIMIT = { milliseconds: 3 * SECOND, message: "the cluster did not ans
 const MOST_WARNINGS = 12;
 
 async function readFacts(api: KubeApi, check: NodeHealthCheck): Promise<ClusterFacts> {
-  const apiVersion = await api.served("config.openshift.io/v1");
+  const apiVersion = await api.served(CONFIG_API);
   const [listings, infrastructure] = await Promise.all([
     readListings(
       api,
