@@ -73,6 +73,12 @@ function leavingIn(machines: Machine[]): NodeCounts["whyLeaving"] {
   };
 }
 
+/** For a pass with a wrong clock: the dates of the verdicts that it writes must not stand in for a lost memory. */
+export const distrustingVerdicts = (memory: BrakeMemory): BrakeMemory => ({
+  ...memory,
+  downSince: memory.downSince ?? {},
+});
+
 interface Sources {
   snapshot: Snapshot;
   memory: BrakeMemory;

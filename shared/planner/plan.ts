@@ -5,6 +5,7 @@ import { buildView } from "../arbiter/build-view.ts";
 import { decide, type Decisions } from "../arbiter/decide.ts";
 import { timedFromFirstSeen, withoutStaleFaults } from "../arbiter/memory/first-seen.ts";
 import { withoutFutureTimes } from "../arbiter/memory/times.ts";
+import { distrustingVerdicts } from "../arbiter/node-counts.ts";
 import { findOverlap } from "../arbiter/overlap.ts";
 import type { ClusterView } from "../arbiter/view.ts";
 import type { CheckKind } from "../checks/kind.ts";
@@ -76,7 +77,10 @@ export function plan(
     { snapshot: read, now, settings, memory: remembered, unreachableSince, targets, overlap, stack },
     proposed,
   );
-  const ruling = { ...decide(view), ...(skew !== undefined && { memory: withUntimedAbsence(memory.brakes, view) }) };
+  const ruling = {
+    ...decide(view),
+    ...(skew !== undefined && { memory: withUntimedAbsence(distrustingVerdicts(memory.brakes), view) }),
+  };
 
   // Proposals go by the suspects, so a change of those has them made again.
   const { suspects } = ruling.memory;

@@ -324,3 +324,62 @@ it("ends a plain template's step after 30 minutes, though the lease went with th
   expect(lines).toContain("302 asked: Reboot on machine-000 (node-000) by nodes");
   expect(lines).toContain("2103 timed-out: Reboot on machine-000 (node-000) by nodes");
 });
+
+it("does not take a fault dated in the future for one relapse after another", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 1,
+      hasControlPlane: true,
+      limits: {},
+      checks: [{ ...plain, pools: ["a", "b", "control-plane"], watches: ["DiskPressure"], timeout: 60 }],
+    },
+    events: [
+      { at: 1, is: "break", host: 0, shows: "DiskPressure", needs: "Reprovision" },
+      { at: 172, is: "node-clock", in: { all: true }, ahead: 31536000 },
+      { at: 2620, is: "outage", in: { pool: "control-plane" }, spares: 0, wave: 1, for: 1 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});
+
+it("holds Machines for an outage that a wrong clock dated, after the memory was lost", () => {
+  const { violation } = simulate({
+    setup: { ...small, workers: 4, limits: {}, checks: [{ ...machines, steps: ["Reboot"] }] },
+    events: [
+      { at: 1, is: "lose-memory" },
+      { at: 1, is: "our-clock", ahead: -86400, for: 168 },
+      { at: 1, is: "reclaim", in: { zone: 2 }, spares: 1 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});
+
+it("counts the hour before an incident from a fault that only another check finds", () => {
+  const { violation } = simulate({
+    setup: {
+      ...small,
+      reusesNames: true,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a"],
+          watches: ["DiskPressure"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Replace"],
+        },
+        { ...machines, watches: ["Ready", "DiskPressure"] },
+      ],
+    },
+    events: [
+      { at: 2338, is: "break", host: 1, shows: "DiskPressure", needs: "Replace" },
+      { at: 2548, is: "break", host: 1, shows: "False", needs: "Replace" },
+      { at: 2641, is: "break", host: 1, shows: "DiskPressure", needs: "Reboot" },
+      { at: 6876, is: "outage", in: { zone: 0 }, spares: 0, wave: 1, for: 451 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});

@@ -1,5 +1,6 @@
 // What a pass that ended well must have done or said about each fault.
 import { HOUR } from "../history.ts";
+import type { Ask } from "../world/ask.ts";
 import type { Host } from "../world/host.ts";
 import type { Facts } from "./facts.ts";
 import { type Episode, Violation } from "./report.ts";
@@ -38,9 +39,11 @@ export function checkFaults(facts: Facts, episodes: Episode[], heldSince: (host:
     if (overdue.length === 0) continue;
     if (asks.some(({ of, answer }) => of === "owner" && answer === "failed"))
       fail("a fault is repaired, or a person is called", "is refused by its owner");
-    // A step's time does not run while its node is well.
+    // A step's time does not run while its node is well, or while only another check finds the fault.
+    const isPaused = (ask: Ask) =>
+      facts.startOf(ask)?.wasWell ?? (ask.owner !== undefined && !overdue.some(({ name }) => name === ask.owner));
     const overdueAt = Math.min(...overdue.map((check) => facts.deadline(check, host)!));
-    const times = asks.map((ask) => (facts.startOf(ask)?.wasWell ? Math.max(ask.at, overdueAt) : ask.at));
+    const times = asks.map((ask) => (isPaused(ask) ? Math.max(ask.at, overdueAt) : ask.at));
     const since = holds.length > 0 ? heldSince(host) : Math.max(...times);
     if (!facts.isWithin("possible", since ?? facts.world.now, HOUR + 1))
       fail(

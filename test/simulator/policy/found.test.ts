@@ -73,3 +73,31 @@ it("wakes up when a second fault of an unhealthy node is overdue", () => {
   });
   expect(violation).toBeUndefined();
 });
+
+it("holds a step for a suspect detector, though a real fault asks for a cordon", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 3,
+      policy: {
+        rules: [
+          { condition: "KernelDeadlock", for: 300, steps: ["cordon"] },
+          { condition: "AcceleratedHardwareReady", reason: "Reboot", for: 60, steps: ["reboot", "replace"] },
+        ],
+        timeouts: { drain: 600, reboot: 600, replace: 1800 },
+        whenDrainTimesOut: "hold",
+        healthyFor: 120,
+        skipRebootWithin: false,
+      },
+      nodeLingers: 5,
+      limits: {},
+    },
+    events: [
+      { at: 1, is: "pod", host: 2, has: "long-grace", for: 72 },
+      { at: 1, is: "bad-machine", host: 2, reason: "Reboot", returnsAfter: 300, for: 110 },
+      { at: 1, is: "break", host: 2, shows: "KernelDeadlock", cause: "hung" },
+      { at: 268, is: "bad-detector", reason: "Reboot", spares: 0, wave: 0, elsewhere: 0, for: 81 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});

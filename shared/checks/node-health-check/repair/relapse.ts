@@ -33,8 +33,9 @@ export function relapseAnnotations(
   const onset = "symptoms" in verdict ? Math.min(onsetOf(verdict.symptoms), now) : now;
   const start = startOf(request, now) + wellFor(request);
   const timeout = steps.find((step) => stemsFrom(request, step))?.timeout ?? PLAIN_STEP_TIMEOUT;
-  // A fault that counts at once, such as a deleted Node, is dated now at every look.
-  const isDated = "symptoms" in verdict && verdict.symptoms.every((symptom) => symptom.timeout);
+  // A fault that counts at once, such as a deleted Node, is dated now at every look. So is one from the future.
+  const isDated =
+    "symptoms" in verdict && verdict.symptoms.every((symptom) => symptom.timeout) && onsetOf(verdict.symptoms) <= now;
   const isOverdue = isDated && !hasAnnotation(request, TIMED_OUT) && onset > start + timeout.ms;
   if (!isStamped && !isOverdue) return undefined;
   const stamp = timestampSchema.safeParse(annotation(request, CLEAR_SINCE)).data;

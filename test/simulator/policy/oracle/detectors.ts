@@ -1,7 +1,7 @@
 // One fault on many Ready nodes within a short time is taken for a broken detector.
 import { MINUTE } from "../../history.ts";
 import { demand, type Diagnosis, type Known } from "./known.ts";
-import { AGENT } from "../history.ts";
+import { AGENT, type Step } from "../history.ts";
 import type { Machine } from "../machine.ts";
 
 const [IN_CLUSTER, IN_FLEET, WITHIN] = [3, 5, 30 * MINUTE];
@@ -115,10 +115,11 @@ export class Detectors {
   /** While the table is down, the other clusters' faults cannot be read. */
   mayHold(machine: Machine) {
     const facts = this.#facts;
-    // After the reboot, a fault whose rule has no `replace` asks for nothing more.
-    const isRebooted = facts.repairOf(machine)?.recorded.reboot !== undefined;
-    const asking = (diagnoses: Diagnosis[]) =>
-      diagnoses.filter(({ steps }) => !isRebooted || steps.includes("replace"));
+    // A fault asks for nothing more once the repair is past its rule's steps.
+    const repair = facts.repairOf(machine);
+    const isAhead = (step: Step) =>
+      !repair || step === "replace" || (step === "reboot" && repair.recorded.reboot === undefined);
+    const asking = (diagnoses: Diagnosis[]) => diagnoses.filter(({ steps }) => steps.some(isAhead));
     const isInDoubt = ({ fault }: Diagnosis) => this.mayBeSuspect(machine, fault);
     return (
       facts.world.ongoing["table-down"] > 0 ||
