@@ -355,7 +355,10 @@ it("holds Machines for an outage that a wrong clock dated, after the memory was 
   expect(violation).toBeUndefined();
 });
 
-it("counts the hour before an incident from a fault that only another check finds", () => {
+it.each([
+  [2641, 451],
+  [5281, 1],
+])("restarts the hour before an incident for a new machine with the same name (second %i)", (at, outage) => {
   const { violation } = simulate({
     setup: {
       ...small,
@@ -377,8 +380,8 @@ it("counts the hour before an incident from a fault that only another check find
     events: [
       { at: 2338, is: "break", host: 1, shows: "DiskPressure", needs: "Replace" },
       { at: 2548, is: "break", host: 1, shows: "False", needs: "Replace" },
-      { at: 2641, is: "break", host: 1, shows: "DiskPressure", needs: "Reboot" },
-      { at: 6876, is: "outage", in: { zone: 0 }, spares: 0, wave: 1, for: 451 },
+      { at, is: "break", host: 1, shows: "DiskPressure", needs: "Reboot" },
+      { at: 6876, is: "outage", in: { zone: 0 }, spares: 0, wave: 1, for: outage },
     ],
   });
   expect(violation).toBeUndefined();

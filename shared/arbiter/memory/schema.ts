@@ -57,7 +57,10 @@ export const brakeMemorySchema = z.object({
   /** By node and type: since when the condition has been bad at every look, the last of which was at `seenAt`. */
   badSince: timesSchema.default({}),
   seenAt: z.number().optional(),
-  /** By Node, or by Machine whose Node is gone: since when it is believed to be down. The others were up at `seenAt`. */
+  /**
+   * By Node, or by Machine whose Node is gone: since when it is believed to be down. The others count as up at `seenAt`.
+   * A pass with a wrong clock stores it empty if it was absent, which can only make a hold longer.
+   */
   downSince: timesSchema.optional(),
   /** By pool: when the newest Machine that has been seen healthy was made. */
   goodStarts: timesSchema.default({}),

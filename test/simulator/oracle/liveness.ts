@@ -39,11 +39,10 @@ export function checkFaults(facts: Facts, episodes: Episode[], heldSince: (host:
     if (overdue.length === 0) continue;
     if (asks.some(({ of, answer }) => of === "owner" && answer === "failed"))
       fail("a fault is repaired, or a person is called", "is refused by its owner");
-    // A step's time does not run while its node is well, or while only another check finds the fault.
-    const isPaused = (ask: Ask) =>
-      facts.startOf(ask)?.wasWell ?? (ask.owner !== undefined && !overdue.some(({ name }) => name === ask.owner));
+    // A step's time does not run while its node is well. A fault of a new machine with the same name is a relapse too.
+    const isRelapse = (ask: Ask) => facts.startOf(ask)?.wasWell !== undefined || ask.host !== host;
     const overdueAt = Math.min(...overdue.map((check) => facts.deadline(check, host)!));
-    const times = asks.map((ask) => (isPaused(ask) ? Math.max(ask.at, overdueAt) : ask.at));
+    const times = asks.map((ask) => (isRelapse(ask) ? Math.max(ask.at, overdueAt) : ask.at));
     const since = holds.length > 0 ? heldSince(host) : Math.max(...times);
     if (!facts.isWithin("possible", since ?? facts.world.now, HOUR + 1))
       fail(

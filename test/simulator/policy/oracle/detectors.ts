@@ -118,7 +118,7 @@ export class Detectors {
     // A fault asks for nothing more once the repair is past its rule's steps.
     const repair = facts.repairOf(machine);
     const isAhead = (step: Step) =>
-      !repair || step === "replace" || (step === "reboot" && repair.recorded.reboot === undefined);
+      !repair || { cordon: !machine.cordon, reboot: repair.recorded.reboot === undefined, replace: true }[step];
     const asking = (diagnoses: Diagnosis[]) => diagnoses.filter(({ steps }) => steps.some(isAhead));
     const isInDoubt = ({ fault }: Diagnosis) => this.mayBeSuspect(machine, fault);
     return (
