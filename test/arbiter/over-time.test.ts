@@ -302,6 +302,28 @@ const histories: Record<string, History> = {
       { at: 1772, is: "break", host: 6, shows: "Unknown", needs: "Reboot" },
     ],
   },
+  "does not take a fault dated in the future for one relapse after another": {
+    setup: {
+      zones: 1,
+      workers: 1,
+      hasControlPlane: true,
+      limits: {},
+      checks: [{ ...plain, pools: ["a", "b", "control-plane"], watches: ["DiskPressure"], timeout: 60 }],
+    },
+    events: [
+      { at: 1, is: "break", host: 0, shows: "DiskPressure", needs: "Reprovision" },
+      { at: 172, is: "node-clock", in: { all: true }, ahead: 31536000 },
+      { at: 2620, is: "outage", in: { pool: "control-plane" }, spares: 0, wave: 1, for: 1 },
+    ],
+  },
+  "holds Machines for an outage that a wrong clock dated, after the memory was lost": {
+    setup: { ...small, workers: 4, limits: {}, checks: [{ ...machines, steps: ["Reboot"] }] },
+    events: [
+      { at: 1, is: "lose-memory" },
+      { at: 1, is: "our-clock", ahead: -86400, for: 168 },
+      { at: 1, is: "reclaim", in: { zone: 2 }, spares: 1 },
+    ],
+  },
 };
 
 it.each(Object.entries(histories))("%s", (_, history) => {
@@ -323,36 +345,6 @@ it("ends a plain template's step after 30 minutes, though the lease went with th
   expect(violation).toBeUndefined();
   expect(lines).toContain("302 asked: Reboot on machine-000 (node-000) by nodes");
   expect(lines).toContain("2103 timed-out: Reboot on machine-000 (node-000) by nodes");
-});
-
-it("does not take a fault dated in the future for one relapse after another", () => {
-  const { violation } = simulate({
-    setup: {
-      zones: 1,
-      workers: 1,
-      hasControlPlane: true,
-      limits: {},
-      checks: [{ ...plain, pools: ["a", "b", "control-plane"], watches: ["DiskPressure"], timeout: 60 }],
-    },
-    events: [
-      { at: 1, is: "break", host: 0, shows: "DiskPressure", needs: "Reprovision" },
-      { at: 172, is: "node-clock", in: { all: true }, ahead: 31536000 },
-      { at: 2620, is: "outage", in: { pool: "control-plane" }, spares: 0, wave: 1, for: 1 },
-    ],
-  });
-  expect(violation).toBeUndefined();
-});
-
-it("holds Machines for an outage that a wrong clock dated, after the memory was lost", () => {
-  const { violation } = simulate({
-    setup: { ...small, workers: 4, limits: {}, checks: [{ ...machines, steps: ["Reboot"] }] },
-    events: [
-      { at: 1, is: "lose-memory" },
-      { at: 1, is: "our-clock", ahead: -86400, for: 168 },
-      { at: 1, is: "reclaim", in: { zone: 2 }, spares: 1 },
-    ],
-  });
-  expect(violation).toBeUndefined();
 });
 
 it.each([

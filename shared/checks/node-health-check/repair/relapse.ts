@@ -30,12 +30,12 @@ export function relapseAnnotations(
   if (verdict.state === "healthy" || isDeleting(request)) return undefined;
   if (!safeguards) return isStamped ? { [CLEAR_SINCE]: null } : undefined;
 
-  const onset = "symptoms" in verdict ? Math.min(onsetOf(verdict.symptoms), now) : now;
+  const reported = "symptoms" in verdict ? onsetOf(verdict.symptoms) : now;
+  const onset = Math.min(reported, now);
   const start = startOf(request, now) + wellFor(request);
   const timeout = steps.find((step) => stemsFrom(request, step))?.timeout ?? PLAIN_STEP_TIMEOUT;
   // A fault that counts at once, such as a deleted Node, is dated now at every look. So is one from the future.
-  const isDated =
-    "symptoms" in verdict && verdict.symptoms.every((symptom) => symptom.timeout) && onsetOf(verdict.symptoms) <= now;
+  const isDated = "symptoms" in verdict && verdict.symptoms.every((symptom) => symptom.timeout) && reported <= now;
   const isOverdue = isDated && !hasAnnotation(request, TIMED_OUT) && onset > start + timeout.ms;
   if (!isStamped && !isOverdue) return undefined;
   const stamp = timestampSchema.safeParse(annotation(request, CLEAR_SINCE)).data;
