@@ -18,6 +18,8 @@ export interface CheckContext {
   /** When each fault that still lasts was first seen. */
   badSince: Times;
   now: number;
+  /** `now` by the API server's clock. A verdict's date outlives a skew, and stands in for a lost memory. */
+  serverNow: number;
   /** False under `--no-brakes`, where a check keeps to upstream's rules even if they are less safe. */
   hasBrakes: boolean;
   /** For the commands that messages suggest. */

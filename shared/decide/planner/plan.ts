@@ -61,6 +61,7 @@ export function plan(
   const context = {
     snapshot,
     now: now - ahead,
+    serverNow: now + (skew ?? 0),
     stack,
     hasBrakes: hasBrakes(settings),
     knownChecks: memory.checks,

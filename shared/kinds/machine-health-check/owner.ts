@@ -20,7 +20,7 @@ import {
   WAITING_MESSAGE,
   type ConditionChange,
 } from "./conditions.ts";
-import type { MachineContext } from "./verdict.ts";
+import type { RepairContext } from "./verdict.ts";
 
 const REFUSED = "CannotBeRemediated";
 
@@ -65,13 +65,13 @@ export function refusalOf(machine: Machine): string | undefined {
 export function conditionsWrite(
   machine: Machine,
   changes: ConditionChange[],
-  context: MachineContext,
+  context: RepairContext,
 ): Write | undefined {
   const before = listsOf(machine);
   const after = applyChanges(before, changes, {
     object: machine,
     hasModernList: context.hasModernList,
-    now: context.now,
+    now: context.serverNow,
   });
   if (before.legacy === after.legacy && before.modern === after.modern) return undefined;
   const summary = [...new Set(describeChanges(changes, before, after))].join(", ");

@@ -26,6 +26,7 @@ export interface MachineContext extends ClusterApiState {
 /** What proposing and recording need beyond that. */
 export interface RepairContext extends MachineContext, Pick<Snapshot, "failedWrites"> {
   hasBrakes: boolean;
+  serverNow: number;
   known: KnownCheck[];
 }
 
