@@ -503,3 +503,59 @@ it("waits for a request made by hand whose control-plane Node is gone", () => {
   });
   expect(violation).toBeUndefined();
 });
+
+it("holds for a blackout that was first seen with a slow clock, though the memory is lost later", () => {
+  const { violation } = simulate({
+    setup: {
+      api: "v1beta2",
+      zones: 1,
+      workers: 2,
+      limits: {},
+      checks: [
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-1",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Reprovision"],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "reclaim", in: { all: true }, spares: 0 },
+      { at: 1, is: "our-clock", ahead: -660, for: 143 },
+      { at: 144, is: "lose-memory" },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});
+
+it("counts a ladder once, though killed passes leave only its last request", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 1,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 300,
+          maxUnhealthy: 40,
+          steps: ["Reboot", "Reprovision"],
+          stepTimeout: 300,
+        },
+      ],
+    },
+    events: [
+      { at: 4, is: "bad-image", pool: "b", gives: "not-ready", for: 1 },
+      { at: 431, is: "trouble", how: "killed", after: 4 },
+      { at: 825, is: "trouble", how: "killed", after: 1 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});

@@ -97,7 +97,10 @@ export function rememberRepairs(
       // Format version 1 gave all repairs of a marked Machine one occasion, so the time tells them apart too.
       const isKnown = ({ occasion, laterSteps = [], at, isUnconfirmed }: PastRepair) =>
         !isUnconfirmed && ([occasion, ...laterSteps].includes(running.occasion) || at === running.since);
-      const known = past.find(isKnown);
+      const meant = isUnderWay(proposal) ? past.find(({ isUnconfirmed }) => isUnconfirmed) : undefined;
+      // A killed pass may not have noted a later step. What is left of it once the fault has gone is no new repair.
+      const isLeftOver = !meant && proposal.verdict.state !== "unhealthy";
+      const known = past.find(isKnown) ?? (isLeftOver ? past.findLast((each) => !each.isUnconfirmed) : undefined);
       const { laterSteps = [] } = running;
       if (known) {
         const updated = {
@@ -113,7 +116,6 @@ export function rememberRepairs(
         past = past.with(past.indexOf(known), updated);
         continue;
       }
-      const meant = isUnderWay(proposal) ? past.find(({ isUnconfirmed }) => isUnconfirmed) : undefined;
       const id = meant?.id ?? nextRepairId(proposal.target, name, past);
       const seen = pastRepairOf(proposal, id, running.occasion, running.since);
       const learnt = {
