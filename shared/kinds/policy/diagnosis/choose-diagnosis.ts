@@ -1,16 +1,14 @@
 // Which of a node's diagnoses its repair follows.
-import type { NodeView } from "../repair/node-view.ts";
+import { decidingFaults, type NodeView } from "../repair/node-view.ts";
 import { isBeforeCall, type RepairProgress } from "../repair/progress.ts";
 import { rebootEndOf, rebootStep } from "../steps/reboot.ts";
 import { gravestOf, gravity, type RuleMatch } from "./rules.ts";
 
 export const isOrder = ({ symptom }: RuleMatch): boolean => symptom.cause === "order";
 
-/** A person's order comes first. A fault that may be a broken detector's must not choose the steps for a real one. */
-export function diagnosisFor({ node, overdue, suspectOf, now }: NodeView): RuleMatch | undefined {
-  const believed = overdue.filter(({ symptom }) => suspectOf(node, symptom) === undefined);
-  return overdue.find(isOrder) ?? gravestOf(believed, now) ?? gravestOf(overdue, now);
-}
+/** A person's order comes first. */
+export const diagnosisFor = (view: NodeView): RuleMatch | undefined =>
+  view.overdue.find(isOrder) ?? gravestOf(decidingFaults(view), view.now);
 
 /** Why the diagnosis takes the place of the one that the Node records, if it does. */
 export function whyItTakesOver(

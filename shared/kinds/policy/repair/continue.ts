@@ -27,7 +27,7 @@ function afterFailure({ failure }: Failed, progress: RepairProgress, view: NodeV
   const later = stepAfter(progress.step, progress.steps);
   return later && asksFor(later, view)
     ? beginStep(later, progress, view)
-    : givenUp(`${failure}, and it stays cordoned`);
+    : givenUp(view.node.spec?.unschedulable ? `${failure}, and it stays cordoned` : failure);
 }
 
 /** A call that was clearly refused in this pass did nothing, so it may be tried again. */

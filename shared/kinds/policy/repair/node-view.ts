@@ -49,5 +49,11 @@ export interface NodeView extends PolicyContext, NodeInCloud {
   recorded: RepairProgress | undefined;
 }
 
-export const asksFor = (step: PolicyStep, { overdue }: NodeView): boolean =>
-  overdue.some(({ steps }) => steps.includes(step));
+/** A fault that may be a broken detector's must not choose the steps for a real one, so it counts only if there is none. */
+export function decidingFaults({ node, overdue, suspectOf }: NodeView): RuleMatch[] {
+  const believed = overdue.filter(({ symptom }) => suspectOf(node, symptom) === undefined);
+  return believed.length > 0 ? believed : overdue;
+}
+
+export const asksFor = (step: PolicyStep, view: NodeView): boolean =>
+  decidingFaults(view).some(({ steps }) => steps.includes(step));
