@@ -531,3 +531,57 @@ it("charges a repair for going on, though its call is refused", () => {
   });
   expect(violation).toBeUndefined();
 });
+
+it("does not leave a real fault behind a suspect one's hold, once the reboot is over", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 3,
+      policy: {
+        rules: [
+          { condition: "Ready", for: 60, steps: ["cordon"] },
+          { condition: "KernelDeadlock", for: 60, steps: ["reboot", "replace"] },
+          { condition: "AcceleratedHardwareReady", reason: "Replace", for: 300, steps: ["replace"] },
+        ],
+        timeouts: { drain: 180, reboot: 180, replace: 600 },
+        whenDrainTimesOut: "ask",
+        healthyFor: 120,
+        skipRebootWithin: 1800,
+      },
+      nodeLingers: 5,
+      limits: {},
+    },
+    events: [
+      { at: 1, is: "cordon", host: 5, for: 1350 },
+      { at: 1, is: "approve", every: 610, lasts: 3600, isUndone: false, for: 776 },
+      { at: 1, is: "break", host: 5, shows: "KernelDeadlock", cause: "hung" },
+      { at: 1, is: "bad-detector", reason: "Replace", spares: 2, wave: 1, elsewhere: 4, for: 1791 },
+      { at: 1765, is: "break", host: 5, shows: "False", cause: "failed-host" },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});
+
+it("may drain a node in the second before Karpenter marks it", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 1,
+      policy: {
+        rules: [{ condition: "Ready", for: 60, steps: ["reboot", "replace"] }],
+        timeouts: { drain: 600, replace: 1800 },
+        whenDrainTimesOut: "ask",
+        healthyFor: 120,
+      },
+      nodeLingers: 5,
+      limits: {},
+      pools: [{ name: "red", kind: "karpenter", size: 3, podsFitElsewhere: false, startTakes: 480, hardware: "gpu" }],
+    },
+    events: [
+      { at: 1, is: "trouble", how: "killed", after: 1 },
+      { at: 602, is: "retire", host: 1, count: 1, dueIn: 1800 },
+      { at: 1433, is: "break", host: 1, shows: "Unknown", cause: "dead", for: 100 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});

@@ -105,9 +105,16 @@ export class Facts implements Known {
     return inZone.length < counted.length && isOut(inZone, zoneOutage) ? "ZoneOutage" : undefined;
   }
 
+  /** Karpenter marks the Node a moment after it has deleted the NodeClaim by itself. Until then nothing that is read shows it. */
+  #isLeavingUnseen = (machine: Machine) =>
+    machine.pool.isKarpenters &&
+    machine.state === "leaving" &&
+    machine.node?.metadata.deletionTimestamp === undefined &&
+    !this.repairOf(machine)?.sent.has("replace");
+
   isGuarded = (machine: Machine) =>
     machine.has(...AGAINST_TOUCHING) ||
-    machine.state !== "running" ||
+    (machine.state !== "running" && !this.#isLeavingUnseen(machine)) ||
     (machine.pool.setup.kind === "managed" && this.world.has("eks-repairs-nodes")) ||
     this.isUnreadable(machine);
 
