@@ -2,7 +2,7 @@
 import { wakeUpFor, type Symptom, type Verdict } from "../../model/health/evaluator.ts";
 import type { KubeObject } from "../../model/objects/metadata.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
-import { EFFECTS, writeKey, type Effect, type Write } from "../../model/snapshot/writes.ts";
+import { EFFECTS, startsRepair, writeKey, type Effect, type Write } from "../../model/snapshot/writes.ts";
 import { HOUR } from "../../values/time.ts";
 import type { Check, Target } from "./target.ts";
 
@@ -46,7 +46,7 @@ export interface Start {
   leadsTo: Effect;
   /** It only repeats evictions that were refused. It needs a free slot, but keeps none and spends no budget. */
   isRetry?: boolean;
-  /** Made in order. The last is the one that starts it. Most proposals are held, so they are built only if asked for. */
+  /** Made in order. Most proposals are held, so they are built only if asked for. */
   writes(this: void): Write[];
   /** Made in a round before, once for all repairs that need it. */
   prerequisite?: Write | undefined;
@@ -165,8 +165,8 @@ export const stops = (
 ): boolean =>
   blocks.includes(effect) && (blocks.includes(leadsTo) || EFFECTS.indexOf(effect) > EFFECTS.indexOf(leadsTo));
 
-/** The write that starts it failed in this pass with no clear answer. */
-export function mayHaveStarted({ next }: Proposal, failed: Snapshot["failedWrites"]): boolean {
-  const last = failed.size > 0 ? next?.writes().at(-1) : undefined;
-  return last !== undefined && failed.get(writeKey(last))?.isRefusal === false;
-}
+/** A write that starts it failed in this pass with no clear answer. */
+export const mayHaveStarted = ({ next }: Proposal, failed: Snapshot["failedWrites"]): boolean =>
+  failed.size > 0 &&
+  next !== undefined &&
+  next.writes().some((write) => startsRepair(write) && failed.get(writeKey(write))?.isRefusal === false);

@@ -1,15 +1,11 @@
-import { LEASE } from "../../model/objects/lease.ts";
 import type { Reservation } from "../../model/snapshot/budget.ts";
-import { isSafe, type Task } from "../../model/snapshot/writes.ts";
+import { startsRepair, type Task } from "../../model/snapshot/writes.ts";
 import { indexBy } from "../../values/collections.ts";
 import type { WriteResult } from "./write-results.ts";
 
-/** A write with no clear answer may have been made, and a conflict may be a racing pass's start. A lease only reserves the Node. */
+/** A write with no clear answer may have been made, and a conflict may be a racing pass's start. */
 const mayHaveStartedRepair = (result: WriteResult | undefined): boolean =>
-  result !== undefined &&
-  !isSafe(result.write) &&
-  result.write.ref.kind !== LEASE.kind &&
-  !(result.outcome === "failed" && result.isRefusal);
+  result !== undefined && startsRepair(result.write) && !(result.outcome === "failed" && result.isRefusal);
 
 /** The budget that one pass has taken. It is given back for each repair that surely did not start. */
 export class BudgetReservations {

@@ -35,6 +35,8 @@ export interface Write {
   summary: string;
   /** Marks a write that no repair needs. A refusal is then a warning, with these words, and fails no pass. */
   ifRefused?: string | undefined;
+  /** Marks a write that only a repair may make, but that does not start it. */
+  onlyPrepares?: true;
   /** Sent only if the write succeeds. */
   events?: ClusterEvent[];
 }
@@ -48,6 +50,8 @@ export type SafeWrite = Write & { [SAFE]: true };
 export const startsNoRepair = (write: Write & { verb: "patch" | "delete" }): SafeWrite => ({ ...write, [SAFE]: true });
 
 export const isSafe = (write: Write): write is SafeWrite => SAFE in write;
+
+export const startsRepair = (write: Write): boolean => !isSafe(write) && !write.onlyPrepares;
 
 /** The writes for one target or check, in order. A failure skips the rest. */
 export interface Task {

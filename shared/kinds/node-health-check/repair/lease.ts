@@ -52,13 +52,13 @@ export function acquisition(
     ...termFrom(step, now),
     leaseTransitions,
   };
-  if (lease) return patch("workload", lease, { spec }, "take over the lapsed lease");
+  if (lease) return { ...patch("workload", lease, { spec }, "take over the lapsed lease"), onlyPrepares: true };
   const metadata = {
     name: leaseNameOf(node.metadata.name),
     namespace: LEASE_NAMESPACE,
     ownerReferences: [ownerOf(node)],
   };
-  return create("workload", { ...LEASE, metadata, spec }, "reserve the Node");
+  return { ...create("workload", { ...LEASE, metadata, spec }, "reserve the Node"), onlyPrepares: true };
 }
 
 /** By version too, since another operator may have taken it over since the read. */
