@@ -341,6 +341,16 @@ describe("a broken detector", () => {
     expect([cluster.calls, cluster.cordoned()]).toEqual([[REBOOTED], ["n-0"]]);
   });
 
+  it("does not hide a node that is still down after its own rule's last step", () => {
+    const cluster = gpuCluster({}, { condition: "Ready", status: "Unknown", for: "5m", steps: ["reboot"] });
+    flag(cluster, -1000, 0, 1, 2, 3);
+    cluster.setReady("n-0", "False", -400);
+    cluster.pass(0, 60, 62);
+    cluster.setReady("n-0", "Unknown", 100);
+    expect(cluster.pass(100, 700).repair("n-0")).toMatchObject({ state: "given-up" });
+    expect(cluster.calls).toEqual([REBOOTED]);
+  });
+
   it("is known by its spread over the fleet, and leaves the call to one cluster", () => {
     const cluster = gpuCluster();
     flag(cluster, -100, 0);

@@ -60,6 +60,8 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
     /** Replaces what the cloud says of an instance. */
     lookups: new Map<string, Lookup<Instance>>(),
     callFailure: undefined as FailedWrite | undefined,
+    /** The Node whose patches get no answer. */
+    unanswered: undefined as string | undefined,
     memory: noMemory(),
     /** Every eviction, reboot, termination and deletion. */
     calls: [] as string[],
@@ -155,6 +157,8 @@ export function plainCluster({ size = 12, policies = [findPolicy("standard")!], 
 
   function carryOut(write: Write): WriteResult {
     const { verb, ref, body } = write;
+    if (verb === "patch" && ref.name === state.unanswered)
+      return { write, outcome: "failed", why: "no answer", isRefusal: false };
     if (verb === "patch" && ref.kind === "Node")
       return (edit(ref.name, body!), { write, outcome: "written", object: nodes.get(ref.name) });
     const pod = verb === "evict" ? state.pods.find(({ metadata }) => metadata.name === ref.name) : undefined;

@@ -68,6 +68,15 @@ describe("a reboot", () => {
     expect(cluster.calls).toEqual([REBOOTED]);
   });
 
+  it("keeps the slot that it takes again, if its record gets no answer", () => {
+    const cluster = withFault();
+    cluster.pass(0);
+    cluster.setReady("n-1", "Unknown", 3000);
+    cluster.unanswered = "n-0";
+    expect(cluster.pass(4000).repair("n-1")?.holds).toMatchObject([{ name: "TooManyInFlight" }]);
+    expect([cluster.cordoned(), cluster.calls]).toEqual([["n-0"], []]);
+  });
+
   it("is sent later when its call was surely refused", () => {
     const cluster = withFault();
     cluster.callFailure = { why: "RequestLimitExceeded", isRefusal: true };
