@@ -1,44 +1,31 @@
 // What a NodeHealthCheck would do for each node by its own rules, before the arbiter has its say.
-import { SLOT_KEPT_FOR, type Proposal, type Repair, type Start } from "../../decide/contract/proposal.ts";
+import type { Proposal, Start } from "../../decide/contract/proposal.ts";
 import type { Target } from "../../decide/contract/target.ts";
-import { justAfter, onsetOf, type Verdict } from "../../model/health/evaluator.ts";
+import { justAfter, type Verdict } from "../../model/health/evaluator.ts";
 import { expiryOf, type Lease } from "../../model/objects/lease.ts";
-import { describeObject, hasAnnotation, isDeleting, label, type Owner } from "../../model/objects/metadata.ts";
-import {
-  EXCLUDED,
-  MEDIK8S,
-  type NodeHealthCheck,
-  type StatusEntry,
-  type StepRecord,
-} from "../../model/objects/node-health-check.ts";
+import { describeObject, hasAnnotation, label, type Owner } from "../../model/objects/metadata.ts";
+import { EXCLUDED, MEDIK8S, type NodeHealthCheck, type StatusEntry } from "../../model/objects/node-health-check.ts";
 import { isControlPlane, type Node } from "../../model/objects/node.ts";
-import { findTemplate, requestTypeOf, startOf, type RemediationObject } from "../../model/objects/remediation.ts";
-import { create, patch, startsNoRepair, type SafeWrite, type Write } from "../../model/snapshot/writes.ts";
+import { findTemplate, requestTypeOf, type RemediationObject } from "../../model/objects/remediation.ts";
+import { create, type Write } from "../../model/snapshot/writes.ts";
 import { perObject } from "../../values/cached.ts";
 import { indexBy, mapDefined } from "../../values/collections.ts";
-import { MINUTE, timeOf, timestamp } from "../../values/time.ts";
+import { MINUTE, timestamp } from "../../values/time.ts";
 import { checkStateOf, checkWait, wait, type CheckState, type Wait } from "./check-state.ts";
 import { eventOn, normal, skipped } from "./events.ts";
-import { ownRequests, type JudgedNodeCheck, type NodeCheck, type NodeContext, type NodeTarget } from "./judge.ts";
+import type { JudgedNodeCheck, NodeContext, NodeTarget } from "./judge.ts";
 import { etcdObjection, machineOwners } from "./openshift.ts";
-import { isExhausted, ladderOf, recordsInForce, type Ladder } from "./repair/ladder.ts";
 import { acquisition, isTaken, leaseNameOf, leaseNamespace } from "./repair/lease.ts";
-import { hasRelapsed, relapseAnnotations, withRelapse } from "./repair/relapse.ts";
-import { isOwnedBy, requestFor, stemsFrom } from "./repair/request.ts";
+import { requestFor, stemsFrom } from "./repair/request.ts";
+import { repairOn, type NodeRepair } from "./repair/running.ts";
 import type { Step } from "./settings.ts";
 
 export const CONFIRMED = `${MEDIK8S}/manually-confirmed-healthy`;
 
-export interface NodeProposal extends Proposal {
+export interface NodeProposal extends Omit<Proposal, "running">, NodeRepair {
   target: NodeTarget;
-  /** This check's own. */
-  requests: RemediationObject[];
   lease: Lease | undefined;
   entry: StatusEntry | undefined;
-  records: StepRecord[];
-  ladder: Ladder;
-  /** The writes that note a relapse on its requests. `requests` already shows them. */
-  relapses: SafeWrite[];
   wait?: Wait | undefined;
 }
 
@@ -54,80 +41,6 @@ export const controlPlaneWait = (name: string, now: number): Pick<Wait, "remark"
   ),
   wakeUp: now + MINUTE,
 });
-
-/** The repair that these requests and status records make up, dated by the earliest. */
-export function repairOf(
-  requests: RemediationObject[],
-  records: StepRecord[],
-  state: Repair["state"],
-  now: number,
-): Repair | undefined {
-  const [first, ...others] = [
-    ...records.map(({ started, resource }) => ({ since: timeOf(started), occasion: resource.uid ?? started })),
-    ...requests.map((request) => ({
-      since: startOf(request, now),
-      occasion: request.metadata.uid ?? describeObject(request),
-    })),
-  ].sort((a, b) => a.since - b.since);
-  const laterSteps = [...new Set(others.map(({ occasion }) => occasion))].filter((each) => each !== first?.occasion);
-  if (!first) return undefined;
-  const { since, occasion } = first;
-  const resumedAt = others.reduce((slot, step) => (step.since >= slot + SLOT_KEPT_FOR ? step.since : slot), since);
-  return { since, resumedAt, occasion, laterSteps, state, isOpen: requests.length > 0 };
-}
-
-/** The steps that follow a relapse are a repair of their own. */
-function runningRepair(
-  requests: RemediationObject[],
-  records: StepRecord[],
-  ladder: Ladder,
-  { now, hasBrakes }: NodeContext,
-): Repair | undefined {
-  const state = isExhausted(ladder, hasBrakes) ? "given-up" : "running";
-  if (!requests.some(hasRelapsed)) return repairOf(requests, records, state, now);
-  const later = requests.filter((request) => !hasRelapsed(request) && !isDeleting(request));
-  return (
-    repairOf(later, [], state, now) ?? repairOf(requests, records, state === "running" ? "failed-again" : state, now)
-  );
-}
-
-type NodeRepair = Pick<NodeProposal, "running" | "requests" | "relapses" | "records" | "ladder">;
-
-const noRepair = perObject(({ settings }: NodeCheck): NodeRepair => ({
-  running: undefined,
-  requests: [],
-  relapses: [],
-  records: [],
-  ladder: ladderOf(settings.steps, [], []),
-}));
-
-function repairOn(
-  name: string,
-  verdict: Verdict,
-  entry: StatusEntry | undefined,
-  check: NodeCheck,
-  context: NodeContext,
-): NodeRepair {
-  const { object, settings } = check;
-  if (!entry?.remediations && !context.requests.get(name)?.some((request) => isOwnedBy(request, object)))
-    return noRepair(check);
-  const relapses: SafeWrite[] = [];
-  const requests = ownRequests(name, object, context).map((request) => {
-    const annotations = relapseAnnotations(request, settings.steps, verdict, context);
-    if (annotations)
-      relapses.push(
-        startsNoRepair(patch("workload", request, { metadata: { annotations } }, "the Node is unhealthy again")),
-      );
-    return withRelapse(request, annotations);
-  });
-  const onset = verdict.state === "unhealthy" ? onsetOf(verdict.symptoms) : undefined;
-  const records = recordsInForce(settings.steps, entry?.remediations ?? [], requests, onset);
-  const ladder = ladderOf(settings.steps, records, requests);
-  // A first step whose request has gone starts anew.
-  const hasBegun = requests.length > 0 || (verdict.state !== "healthy" && ladder.current !== ladder.rungs[0]);
-  const running = hasBegun ? runningRepair(requests, records, ladder, context) : undefined;
-  return { running, requests, relapses, records, ladder };
-}
 
 /** Why this control-plane node may not have the turn, even if it is free. */
 function controlPlaneDoubt(node: Node, { state, requests }: NodeContext): string | undefined {

@@ -18,10 +18,10 @@ import type { Medik8sState } from "../../model/snapshot/snapshot.ts";
 import { upkeepOf } from "../../model/snapshot/writes.ts";
 import { concatenated, indexBy } from "../../values/collections.ts";
 import { type NodeContext, otherEnforcerOf, ownRequests } from "./judge.ts";
-import { repairOf } from "./propose.ts";
 import { giveUpLease, isHeldBy, leaseNameOf, nodeNameOfLease } from "./repair/lease.ts";
 import { type NodeRecord, requestRemoval } from "./repair/node-record.ts";
 import { FOR_CONTROL_PLANE, isOwnedBy, requestsByNode, TIMED_OUT } from "./repair/request.ts";
+import { repairOf } from "./repair/running.ts";
 
 interface Selection {
   check: Check;
