@@ -4,7 +4,16 @@ import { isReady } from "../../../shared/model/objects/node.ts";
 import { findPolicy } from "../../../shared/model/objects/named-policies.ts";
 import { NOW } from "../../support/objects.ts";
 import { inPool, play, playAll, range } from "./long-history.ts";
-import { idOf, ofKarpenter, plainCluster, policyOf, REBOOTED, REPLACE_ONLY, TERMINATED } from "./plain-cluster.ts";
+import {
+  idOf,
+  ofKarpenter,
+  plainCluster,
+  policyOf,
+  REBOOTED,
+  REPLACE_ONLY,
+  TERMINATED,
+  type PlainCluster,
+} from "./plain-cluster.ts";
 
 function withDown(size: number, down: number[], pool?: string) {
   const cluster = plainCluster({ size });
@@ -50,6 +59,13 @@ describe("a bad CNI takes 42 of 99 nodes", () => {
     cluster.pass(200_020, 200_022);
     expect(cluster.calls).toHaveLength(held + 1);
   });
+
+  it("in two pools, of which one is nearly all down: still one is tried", () => {
+    const cluster = withDown(99, [...range(30), ...range(12).map((index) => index + 33)]);
+    inPool(cluster, "db", range(33));
+    const { pages, terminations } = play({ cluster, starts: () => false }, 1.5);
+    expect([terminations.length, pages[0]?.what]).toEqual([1, expect.stringContaining("42 of 99 nodes")]);
+  });
 });
 
 it.each([
@@ -79,7 +95,19 @@ describe("the same fault in 50 clusters", () => {
     expect([results.flatMap(({ cluster }) => cluster.calls), results.flatMap(namesOf)]).toEqual([[], ["CommonCause"]]);
   });
 
-  it("ten minutes apart: three terminations, and no page after the second cluster's", () => {
+  it("a node at a time, so that each cluster has begun a repair: no termination, and only the first two page", () => {
+    const stories = range(50).map(() => {
+      const cluster = withDown(12, []);
+      const each = (after: number) =>
+        after % 240 === 0 && after <= 720 && cluster.setReady(`n-${after / 240}`, "False", after);
+      return { cluster, each };
+    });
+    const results = playAll(stories, 0.4);
+    expect(results.map(({ cluster }) => cluster.calls)).toEqual(range(50).map(() => [REBOOTED]));
+    expect(results.flatMap(namesOf)).toEqual(["CommonCause", "CommonCause"]);
+  });
+
+  it("ten minutes apart: one termination, and no page after the second cluster's", () => {
     const stories = range(6).map((turn) => {
       const cluster = withDown(12, []);
       const each = (after: number) =>
@@ -87,7 +115,7 @@ describe("the same fault in 50 clusters", () => {
       return { cluster, each };
     });
     const results = playAll(stories, 1.5);
-    expect(results.flatMap(({ terminations }) => terminations)).toHaveLength(3);
+    expect(results.flatMap(({ terminations }) => terminations)).toHaveLength(1);
     expect(results.map(namesOf)).toEqual([["CommonCause"], ["CommonCause"], [], [], [], []]);
   });
 
@@ -264,6 +292,26 @@ describe("after a trial in a pool of Karpenter's, which owes no new node", () =>
     cluster.pass(420, 422);
     expect(cluster.calls).toEqual(["delete claim-0", "delete claim-1"]);
   });
+});
+
+it.each([
+  ["Karpenter", (cluster: PlainCluster) => range(20).forEach((index) => ofKarpenter(cluster, index))],
+  ["a group", (cluster: PlainCluster) => inPool(cluster, "gpu", range(20))],
+])("a repair that began before a release is a trial after it, in a pool of %s", (_, makePool) => {
+  const cluster = withDown(100, range(4));
+  makePool(cluster);
+  cluster.pass(0, 310, 312);
+  for (const index of [4, 5, 6, 7]) cluster.setReady(`n-${index}`, "False", 400);
+  cluster.pass(400, 720);
+  const at = NOW + 730_000;
+  cluster.controls = [{ action: "release", scope: { cluster: "shop", pool: "gpu" }, reason: "", at, until: at + 1 }];
+  const destroyed = () => cluster.calls.filter((call) => !call.startsWith("reboot"));
+  for (let after = 780; after < 6000; after += 120) {
+    const before = destroyed().length;
+    cluster.pass(after, after + 2);
+    for (const call of destroyed().slice(before)) cluster.finishTermination(Number(call.split("-")[1]));
+  }
+  expect(destroyed()).toHaveLength(1);
 });
 
 it("a replacement that may take two hours is still the only trial", () => {

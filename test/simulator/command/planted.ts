@@ -191,8 +191,8 @@ export const BUGS: Bug[] = [
   {
     name: "a common cause has many trials at once",
     file: "decide/brakes/common-cause/brake.ts",
-    right: "return trial ? [",
-    wrong: "return false ? [",
+    right: "if (!trial ||",
+    wrong: "if (true ||",
   },
   {
     name: "a common cause goes on after a failed trial",

@@ -2,6 +2,7 @@ import { isPlanned } from "../../../model/health/evaluator.ts";
 import { suspectsIn } from "../../../model/health/faults.ts";
 import { traitsOf } from "../../../model/health/traits.ts";
 import { inByteOrder } from "../../../model/objects/metadata.ts";
+import { isReady } from "../../../model/objects/node.ts";
 import { groupBy, indexBy, mapDefined } from "../../../values/collections.ts";
 import { cut } from "../../../values/cut.ts";
 import { MINUTE, timeOf } from "../../../values/time.ts";
@@ -90,8 +91,10 @@ export function spreadsIn(
 
   // One broken pool is no reason to hold a lone fault beside it.
   const worst = pools.find(isBroken);
-  const size = nodeCounts.all.size + affected.filter(({ target }) => !target.node).length;
-  const isClusterWide = isMany(affected.length - (worst?.affected.length ?? 0), size - (worst?.size ?? 0));
+  // The cluster's count leaves out a node that our repair is removing.
+  const isRemoved = ({ node }: Target): boolean => !node || (!isReady(node) && nodeCounts.isDownOnPurpose(node));
+  const size = nodeCounts.all.size + affected.filter(({ target }) => isRemoved(target)).length;
+  const isClusterWide = isMany(affected.length, size) && affected.length - (worst?.affected.length ?? 0) >= atLeast;
   return isClusterWide ? [{ pool: undefined, size, affected }] : pools;
 }
 

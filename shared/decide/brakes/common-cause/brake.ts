@@ -28,7 +28,7 @@ const limit = setting(
   "commonCause",
   shareSchema.extend({ clusters: whole(2, LARGEST_BUDGET).optional(), everyCheck: z.boolean().optional() }),
   { percent: 20, atLeast: 3, clusters: 3, everyCheck: false },
-  "Applies when over `percent` of a pool or cluster, and at least `atLeast` nodes, have a fault or are under repair. Once that is so in `clusters` clusters, no trial starts. It applies only to policies, unless `everyCheck` is `true`.",
+  "Applies when over `percent` of a pool or cluster, and at least `atLeast` nodes, have a fault or are under repair. Once that is so in `clusters` clusters, the trials are held too. It applies only to policies, unless `everyCheck` is `true`.",
 );
 
 /** A pool that has been broken for days says nothing of one that breaks now. */
@@ -135,17 +135,17 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
     const awaiting = alike.find(({ terminated }) => terminated);
     if (awaiting && !alike.some(({ terminated }) => terminated?.node === nameOf(target)))
       return [noNewNodeIn(awaiting), "one is healthy", awaiting.name];
-    if (trial?.target.machine === target.machine) return [];
     if (isFleetWide) return [inFleet, "it is so in fewer clusters"];
     if (unread !== undefined) return [`the other clusters' faults cannot be read: ${unread}`, "they can be read again"];
-    return trial ? [`${nameOf(trial.target)} is tried first`, "that repair has worked"] : [];
+    if (!trial || trial.target.machine === target.machine) return [];
+    return [`${nameOf(trial.target)} is tried first`, "that repair has worked"];
   }
 
   function advice(): string {
     const [first] = failed;
     const awaiting = pools.find(({ terminated }) => terminated);
     const release = ({ name }: AffectedPool): string => releaseHoldHint(view, "pool", name);
-    if (isFleetWide) return `No repair of these starts, since ${inFleet}`;
+    if (isFleetWide) return `All their repairs are held, since ${inFleet}`;
     if (first)
       return `Repairs are held in pool ${someOf(failed.map(({ name }) => name))}, since ${first.failure}. Once the cause is fixed, run "${release(first)}"`;
     return awaiting

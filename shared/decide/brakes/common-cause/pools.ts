@@ -18,7 +18,8 @@ export const hasOverdueFault = (verdict: Verdict): boolean =>
 
 function failureAmong(affected: Proposal[], { since, releasedAt = -Infinity }: AffectedPool): string | undefined {
   return mapDefined(affected, ({ target, verdict, running }) => {
-    if (running?.state === "given-up" && running.since > releasedAt) return `the repair of ${nameOf(target)} failed`;
+    if (running?.state === "given-up" && (running.destroyedAt ?? running.since) > releasedAt)
+      return `the repair of ${nameOf(target)} failed`;
     const isNew = bornAt(target) > Math.max(since, releasedAt);
     return isNew && hasOverdueFault(verdict) ? `the new node ${nameOf(target)} is unhealthy too` : undefined;
   })[0];
@@ -26,7 +27,9 @@ function failureAmong(affected: Proposal[], { since, releasedAt = -Infinity }: A
 
 function lastTerminated(own: Proposal[], { terminated, releasedAt = -Infinity }: AffectedPool): typeof terminated {
   const seen = mapDefined(own, ({ target, running }) =>
-    running?.destroyedAt && running.since > releasedAt ? { node: nameOf(target), since: running.since } : undefined,
+    running?.destroyedAt && running.destroyedAt > releasedAt
+      ? { node: nameOf(target), since: running.since }
+      : undefined,
   );
   return [...(terminated ? [terminated] : []), ...seen].sort((a, b) => b.since - a.since)[0];
 }

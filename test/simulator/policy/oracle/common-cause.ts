@@ -84,14 +84,10 @@ export class CommonCause {
     if (affected.length < 2) return [];
     const all = [...world.withNodes, ...this.#mayBeAwaited];
     const broken = world.pools.filter((pool) => isBroken(within(pool, affected), within(pool, all)));
-    // Any pool with two faults may be the worst, which the cluster's share leaves out.
+    // Any pool with two faults may be the worst, outside which there must be three.
     const isClusterWide =
       isMany(affected.length, all.length) &&
-      world.pools.every(
-        (pool) =>
-          within(pool, possible) < 2 ||
-          isMany(affected.length - within(pool, affected), all.length - within(pool, affected)),
-      );
+      world.pools.every((pool) => within(pool, possible) < 2 || affected.length - within(pool, affected) >= 3);
     return isClusterWide ? affected : affected.filter(({ pool }) => broken.includes(pool));
   }
 
@@ -109,16 +105,14 @@ export class CommonCause {
     const counted = withNodes.filter((each) => !affected.includes(each) && !isLeaving(each));
     const isOut = (pool: Pool) => isBroken(within(pool, affected), within(pool, affected) + within(pool, counted));
     if (pools.some((pool) => (own ?? pool) === pool && isOut(pool))) return true;
-    // A pool that is surely broken does not count towards the cluster's share.
+    // Three faults must lie outside a pool that is surely broken.
     const sure = this.#surely;
     const worst = Math.max(
       ...pools.map((pool) =>
         isBroken(within(pool, sure), within(pool, affected) + within(pool, counted)) ? within(pool, sure) : 0,
       ),
     );
-    return (
-      affected.length - worst >= 3 && (pools.some(isOut) || isMany(affected.length, affected.length + counted.length))
-    );
+    return affected.length - worst >= 3 && isMany(affected.length, affected.length + counted.length);
   }
 
   #awaitsResult(repair: Repair) {
@@ -154,7 +148,7 @@ export class CommonCause {
     );
     demand(!trial, "a common cause has one trial at a time", machine, `is ${what} beside ${trial?.machine.name}`);
     const others = facts.world.otherClusters.reduce((sum, { count }) => sum + count, 0);
-    demand(others < 2 || facts.repairOf(machine), "no trial starts in the third cluster", machine, `is ${what}`);
+    demand(others < 2, "no trial goes on in the third cluster", machine, `is ${what}`);
   }
 
   #mayHaveHelped({ machine, beganAt }: Repair) {
