@@ -101,12 +101,14 @@ export function rememberRepairs(
       // A killed pass may not have noted a later step. What is left of it once the fault has gone is no new repair.
       const isLeftOver = !meant && proposal.verdict.state !== "unhealthy";
       const known = past.find(isKnown) ?? (isLeftOver ? past.findLast((each) => !each.isUnconfirmed) : undefined);
-      const { laterSteps = [] } = running;
       if (known) {
+        const laterSteps = [
+          ...new Set([...(known.laterSteps ?? []), running.occasion, ...(running.laterSteps ?? [])]),
+        ].filter((occasion) => occasion !== known.occasion);
         const updated = {
           ...known,
           isUntried: (known.isUntried && running.isUntried) || undefined,
-          ...(laterSteps.length > (known.laterSteps?.length ?? 0) && { laterSteps }),
+          ...(laterSteps.length > 0 && { laterSteps }),
           ...(running.neverJoined && {
             failedStart: { pool: proposal.target.pool, born: running.since },
             neverJoined: true,
