@@ -2,7 +2,7 @@
 import { wakeUpFor, type Symptom, type Verdict } from "../../model/health/evaluator.ts";
 import type { KubeObject } from "../../model/objects/metadata.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
-import { EFFECTS, startsRepair, writeKey, type Effect, type Write } from "../../model/snapshot/writes.ts";
+import { EFFECTS, writeKey, type Effect, type Write } from "../../model/snapshot/writes.ts";
 import { HOUR } from "../../values/time.ts";
 import type { Check, Target } from "./target.ts";
 
@@ -166,7 +166,7 @@ export const stops = (
   blocks.includes(effect) && (blocks.includes(leadsTo) || EFFECTS.indexOf(effect) > EFFECTS.indexOf(leadsTo));
 
 /** A write that starts it failed in this pass with no clear answer. */
-export const mayHaveStarted = ({ next }: Proposal, failed: Snapshot["failedWrites"]): boolean =>
-  failed.size > 0 &&
-  next !== undefined &&
-  next.writes().some((write) => startsRepair(write) && failed.get(writeKey(write))?.isRefusal === false);
+export function mayHaveStarted({ next }: Proposal, failed: Snapshot["failedWrites"]): boolean {
+  const failures = failed.size > 0 ? next?.writes().map((write) => failed.get(writeKey(write))) : undefined;
+  return failures?.some((failure) => failure && !failure.isRefusal && !failure.startsNoRepair) ?? false;
+}

@@ -6,7 +6,7 @@ import type { Pod } from "../../model/objects/pod.ts";
 import { remediationObjectSchema, typeKey, type Listing, type Listings } from "../../model/objects/remediation.ts";
 import { effectOf } from "../../model/snapshot/effects.ts";
 import type { FailedWrite, PolicyState, Snapshot } from "../../model/snapshot/snapshot.ts";
-import { writeKey, type Server, type Write } from "../../model/snapshot/writes.ts";
+import { startsRepair, writeKey, type Server, type Write } from "../../model/snapshot/writes.ts";
 import { groupBy, indexBy } from "../../values/collections.ts";
 import { parseObject, type Parsed } from "../../values/parse.ts";
 import { timestamp } from "../../values/time.ts";
@@ -83,7 +83,9 @@ function afterTerminations(
 /** The snapshot as it stands after some writes, ready to be planned again. */
 export function withWriteResults(snapshot: Snapshot, results: readonly WriteResult[]): Snapshot {
   const failedWrites = new Map(snapshot.failedWrites);
-  for (const result of results) if (result.outcome === "failed") failedWrites.set(writeKey(result.write), result);
+  for (const result of results)
+    if (result.outcome === "failed")
+      failedWrites.set(writeKey(result.write), { ...result, startsNoRepair: !startsRepair(result.write) });
 
   const news = groupBy(
     results.filter((result) => "object" in result),

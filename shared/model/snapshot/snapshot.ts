@@ -95,6 +95,8 @@ export interface FailedWrite {
   why: string;
   /** The server said no, so the write was surely not made. */
   isRefusal: boolean;
+  /** Set if it was no write that starts a repair. One that does may have the same key. */
+  startsNoRepair?: boolean;
 }
 
 export interface QuietCounts {
