@@ -563,25 +563,62 @@ it("does not leave a real fault behind a suspect one's hold, once the reboot is 
 });
 
 it("may drain a node in the second before Karpenter marks it", () => {
+  const lines: string[] = [];
+  const { violation } = simulate(
+    {
+      setup: {
+        zones: 1,
+        workers: 1,
+        policy: {
+          rules: [{ condition: "Ready", for: 60, steps: ["reboot", "replace"] }],
+          timeouts: { drain: 600, replace: 1800 },
+          whenDrainTimesOut: "ask",
+          healthyFor: 120,
+        },
+        nodeLingers: 5,
+        limits: {},
+        pools: [{ name: "red", kind: "karpenter", size: 3, podsFitElsewhere: false, startTakes: 480, hardware: "gpu" }],
+      },
+      events: [
+        { at: 1, is: "trouble", how: "killed", after: 1 },
+        { at: 602, is: "retire", host: 1, count: 1, dueIn: 1800 },
+        { at: 1433, is: "break", host: 1, shows: "Unknown", cause: "dead", for: 100 },
+      ],
+    },
+    (line) => lines.push(line),
+  );
+  expect(violation).toBeUndefined();
+  // Karpenter acts on a retirement after 15 minutes.
+  expect(lines).toContainEqual(expect.stringContaining(`${602 + 900} node-001-pod-0 is asked to leave`));
+});
+
+it("counts a node that its repair is removing in the cluster's size", () => {
   const { violation } = simulate({
     setup: {
       zones: 1,
-      workers: 1,
+      workers: 7,
+      pools: [
+        { name: "red", kind: "karpenter", size: 4, podsFitElsewhere: false },
+        {
+          name: "blue",
+          kind: "unlabelled",
+          size: 4,
+          hook: 300,
+          podsFitElsewhere: false,
+          startTakes: 480,
+          hardware: "metal",
+        },
+      ],
       policy: {
-        rules: [{ condition: "Ready", for: 60, steps: ["reboot", "replace"] }],
+        rules: [{ condition: "Ready", for: 300, steps: ["reboot", "replace"] }],
         timeouts: { drain: 600, replace: 1800 },
         whenDrainTimesOut: "ask",
         healthyFor: 120,
       },
-      nodeLingers: 5,
-      limits: {},
-      pools: [{ name: "red", kind: "karpenter", size: 3, podsFitElsewhere: false, startTakes: 480, hardware: "gpu" }],
+      nodeLingers: 40,
+      limits: { dailyReplacements: { percent: 10, atLeast: 8 }, tooManyInFlight: { percent: 10, atLeast: 3 } },
     },
-    events: [
-      { at: 1, is: "trouble", how: "killed", after: 1 },
-      { at: 602, is: "retire", host: 1, count: 1, dueIn: 1800 },
-      { at: 1433, is: "break", host: 1, shows: "Unknown", cause: "dead", for: 100 },
-    ],
+    events: [{ at: 1, is: "spread", count: 6, wave: 600, shows: "False", cause: "broken", for: 7200 }],
   });
   expect(violation).toBeUndefined();
 });

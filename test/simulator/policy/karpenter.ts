@@ -14,7 +14,7 @@ export const hasDeadline = ({ workload }: Stage, { name }: Machine) =>
 export function finalize(world: PlainWorld, machine: Machine) {
   if (machine.state !== "running") return;
   machine.state = "leaving";
-  const deletedAt = world.now;
+  const deletedAt = (machine.claimDeletedAt = world.now);
   function drain() {
     const isForced = hasDeadline(world, machine) || world.now > deletedAt + STUCK_AT_MOST;
     const kept = machine.pods.filter(

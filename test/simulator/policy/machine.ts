@@ -36,6 +36,7 @@ export class Machine {
   readonly launchedAt: number;
   /** One that is `leaving` still runs, behind a lifecycle hook or Karpenter's drain. */
   state: "running" | "leaving" | "shutting-down" | "terminated" = "running";
+  claimDeletedAt: number | undefined;
   retirement: { at: number; dueAt: number } | undefined;
   fault: Fault | undefined;
   /** How many outages and boots keep its kubelet silent. */

@@ -105,10 +105,9 @@ export class Facts implements Known {
     return inZone.length < counted.length && isOut(inZone, zoneOutage) ? "ZoneOutage" : undefined;
   }
 
-  /** Karpenter marks the Node a moment after it has deleted the NodeClaim by itself. Until then nothing that is read shows it. */
+  /** Karpenter marks the Node a second after it has deleted the NodeClaim by itself. Until then nothing that is read shows it. */
   #isLeavingUnseen = (machine: Machine) =>
-    machine.pool.isKarpenters &&
-    machine.state === "leaving" &&
+    this.world.now <= (machine.claimDeletedAt ?? -Infinity) + 1 &&
     machine.node?.metadata.deletionTimestamp === undefined &&
     !this.repairOf(machine)?.sent.has("replace");
 
