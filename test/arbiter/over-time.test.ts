@@ -559,3 +559,44 @@ it("counts a ladder once, though killed passes leave only its last request", () 
   });
   expect(violation).toBeUndefined();
 });
+
+it("takes budget once, though the last pass's clock was a little ahead", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 4,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 600,
+          maxUnhealthy: 40,
+          steps: ["Reboot", "Reprovision"],
+          stepTimeout: 300,
+          healthyDelay: 120,
+        },
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-1",
+          pools: ["a"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Reboot", "Replace"],
+          stepTimeout: 1200,
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "scale-down", host: 6, by: "autoscaler", for: 1 },
+      { at: 1631, is: "break", host: 5, shows: "False", needs: "Replace" },
+      { at: 1678, is: "our-clock", ahead: -86400, for: 1052 },
+      { at: 2232, is: "relapse", host: 7, after: 334, times: 1 },
+      { at: 2363, is: "our-clock", ahead: 45, for: 303 },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});

@@ -57,7 +57,8 @@ export function withoutFutureTimes(memory: BrakeMemory, now: number): BrakeMemor
     badSince: allPast(memory.badSince),
     downSince: memory.downSince && allPast(memory.downSince),
     destroyed: memory.destroyed && allPast(memory.destroyed),
-    seenAt: memory.seenAt && past(memory.seenAt),
+    // Even a second ahead, it would make the budget that this pass takes look like an earlier repair's.
+    seenAt: memory.seenAt && Math.min(memory.seenAt, now),
     sightings: memory.sightings?.map(atInPast),
   };
 }
