@@ -600,3 +600,56 @@ it("takes budget once, though the last pass's clock was a little ahead", () => {
   });
   expect(violation).toBeUndefined();
 });
+
+it("starts no other repair beside a mark that its owner refuses, though no check selects the Machine", () => {
+  const { violation } = simulate({
+    setup: {
+      api: "v1beta1",
+      zones: 1,
+      workers: 1,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 600,
+          maxUnhealthy: 40,
+          steps: ["Reboot"],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "temper", of: "owner", temper: "fails" },
+      {
+        at: 1,
+        is: "put-check",
+        check: {
+          kind: "MachineHealthCheck",
+          name: "machines-0",
+          pools: ["a"],
+          watches: ["Ready"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: [],
+        },
+      },
+      { at: 1602, is: "break", host: 6, shows: "False", needs: "Replace", for: 924 },
+      {
+        at: 1709,
+        is: "put-check",
+        check: {
+          kind: "MachineHealthCheck",
+          name: "machines-0",
+          pools: ["b"],
+          watches: ["DiskPressure"],
+          timeout: 300,
+          maxUnhealthy: 40,
+          steps: ["Reboot"],
+        },
+      },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});

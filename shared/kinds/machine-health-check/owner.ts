@@ -45,6 +45,9 @@ export function machinePoolRefusal(machine: Machine): string | undefined {
   );
 }
 
+/** An owner that refuses may change its mind. A MachinePool never acts, so another check may. */
+export const ownerMayAct = (machine: Machine): boolean => isDeleting(machine) || !machinePoolRefusal(machine);
+
 /** What the owner has written since we marked the Machine. */
 export function ownerAnswer(machine: Machine): string | undefined {
   const { reason, message } = ownerCondition(machine) ?? {};

@@ -9,7 +9,7 @@ import { describeObject, isDeleting } from "../../model/objects/metadata.ts";
 import { reports, startOf, type RemediationObject } from "../../model/objects/remediation.ts";
 import { decidingList } from "../../model/snapshot/snapshot.ts";
 import { timeOf } from "../../values/time.ts";
-import { isMarked, machinePoolRefusal, ownerCondition, refusalOf } from "./owner.ts";
+import { isMarked, ownerCondition, ownerMayAct, refusalOf } from "./owner.ts";
 import type { RepairContext } from "./verdict.ts";
 import type { MachineProposal } from "./proposal.ts";
 
@@ -70,7 +70,6 @@ export function runningRepair(
     occasion: `${machine.metadata.uid ?? describeObject(machine)} ${asked.lastTransitionTime}`,
     state: refusalOf(machine) ? "refused" : "running",
     destroyedAt: refusalOf(machine) ? undefined : since,
-    // A control plane may change its mind. A MachinePool never acts, so another check may.
-    isOpen: isDeleting(machine) || !machinePoolRefusal(machine),
+    isOpen: ownerMayAct(machine),
   };
 }

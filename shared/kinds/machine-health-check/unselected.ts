@@ -11,7 +11,7 @@ import { removeRequest, upkeepOf } from "../../model/snapshot/writes.ts";
 import { concatenated, mapDefined } from "../../values/collections.ts";
 import { lazy } from "../../values/lazy.ts";
 import { isOfControlPlane, machineNames } from "./judge.ts";
-import { isMarked, refusalOf } from "./owner.ts";
+import { isMarked, ownerMayAct, refusalOf } from "./owner.ts";
 import type { CountedMachineCheck } from "./proposal.ts";
 import { nodeOf, type RepairContext } from "./verdict.ts";
 
@@ -34,7 +34,7 @@ export function unselectedRepairs(
   const open = unselected.flatMap((machine) =>
     (requests.get(machine.metadata.name) ?? []).map((request) => ({ machine, request })),
   );
-  const marked = unselected.filter((machine) => isMarked(listsOf(machine), context) && !refusalOf(machine));
+  const marked = unselected.filter((machine) => isMarked(listsOf(machine), context) && ownerMayAct(machine));
   const nameOf = lazy(() => machineNames(machines));
   const repairOf = (machine: Machine, cause: Cause): OtherRepair => ({
     machine: nameOf()(machine),
@@ -47,7 +47,11 @@ export function unselectedRepairs(
   };
   const repairs = [
     ...open.map(({ machine, request }) => repairOf(machine, { is: "other-repair", request })),
-    ...marked.map((machine) => repairOf(machine, { is: "other-repair", request: machine })),
+    // A repair that is refused delays no other Machine's.
+    ...marked.map((machine) => ({
+      ...repairOf(machine, { is: "other-repair", request: machine }),
+      ...(refusalOf(machine) && { isControlPlane: false }),
+    })),
     ...checks.flatMap(({ check, machines: own }) =>
       unseenOf(check, check.remediator ? [requestTypeOf(check.remediator.ref)] : [], () =>
         own.map(({ target }) => target.object),
