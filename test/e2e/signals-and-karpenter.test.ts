@@ -179,6 +179,8 @@ describeLive("the packaged functions under their roles, with a managed node grou
     const writes = server.writes().filter(({ uri }) => uri.includes(`/nodeclaims/${claim}`));
     expect([writes.map(({ verb }) => verb), instance.state, incidents()]).toEqual([verbs, "terminated", []]);
     await eventually(async () => expect(await runsOn(app)).toEqual([expect.not.stringMatching(node)]));
+    // The pod may have landed on the node that a later test breaks, and its budget would hold up that drain.
+    if (app === "ledger") await server.remove(disruptionBudget(app, 1));
   });
 
   it("surveys EC2 once in five minutes, with a call for each zone and one for the groups", async () => {
