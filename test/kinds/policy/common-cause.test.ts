@@ -213,6 +213,13 @@ describe("after a failed trial in a pool of 10 with 3 down", () => {
     expect([cluster.calls.length, alerts.map(({ name }) => name)]).toEqual([2, ["CommonCause"]]);
   });
 
+  it("a Ready node's hold names the failure too, since fewer faults would not end it", () => {
+    const { cluster } = withFailedTrial();
+    cluster.policies = AGENT.policies;
+    cluster.report("n-5", "AcceleratedHardwareReady", "False", 3000, "FabricManagerNotRunning");
+    expect(cluster.pass(6000).repair("n-5")?.detail).toContain("the repair of n-0 failed");
+  });
+
   it("the hold ends when they recover", () => {
     const { cluster } = withFailedTrial();
     for (const name of ["n-1", "n-2"]) cluster.setReady(name, "True", 3100);

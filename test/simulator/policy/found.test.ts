@@ -622,3 +622,35 @@ it("counts a node that its repair is removing in the cluster's size", () => {
   });
   expect(violation).toBeUndefined();
 });
+
+it("may hold a pool for a trial that failed, and ended, before it had a fault", () => {
+  const { violation } = simulate({
+    setup: {
+      zones: 1,
+      workers: 2,
+      policy: {
+        rules: [
+          { condition: "Ready", for: 60, steps: ["reboot", "replace"] },
+          { condition: "KernelDeadlock", for: 60, steps: ["reboot"] },
+        ],
+        timeouts: { drain: 180, reboot: 180, replace: 1800 },
+        whenDrainTimesOut: "ask",
+        mayReplace: { localVolumes: true },
+        healthyFor: 120,
+      },
+      nodeLingers: 5,
+      limits: {},
+      pools: [
+        { name: "red", kind: "managed", size: 4, podsFitElsewhere: false, hardware: "windows" },
+        { name: "blue", kind: "managed", size: 4, hook: 4800, podsFitElsewhere: false },
+      ],
+    },
+    events: [
+      { at: 1, is: "break", host: 5, shows: "KernelDeadlock", cause: "dead" },
+      { at: 91, is: "spread", pool: "red", count: 2, wave: 0, shows: "Unknown", cause: "dead", for: 510 },
+      { at: 253, is: "break", host: 5, shows: "Unknown", cause: "broken", for: 86 },
+      { at: 526, is: "break", host: 9, shows: "KernelDeadlock", cause: "dead" },
+    ],
+  });
+  expect(violation).toBeUndefined();
+});

@@ -129,9 +129,9 @@ function prepare(view: ClusterView): PreparedBrake | undefined {
   /** Why this node may not be repaired now, what would change that, and the pool to release if it is another. */
   function objectionTo({ target }: Proposal, alike: AffectedPool[]): [why: string, lifts: string, pool?: string] | [] {
     const unread = snapshot.fleetFaults?.failure;
-    if (isReady(target.node)) return ["no Ready node is taken out of service", "few enough nodes have a fault"];
     const { failure } = failed.find(({ name }) => name === target.pool) ?? {};
     if (failure) return [failure, "no node of its pool has a fault"];
+    if (isReady(target.node)) return ["no Ready node is taken out of service", "few enough nodes have a fault"];
     const awaiting = alike.find(({ terminated }) => terminated);
     if (awaiting && !alike.some(({ terminated }) => terminated?.node === nameOf(target)))
       return [noNewNodeIn(awaiting), "one is healthy", awaiting.name];

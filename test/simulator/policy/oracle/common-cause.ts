@@ -161,7 +161,10 @@ export class CommonCause {
   #noteUnsettled(endedWell: boolean) {
     const facts = this.#facts;
     const affected = this.#maybeAffected;
-    const mayHaveTried = affected.some((each) => facts.repairOf(each) ?? each.joinedAt! > 0);
+    // A trial that failed holds a pool that joins the others later, though that repair may have ended by then.
+    const mayHaveTried = affected.some(
+      (each) => facts.repairOf(each) ?? (each.joinedAt! > 0 || this.#mayBeUnsettled.has(each.pool)),
+    );
     for (const pool of facts.world.pools)
       if (within(pool, affected) === 0) {
         if (endedWell && !affected.some((each) => facts.outageOf(each) ?? facts.isUnreadable(each)))
