@@ -324,6 +324,140 @@ const histories: Record<string, History> = {
       { at: 1, is: "reclaim", in: { zone: 2 }, spares: 1 },
     ],
   },
+  "holds for a blackout that was first seen with a slow clock, though the memory is lost later": {
+    setup: {
+      api: "v1beta2",
+      zones: 1,
+      workers: 2,
+      limits: {},
+      checks: [
+        {
+          kind: "MachineHealthCheck",
+          name: "machines-1",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Reprovision"],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "reclaim", in: { all: true }, spares: 0 },
+      { at: 1, is: "our-clock", ahead: -660, for: 143 },
+      { at: 144, is: "lose-memory" },
+    ],
+  },
+  "counts a ladder once, though killed passes leave only its last request": {
+    setup: {
+      zones: 1,
+      workers: 1,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 300,
+          maxUnhealthy: 40,
+          steps: ["Reboot", "Reprovision"],
+          stepTimeout: 300,
+        },
+      ],
+    },
+    events: [
+      { at: 4, is: "bad-image", pool: "b", gives: "not-ready", for: 1 },
+      { at: 431, is: "trouble", how: "killed", after: 4 },
+      { at: 825, is: "trouble", how: "killed", after: 1 },
+    ],
+  },
+  "takes budget once, though the last pass's clock was a little ahead": {
+    setup: {
+      zones: 1,
+      workers: 4,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 600,
+          maxUnhealthy: 40,
+          steps: ["Reboot", "Reprovision"],
+          stepTimeout: 300,
+          healthyDelay: 120,
+        },
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-1",
+          pools: ["a"],
+          watches: ["Ready", "DiskPressure"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: ["Reboot", "Replace"],
+          stepTimeout: 1200,
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "scale-down", host: 6, by: "autoscaler", for: 1 },
+      { at: 1631, is: "break", host: 5, shows: "False", needs: "Replace" },
+      { at: 1678, is: "our-clock", ahead: -86400, for: 1052 },
+      { at: 2232, is: "relapse", host: 7, after: 334, times: 1 },
+      { at: 2363, is: "our-clock", ahead: 45, for: 303 },
+    ],
+  },
+  "starts no other repair beside a mark that its owner refuses, though no check selects the Machine": {
+    setup: {
+      api: "v1beta1",
+      zones: 1,
+      workers: 1,
+      limits: {},
+      checks: [
+        {
+          kind: "NodeHealthCheck",
+          name: "nodes-0",
+          pools: ["a", "b"],
+          watches: ["Ready"],
+          timeout: 600,
+          maxUnhealthy: 40,
+          steps: ["Reboot"],
+        },
+      ],
+    },
+    events: [
+      { at: 1, is: "temper", of: "owner", temper: "fails" },
+      {
+        at: 1,
+        is: "put-check",
+        check: {
+          kind: "MachineHealthCheck",
+          name: "machines-0",
+          pools: ["a"],
+          watches: ["Ready"],
+          timeout: 60,
+          maxUnhealthy: 100,
+          steps: [],
+        },
+      },
+      { at: 1602, is: "break", host: 6, shows: "False", needs: "Replace", for: 924 },
+      {
+        at: 1709,
+        is: "put-check",
+        check: {
+          kind: "MachineHealthCheck",
+          name: "machines-0",
+          pools: ["b"],
+          watches: ["DiskPressure"],
+          timeout: 300,
+          maxUnhealthy: 40,
+          steps: ["Reboot"],
+        },
+      },
+    ],
+  },
 };
 
 it.each(Object.entries(histories))("%s", (_, history) => {
@@ -499,156 +633,6 @@ it("waits for a request made by hand whose control-plane Node is gone", () => {
       { at: 1, is: "rollout", pool: "control-plane", every: 195 },
       { at: 1, is: "request-by-hand", host: 6, for: 754 },
       { at: 540, is: "flap", host: 6, with: "Unknown", every: 314, times: 1 },
-    ],
-  });
-  expect(violation).toBeUndefined();
-});
-
-it("holds for a blackout that was first seen with a slow clock, though the memory is lost later", () => {
-  const { violation } = simulate({
-    setup: {
-      api: "v1beta2",
-      zones: 1,
-      workers: 2,
-      limits: {},
-      checks: [
-        {
-          kind: "MachineHealthCheck",
-          name: "machines-1",
-          pools: ["a", "b"],
-          watches: ["Ready"],
-          timeout: 60,
-          maxUnhealthy: 100,
-          steps: ["Reprovision"],
-        },
-      ],
-    },
-    events: [
-      { at: 1, is: "reclaim", in: { all: true }, spares: 0 },
-      { at: 1, is: "our-clock", ahead: -660, for: 143 },
-      { at: 144, is: "lose-memory" },
-    ],
-  });
-  expect(violation).toBeUndefined();
-});
-
-it("counts a ladder once, though killed passes leave only its last request", () => {
-  const { violation } = simulate({
-    setup: {
-      zones: 1,
-      workers: 1,
-      limits: {},
-      checks: [
-        {
-          kind: "NodeHealthCheck",
-          name: "nodes-0",
-          pools: ["a", "b"],
-          watches: ["Ready"],
-          timeout: 300,
-          maxUnhealthy: 40,
-          steps: ["Reboot", "Reprovision"],
-          stepTimeout: 300,
-        },
-      ],
-    },
-    events: [
-      { at: 4, is: "bad-image", pool: "b", gives: "not-ready", for: 1 },
-      { at: 431, is: "trouble", how: "killed", after: 4 },
-      { at: 825, is: "trouble", how: "killed", after: 1 },
-    ],
-  });
-  expect(violation).toBeUndefined();
-});
-
-it("takes budget once, though the last pass's clock was a little ahead", () => {
-  const { violation } = simulate({
-    setup: {
-      zones: 1,
-      workers: 4,
-      limits: {},
-      checks: [
-        {
-          kind: "NodeHealthCheck",
-          name: "nodes-0",
-          pools: ["a", "b"],
-          watches: ["Ready", "DiskPressure"],
-          timeout: 600,
-          maxUnhealthy: 40,
-          steps: ["Reboot", "Reprovision"],
-          stepTimeout: 300,
-          healthyDelay: 120,
-        },
-        {
-          kind: "NodeHealthCheck",
-          name: "nodes-1",
-          pools: ["a"],
-          watches: ["Ready", "DiskPressure"],
-          timeout: 60,
-          maxUnhealthy: 100,
-          steps: ["Reboot", "Replace"],
-          stepTimeout: 1200,
-        },
-      ],
-    },
-    events: [
-      { at: 1, is: "scale-down", host: 6, by: "autoscaler", for: 1 },
-      { at: 1631, is: "break", host: 5, shows: "False", needs: "Replace" },
-      { at: 1678, is: "our-clock", ahead: -86400, for: 1052 },
-      { at: 2232, is: "relapse", host: 7, after: 334, times: 1 },
-      { at: 2363, is: "our-clock", ahead: 45, for: 303 },
-    ],
-  });
-  expect(violation).toBeUndefined();
-});
-
-it("starts no other repair beside a mark that its owner refuses, though no check selects the Machine", () => {
-  const { violation } = simulate({
-    setup: {
-      api: "v1beta1",
-      zones: 1,
-      workers: 1,
-      limits: {},
-      checks: [
-        {
-          kind: "NodeHealthCheck",
-          name: "nodes-0",
-          pools: ["a", "b"],
-          watches: ["Ready"],
-          timeout: 600,
-          maxUnhealthy: 40,
-          steps: ["Reboot"],
-        },
-      ],
-    },
-    events: [
-      { at: 1, is: "temper", of: "owner", temper: "fails" },
-      {
-        at: 1,
-        is: "put-check",
-        check: {
-          kind: "MachineHealthCheck",
-          name: "machines-0",
-          pools: ["a"],
-          watches: ["Ready"],
-          timeout: 60,
-          maxUnhealthy: 100,
-          steps: [],
-        },
-      },
-      { at: 1602, is: "break", host: 6, shows: "False", needs: "Replace", for: 924 },
-      {
-        at: 1709,
-        is: "put-check",
-        check: {
-          kind: "MachineHealthCheck",
-          name: "machines-0",
-          pools: ["b"],
-          watches: ["DiskPressure"],
-          timeout: 300,
-          maxUnhealthy: 40,
-          steps: ["Reboot"],
-        },
-      },
     ],
   });
   expect(violation).toBeUndefined();
